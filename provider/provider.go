@@ -1,0 +1,91 @@
+// Package provider is the contract between the reconciler and a broker.
+package provider
+
+import (
+	"context"
+	"errors"
+
+	"topicsync/reconcile/resource"
+)
+
+// Provider reads and changes one cluster. One pass uses it at a time. Every
+// request that it sends has a deadline of its own, since ctx may have none.
+type Provider interface {
+	// List returns the cluster's identity and what exists on it, cheaply. It may
+	// lag or omit what the caller cannot see, so it never proves an absence.
+	List(ctx context.Context) (Inventory, error)
+
+	// Read answers for each wanted resource. A failure that concerns only some
+	// of them makes those unreadable; an error means that nothing was read.
+	Read(ctx context.Context, query Query) (map[resource.Key]resource.Live, error)
+
+	// Check asks whether each change would be accepted, and changes nothing.
+	// It returns, in order, nil, a Refusal, ErrUnchecked or a passing failure.
+	Check(ctx context.Context, changes []Change) []error
+
+	// Apply makes the changes in a safe order, waits for them to show for as long
+	// as there is progress, and returns a result for each, in order. One refused
+	// change stops no other. It calls proceed before every request that writes,
+	// and sends no more once that fails. Repeating a change is harmless.
+	Apply(ctx context.Context, changes []Change, proceed func() error) []Result
+
+	// Close releases the provider's connections.
+	Close()
+}
+
+// Inventory is what a cluster holds.
+type Inventory struct {
+	// ClusterID is empty if the broker has none.
+	ClusterID string
+	Keys      map[resource.Key]bool
+}
+
+// Query says what to read.
+type Query struct {
+	// Wanted holds each resource to read, with the fields that Git declares for it, if any.
+	Wanted map[resource.Key]resource.Fields
+	// Careful asks for an answer to act on: fresh, by name, from every reachable
+	// broker, and with Inherited, Fixed and Memo complete. While brokers disagree,
+	// a resource is unreadable. Otherwise the answer only has to show what
+	// deserves a careful look, and may reuse what the last List learned.
+	Careful bool
+}
+
+// Change is one resource's writes.
+type Change struct {
+	resource.Key
+	// Set holds the values to write. With resource.Exists in it, the change
+	// creates the resource with the other values, or deletes it.
+	Set resource.Values
+	// Before is the careful read that the change was planned on. A deletion is by its ID.
+	Before resource.Live
+	// Memo is Live.Memo from before the first attempt at this change.
+	Memo string
+}
+
+// Creates reports whether the change creates its resource.
+func (c Change) Creates() bool { return c.Set[resource.Exists] == resource.Present }
+
+// Deletes reports whether the change deletes its resource.
+func (c Change) Deletes() bool { return c.Set[resource.Exists] == resource.Absent }
+
+// Result is what became of a change. A field of Change.Set that is in none of the
+// maps was accepted, and After shows how the broker echoes it: perhaps clamped,
+// respelt or not at all. A creation or deletion reports under resource.Exists alone.
+type Result struct {
+	After resource.Live
+	// Refused holds the broker's words for each field that it certainly did not write.
+	Refused map[string]string
+	// Failed says why a field may or may not have been written, such as a lost reply.
+	Failed map[string]string
+	// Running gives the progress of each field that was accepted and has not finished.
+	Running map[string]string
+}
+
+// Refusal is a broker's considered no, in its own words.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// ErrUnchecked says that the broker has no way to try a change without making it.
+var ErrUnchecked = errors.New("the broker cannot check this change without making it")

@@ -1,0 +1,115 @@
+package reconcile
+
+import (
+	"time"
+
+	"topicsync/reconcile/plan"
+	"topicsync/reconcile/resource"
+)
+
+// Report is the outcome of a pass. Its JSON form is the commands' JSON output.
+type Report struct {
+	Version   int                `json:"version"`
+	Commit    string             `json:"commit"`
+	Summary   Summary            `json:"summary"`
+	Problems  []resource.Problem `json:"problems"`
+	Resources []Resource         `json:"resources"`
+	Clusters  []ClusterReport    `json:"clusters,omitempty"`
+	// Interrupted says that Git, the forge or a broker could not be reached or
+	// failed part-way, so that an early retry may help.
+	Interrupted bool `json:"-"`
+}
+
+// ReportVersion is the version of the JSON output.
+const ReportVersion = 1
+
+// Summary counts a report's resources.
+type Summary struct {
+	Add     int `json:"add"`
+	Change  int `json:"change"`
+	Destroy int `json:"destroy"`
+	Drifted int `json:"drifted"`
+	Blocked int `json:"blocked"`
+	Failed  int `json:"failed"`
+	InSync  int `json:"inSync"`
+}
+
+// Resource is where one resource stands on one cluster.
+type Resource struct {
+	Cluster string `json:"cluster"`
+	resource.Key
+	File    string      `json:"file"`
+	Line    int         `json:"line"`
+	Status  plan.Status `json:"status"`
+	Action  plan.Action `json:"action"`
+	Message string      `json:"message,omitempty"`
+	Fields  []plan.Diff `json:"fields"`
+	// Undeclared lists overrides that were there at creation or adoption and are not in Git.
+	Undeclared resource.Fields `json:"undeclared,omitempty"`
+	DriftSince time.Time       `json:"driftSince,omitzero"`
+	Review     *Review         `json:"review,omitempty"`
+}
+
+// Review is where a change can be reviewed. Without a forge it has only a branch.
+type Review struct {
+	Branch string `json:"branch"`
+	URL    string `json:"url,omitempty"`
+	Number int    `json:"number,omitempty"`
+}
+
+// ClusterReport is where one cluster stands.
+type ClusterReport struct {
+	Name string `json:"name"`
+	ID   string `json:"id,omitempty"`
+	// Error is why the cluster was not read, or has halted. It is in Report.Problems too.
+	Error string `json:"error,omitempty"`
+	// LastChange is when the record last changed, and LastCommit the definitions' commit then.
+	LastChange time.Time `json:"lastChange,omitzero"`
+	LastCommit string    `json:"lastCommit,omitempty"`
+	// LastSync is when a writing pass from this cache last finished. The caller fills it in.
+	LastSync time.Time `json:"lastSync,omitzero"`
+	// Discovered counts the resources that are, or are about to be, offered for adoption.
+	Discovered int     `json:"discovered"`
+	Discovery  *Review `json:"discovery,omitempty"`
+}
+
+// OK reports whether nothing is invalid, blocked or failed. Drift is no failure.
+func (r Report) OK() bool {
+	for _, problem := range r.Problems {
+		if problem.Severity == resource.Error {
+			return false
+		}
+	}
+	return r.Summary.Blocked == 0 && r.Summary.Failed == 0
+}
+
+// HasChanges reports whether there is work to do, or drift.
+func (r Report) HasChanges() bool {
+	for _, res := range r.Resources {
+		if res.Status == plan.Pending || res.Status == plan.Drifted {
+			return true
+		}
+	}
+	return false
+}
+
+// Event is one line of a cluster's history.
+type Event struct {
+	Time    time.Time `json:"time"`
+	Cluster string    `json:"cluster"`
+	resource.Key
+	// What is an action, or "drift", "accept" or "recreated".
+	What    string        `json:"event"`
+	Changes []FieldChange `json:"fields"`
+	// By says who or what caused it: a commit's author, a reviewer, a policy, or a hand on the cluster.
+	By     string `json:"by"`
+	Commit string `json:"commit,omitempty"`
+	Review string `json:"review,omitempty"`
+}
+
+// FieldChange is one field's part in an event.
+type FieldChange struct {
+	Field string         `json:"field"`
+	From  resource.Value `json:"from"`
+	To    resource.Value `json:"to"`
+}

@@ -1,0 +1,218 @@
+package resource
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Type says how a field's values are spelt and compared.
+type Type int
+
+// The field types.
+const (
+	Text     Type = iota
+	Integer       // a whole number
+	Duration      // whole milliseconds, written with units
+	Size          // whole bytes, written with units
+	Decimal
+	Bool
+	Enum // one of Field.Choices
+	Set  // comma-separated members, in any order; of Field.Choices if it has any
+)
+
+// Range bounds a number, inclusively.
+type Range struct{ Min, Max int64 }
+
+func atLeast(lowest int64) *Range   { return &Range{lowest, math.MaxInt64} }
+func int32From(lowest int64) *Range { return &Range{lowest, math.MaxInt32} }
+
+// Field describes one field of a kind.
+type Field struct {
+	Name    string
+	Doc     string
+	Type    Type
+	Range   *Range
+	Choices []string
+
+	// Intrinsic fields always have a value, so a definition that omits one leaves it unmanaged.
+	Intrinsic bool
+	// Inherits says that the broker reports a value in effect whether or not the
+	// resource has its own. Such a field with neither is one that it never reports.
+	Inherits bool
+	// GrowOnly fields cannot be lowered.
+	GrowOnly bool
+	// CreateOnly fields cannot change once the resource exists.
+	CreateOnly bool
+	// Slow fields take several passes to change, and leave something to clear up afterwards.
+	Slow bool
+	// Transient fields are set by tools for a while; they count only where a definition declares them.
+	Transient bool
+	// Discards reports whether changing the value in effect can discard data.
+	// An unset value is one that is not known.
+	Discards func(from, to Value) bool
+}
+
+// Parse turns a value as a person wrote it into its canonical form, in the
+// broker's units. An error reads on from the field's name and says what to write.
+func (f *Field) Parse(written string) (string, error) {
+	text := strings.TrimSpace(written)
+	switch f.Type {
+	case Integer, Duration, Size:
+		return f.parseWhole(text)
+	case Decimal:
+		return f.parseDecimal(text)
+	case Bool:
+		return parseBool(text)
+	case Enum:
+		return f.choose(text)
+	case Set:
+		return f.parseSet(text)
+	}
+	return text, nil
+}
+
+func (f *Field) parseWhole(text string) (string, error) {
+	n, err := parseQuantity(text, f.Type)
+	if err != nil {
+		return "", err
+	}
+	if f.Range != nil && (n < f.Range.Min || n > f.Range.Max) {
+		return "", f.outOfRange(text)
+	}
+	return strconv.FormatInt(n, 10), nil
+}
+
+func (f *Field) parseDecimal(text string) (string, error) {
+	n, err := parseNumber(text)
+	if err != nil {
+		return "", err
+	}
+	if f.Range != nil && (n.Cmp(whole(f.Range.Min)) < 0 || n.Cmp(whole(f.Range.Max)) > 0) {
+		return "", f.outOfRange(text)
+	}
+	digits, _ := n.FloatPrec()
+	return n.FloatString(digits), nil
+}
+
+func (f *Field) outOfRange(text string) error {
+	low, high := f.Human(Of(strconv.FormatInt(f.Range.Min, 10))), strconv.FormatInt(f.Range.Max, 10)
+	if f.Range.Max == math.MaxInt64 {
+		return fmt.Errorf("%q is out of range. Use %s or more", text, low)
+	}
+	return fmt.Errorf("%q is out of range. Use a value from %s to %s", text, low, high)
+}
+
+func parseBool(text string) (string, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on":
+		return "true", nil
+	case "false", "no", "off":
+		return "false", nil
+	}
+	return "", fmt.Errorf("%q is not true or false. Write one of those", text)
+}
+
+// choose returns the broker's spelling of a choice, since brokers refuse any other case.
+func (f *Field) choose(text string) (string, error) {
+	for _, choice := range f.Choices {
+		if strings.EqualFold(choice, text) {
+			return choice, nil
+		}
+	}
+	return "", fmt.Errorf("%q is not allowed. Use one of: %s", text, strings.Join(f.Choices, ", "))
+}
+
+func (f *Field) parseSet(text string) (string, error) {
+	all := Members(text)
+	for i := 0; i < len(all) && len(f.Choices) > 0; i++ {
+		var err error
+		if all[i], err = f.choose(all[i]); err != nil {
+			return "", err
+		}
+	}
+	slices.Sort(all)
+	return strings.Join(slices.Compact(all), ","), nil
+}
+
+// Members splits a Set value into its members, sorted and without repeats.
+func Members(text string) []string {
+	var all []string
+	for member := range strings.SplitSeq(text, ",") {
+		if member = strings.TrimSpace(member); member != "" {
+			all = append(all, member)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// Equal compares by type, so that a broker's own spelling is never a difference.
+func (f *Field) Equal(a, b Value) bool {
+	if a == b || a.IsSet != b.IsSet {
+		return a == b
+	}
+	x, y := strings.TrimSpace(a.Text), strings.TrimSpace(b.Text)
+	switch f.Type {
+	case Set:
+		return slices.Equal(Members(x), Members(y))
+	case Bool, Enum:
+		return strings.EqualFold(x, y)
+	case Decimal:
+		// Brokers hold these as doubles, so digits beyond a double's are not a difference.
+		m, errM := strconv.ParseFloat(x, 64)
+		n, errN := strconv.ParseFloat(y, 64)
+		return x == y || errM == nil && errN == nil && m == n
+	case Integer, Duration, Size:
+		m, errM := strconv.ParseInt(x, 10, 64)
+		n, errN := strconv.ParseInt(y, 10, 64)
+		return x == y || errM == nil && errN == nil && m == n
+	}
+	return x == y || isBoolWord(x) && strings.EqualFold(x, y)
+}
+
+func isBoolWord(text string) bool {
+	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
+}
+
+// Shrinks reports whether the change would lower a field that can only grow.
+func (f *Field) Shrinks(from, to Value) bool {
+	m, errM := strconv.ParseInt(from.Text, 10, 64)
+	n, errN := strconv.ParseInt(to.Text, 10, 64)
+	return f.GrowOnly && errM == nil && errN == nil && n < m
+}
+
+// Human spells a value for people, such as 7d or 10Gi. Parse reads a set value back exactly.
+func (f *Field) Human(v Value) string {
+	if !v.IsSet {
+		return "unset"
+	}
+	if n, err := strconv.ParseInt(v.Text, 10, 64); err == nil && n > 0 {
+		switch f.Type {
+		case Duration:
+			return inLargestUnit(n, shownDurations)
+		case Size:
+			return inLargestUnit(n, shownSizes)
+		}
+	}
+	return v.Text
+}
+
+// SpellLike spells a value in the style of the text it replaces: digits stay
+// digits, and a unit is kept where the new value is a whole number of it.
+func (f *Field) SpellLike(text, previous string) string {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || n <= 0 || f.Type != Duration && f.Type != Size {
+		return text
+	}
+	previous = strings.TrimSpace(previous)
+	if _, err := parseNumber(previous); err == nil {
+		return text
+	}
+	if spelt, ok := inUnitOf(n, previous, f.Type); ok {
+		return spelt
+	}
+	return f.Human(Of(text))
+}

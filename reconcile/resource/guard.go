@@ -1,0 +1,39 @@
+package resource
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The rules for Field.Discards. Each answers yes when a value is not known.
+
+// lowersLimit is for limits in which a negative number means no limit.
+func lowersLimit(from, to Value) bool {
+	before, knownBefore := limit(from)
+	after, knownAfter := limit(to)
+	if knownAfter && after == math.MaxInt64 {
+		return false
+	}
+	return !knownBefore || !knownAfter || after < before
+}
+
+func limit(v Value) (int64, bool) {
+	n, err := strconv.ParseInt(v.Text, 10, 64)
+	if n < 0 {
+		n = math.MaxInt64
+	}
+	return n, err == nil
+}
+
+func addsMember(from, to Value) bool {
+	before := Members(from.Text)
+	return !to.IsSet || slices.ContainsFunc(Members(to.Text), func(member string) bool {
+		return !slices.Contains(before, member)
+	})
+}
+
+func turnsOff(from, to Value) bool {
+	return !strings.EqualFold(from.Text, "false") && !strings.EqualFold(to.Text, "true")
+}

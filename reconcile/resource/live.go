@@ -1,0 +1,32 @@
+package resource
+
+// Live is what a cluster says about one resource. Its maps may be shared
+// between resources and must not be modified.
+type Live struct {
+	// Found is false only when the cluster said that the resource does not exist.
+	Found bool
+	// Unreadable, when not empty, is why nothing is known about the resource.
+	// Unreadable is never absent.
+	Unreadable string
+	// ID changes when the resource is recreated. It is empty if the broker has none.
+	ID string
+	// Fields holds the resource's own values, not those that it inherits.
+	Fields Fields
+	// Inherited holds the value that each field has, or would have, without one of its own.
+	Inherited Fields
+	// Frozen gives the reason for each field that cannot be read or written just now.
+	Frozen map[string]string
+	// Fixed gives the reason for each field that this cluster cannot change in place.
+	Fixed map[string]string
+	// Memo is opaque provider state from before a write, such as which throttles
+	// were already set. It is kept in the intent and comes back with the change.
+	Memo string
+}
+
+// InEffect returns the field's own value, or else the one it inherits.
+func (l Live) InEffect(field string) Value {
+	if own := l.Fields.Get(field); own.IsSet {
+		return own
+	}
+	return l.Inherited.Get(field)
+}
