@@ -54,3 +54,46 @@ type Diff struct {
 	// Discards says that giving the cluster Git's value can discard data.
 	Discards bool `json:"canDiscardData,omitempty"`
 }
+
+// Step is the plan for one resource.
+type Step struct {
+	Status Status
+	Action Action
+	Diffs  []Diff
+	// Notes explain the status; Warnings are about values that are in sync all the same.
+	Notes, Warnings []Note
+
+	// Entry is what the record must hold before Set is sent. Nil forgets the resource.
+	Entry *Entry
+	// Set holds the writes to send.
+	Set resource.Values
+	// Held holds writes that the broker refused before; a check may clear them for Input.Retry.
+	Held resource.Values
+	// Events are what happened to the resource since Input.Entry, for the log and the history.
+	Events []Event
+
+	// rest is the status once the writes are done.
+	rest Status
+}
+
+// Note is a sentence for the user, about one field or, if Field is empty, the resource.
+type Note struct{ Field, Text string }
+
+// Event is something that happened to one field, or to the resource if Field is empty.
+type Event struct {
+	What     Happening
+	Field    string
+	From, To resource.Value
+	// Cause is set for a write.
+	Cause Cause
+}
+
+// Happening is a kind of event: an Action that was done, or one of these.
+type Happening string
+
+// The happenings that are not actions.
+const (
+	SawDrift     Happening = "drift"
+	Accepted     Happening = "accept"
+	SawRecreated Happening = "recreated"
+)

@@ -1,0 +1,181 @@
+// Package plan decides what a pass does about a resource, from three things:
+// Git, the live cluster, and the record of the last time that they agreed.
+// It is pure: no I/O, no clock, and no knowledge of any broker.
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"topicsync/reconcile/resource"
+)
+
+// Input is everything that is known about one resource.
+type Input struct {
+	resource.Key
+	// Definition is nil once Git no longer has one; Removal then says what that means.
+	Definition *resource.Definition
+	Removal    Removal
+	// Entry is nil if the record has none.
+	Entry *Entry
+	Live  resource.Live
+
+	Defaults Defaults
+	// Discovered says that the definition is just what our discovery offered.
+	Discovered bool
+	// Obstacle is why the resource cannot be created, if something is in its way.
+	Obstacle string
+	// Restore says that a person asked for Git's values, whatever they discard.
+	Restore bool
+	// Retry says that the writes which the broker refused have now passed its check.
+	Retry bool
+	Now   time.Time
+}
+
+// Defaults are a cluster's settings for definitions that have none of their own.
+type Defaults struct {
+	OnDrift      resource.OnDrift
+	Adopt        bool
+	IgnoreFields []string
+}
+
+// Removal is what Git's history says about a definition that is gone.
+type Removal struct {
+	Delete bool
+	// Hold is why the resource must stay owned for now, if it must.
+	Hold string
+}
+
+// OnDrift returns the drift policy in force for the resource.
+func (in Input) OnDrift() resource.OnDrift {
+	if in.Definition != nil && in.Definition.OnDrift != "" {
+		return in.Definition.OnDrift
+	}
+	return in.Defaults.OnDrift
+}
+
+// Decide plans one resource.
+func Decide(in Input) Step {
+	p := newPlanner(in)
+	if p.untouched() {
+		return Step{Status: InSync, Action: None, Entry: in.Entry}
+	}
+	if in.Entry != nil {
+		p.entry = in.Entry.Clone()
+	}
+	switch {
+	case p.Definition == nil && !p.Removal.Delete && p.slowWrite() == "":
+		p.removed() // a release rests on Git alone
+	case p.Live.Unreadable != "":
+		p.report(Failed, "", "It cannot be read, so it is left as it is: %s", p.Live.Unreadable)
+	case p.abandonsSlowWrite():
+		p.finishSlowWrite()
+	case p.Definition == nil:
+		p.removed()
+	default:
+		p.defined()
+	}
+	return p.finish()
+}
+
+// planner is the working state of one decision.
+type planner struct {
+	Input
+	kind    *resource.Kind
+	ignored []string
+	entry   *Entry
+	step    Step
+	writes  map[string]Intended
+}
+
+func newPlanner(in Input) *planner {
+	p := &planner{Input: in, kind: resource.KindNamed(in.Kind), ignored: in.Defaults.IgnoreFields}
+	p.step = Step{Status: InSync, Action: None}
+	if in.Definition != nil && len(in.Definition.IgnoreFields) > 0 {
+		p.ignored = slices.Concat(p.ignored, in.Definition.IgnoreFields)
+	}
+	return p
+}
+
+// untouched spots, without copying anything, the case that nearly every resource
+// is in on nearly every pass. The full rule would come to the same step.
+func (p *planner) untouched() bool {
+	e, def := p.Entry, p.Definition
+	if e == nil || def == nil || !e.AtRest() || e.Standing != Owned || def.Unmanaged ||
+		!p.Live.Found || p.Live.Unreadable != "" || len(p.Live.Frozen) > 0 ||
+		e.ID != p.Live.ID || e.File != def.File || !slices.Equal(e.Ignored, p.ignored) ||
+		!maps.Equal(def.Fields, e.Declared) || !maps.Equal(e.Declared, e.Echoed) {
+		return false
+	}
+	matched := 0
+	for name, live := range p.Live.Fields {
+		if echoed, ok := e.Echoed[name]; ok && echoed == live {
+			matched++
+		} else if p.tracks(name) {
+			return false
+		}
+	}
+	return matched == len(e.Echoed)
+}
+
+// tracks reports whether a field is ours to compare.
+func (p *planner) tracks(name string) bool {
+	if ignores(p.ignored, name) {
+		return false
+	}
+	if _, declared := p.Definition.Fields[name]; declared {
+		return true
+	}
+	field := p.kind.Field(name)
+	if field.Transient && p.entry != nil {
+		_, wasDeclared := p.entry.Declared[name]
+		return wasDeclared
+	}
+	return !field.Intrinsic && !field.Transient
+}
+
+func ignores(patterns []string, field string) bool {
+	return resource.MatchAny(patterns, field) || resource.MatchAny(patterns, resource.ShortName(field))
+}
+
+// severity lists the statuses from least to most in need of attention.
+var severity = []Status{InSync, Drifted, Pending, Unmanaged, Blocked, Failed}
+
+func (p *planner) raise(status Status) {
+	if slices.Index(severity, status) > slices.Index(severity, p.step.Status) {
+		p.step.Status = status
+	}
+}
+
+func (p *planner) report(status Status, field, format string, args ...any) {
+	p.raise(status)
+	note := Note{Field: field, Text: fmt.Sprintf(format, args...)}
+	if !slices.ContainsFunc(p.step.Notes, func(n Note) bool { return n.Text == note.Text }) {
+		p.step.Notes = append(p.step.Notes, note)
+	}
+}
+
+func (p *planner) happened(what Happening, field string, from, to resource.Value) {
+	p.step.Events = append(p.step.Events, Event{What: what, Field: field, From: from, To: to})
+}
+
+// finish turns the writes into an intent, and keeps Input.Entry itself if nothing changed.
+func (p *planner) finish() Step {
+	p.holdRefused()
+	p.step.rest = p.step.Status
+	if len(p.writes) > 0 {
+		p.announceWrites()
+	}
+	if p.step.Action != None {
+		p.raise(Pending)
+	}
+	if p.entry != nil {
+		p.step.Entry = p.entry.Tidy()
+	}
+	if p.step.Entry.Equal(p.Entry) {
+		p.step.Entry = p.Entry
+	}
+	return p.step
+}

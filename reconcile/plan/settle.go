@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"slices"
+
+	"topicsync/provider"
+	"topicsync/reconcile/resource"
+)
+
+// Settle returns the step as it stands once its writes have been tried. Only
+// those that were read back or refused leave the intent.
+func Settle(in Input, step Step, result provider.Result) Step {
+	p := newPlanner(in)
+	p.entry, p.step = step.Entry.Clone(), step
+	p.step.Status, p.step.Set, p.step.Events = step.rest, nil, nil
+	p.step.Notes = slices.Clone(step.Notes)
+
+	names := step.Set.Names()
+	_, whole := step.Set[resource.Exists]
+	if whole {
+		names = []string{resource.Exists}
+	}
+	refused := resource.Values{}
+	var reason string
+	for _, name := range names {
+		if text, ok := result.Refused[name]; ok {
+			refused[name], reason = step.Set[name], text
+			p.report(Failed, name, "The broker refused: %s", text)
+		} else {
+			p.settleWrite(name, step.Set[name], result)
+		}
+	}
+	if len(refused) > 0 {
+		if whole {
+			refused = step.Set
+		}
+		p.withdraw(refused, reason)
+	}
+	if p.step.Entry = nil; p.entry != nil {
+		p.step.Entry = p.entry.Tidy()
+	}
+	return p.step
+}
+
+func (p *planner) settleWrite(name string, sent resource.Value, result provider.Result) {
+	after := result.After
+	failure, failed := result.Failed[name]
+	progress, running := result.Running[name]
+	switch {
+	case failed:
+		p.report(Failed, name, "The write did not finish, and the next pass takes it up: %s", failure)
+	case running:
+		p.report(Pending, name, "%s: %s", resource.ShortName(name), progress)
+	case name == resource.Exists && sent == resource.Absent, name != resource.Exists && !p.Live.Found:
+		p.land(name, sent, resource.Live{})
+	case !after.Found || after.Unreadable != "":
+		p.report(Failed, name, "The write could not be read back, and the next pass takes it up. %s", after.Unreadable)
+	case name == resource.Exists:
+		p.landCreation(after)
+		for _, field := range p.fieldNames() {
+			p.warnOfEcho(field, after)
+		}
+	default:
+		p.land(name, sent, after)
+		p.warnOfEcho(name, after)
+	}
+}
+
+func (p *planner) warnOfEcho(name string, after resource.Live) {
+	if p.Definition != nil && p.tracks(name) && after.Frozen[name] == "" {
+		p.warnIfNotInEffect(p.kind.Field(name), after)
+	}
+}
+
+// withdraw takes refused writes out of the intent. What an earlier pass
+// announced stays, since that may have reached the broker.
+func (p *planner) withdraw(refused resource.Values, reason string) {
+	p.entry.Refusal = &Refusal{Set: refused, Reason: reason, Git: p.gitFields(), Final: p.Retry}
+	for name := range refused {
+		delete(p.entry.Intent, name)
+		if p.Entry == nil {
+			continue
+		}
+		if earlier, ok := p.Entry.Intent[name]; ok {
+			p.entry.Intent[name] = earlier
+		}
+	}
+}

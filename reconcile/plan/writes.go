@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"topicsync/reconcile/resource"
+)
+
+// write plans to give a field Git's value, unless that is impossible or discards data unasked.
+func (p *planner) write(diff Diff, cause Cause) {
+	field := p.kind.Field(diff.Field)
+	confirmed := p.Restore || cause == ByRejection && p.entry.Confirmed
+	if reason := p.impossible(field, diff); reason != "" {
+		p.block(diff, "%s", reason)
+		return
+	}
+	if diff.Discards && cause.guarded() && !confirmed {
+		p.block(diff, "Changing %s from %s to %s can discard data, and no commit asked for that alone. To go ahead, run: topicsync sync --restore %s",
+			resource.ShortName(diff.Field), field.Human(p.Live.InEffect(diff.Field)), field.Human(diff.Git), p.Name)
+		return
+	}
+	_, undeclared := p.wanted(diff.Field)
+	p.intend(diff.Field, Intended{From: diff.Live, To: []resource.Value{diff.Git}, Cause: cause, Undeclared: undeclared})
+	if !field.Equal(diff.Git, diff.Live) {
+		diff.Outcome = Write
+		p.step.Diffs = append(p.step.Diffs, diff)
+	}
+}
+
+// impossible says why a field cannot be given Git's value in place, or returns "".
+func (p *planner) impossible(field *resource.Field, diff Diff) string {
+	short := resource.ShortName(field.Name)
+	switch {
+	case field.Shrinks(diff.Live, diff.Git):
+		return fmt.Sprintf("%s has %s %s, and they cannot be reduced to %s. Set %s: %s, or create a new one under another name.",
+			p.Key, diff.Live.Text, short, diff.Git.Text, short, diff.Live.Text)
+	case field.CreateOnly:
+		return fmt.Sprintf("%s can only be set at creation, and nothing is ever recreated. Put its value back, or create a new one under another name.", short)
+	case p.Live.Fixed[field.Name] != "":
+		return fmt.Sprintf("%s cannot be changed in place: %s", short, p.Live.Fixed[field.Name])
+	}
+	return ""
+}
+
+func (p *planner) block(diff Diff, format string, args ...any) {
+	diff.Outcome = Block
+	p.step.Diffs = append(p.step.Diffs, diff)
+	p.report(Blocked, diff.Field, format, args...)
+}
+
+func (p *planner) intend(name string, w Intended) {
+	if p.writes == nil {
+		p.writes = map[string]Intended{}
+	}
+	p.writes[name] = w
+}
+
+func (p *planner) gitFields() resource.Fields {
+	if p.Definition == nil {
+		return nil
+	}
+	return orNil(p.Definition.Fields)
+}
+
+// holdRefused takes out the writes that the broker has refused already, so that nothing loops.
+func (p *planner) holdRefused() {
+	if p.entry == nil || p.entry.Refusal == nil || p.Live.Unreadable != "" {
+		return
+	}
+	refusal := p.entry.Refusal
+	held := resource.Values{}
+	for name, w := range p.writes {
+		if refused, ok := refusal.Set[name]; ok && refused == w.latest() {
+			held[name] = refused
+		}
+	}
+	if len(held) == 0 || p.Retry || p.Restore || !maps.Equal(refusal.Git, p.gitFields()) {
+		p.entry.Refusal = nil
+		return
+	}
+	maps.DeleteFunc(p.writes, func(name string, _ Intended) bool { _, ok := held[name]; return ok })
+	if !refusal.Final {
+		p.step.Held = held
+	}
+	p.report(Failed, held.Names()[0], "The broker refused: %s", refusal.Reason)
+}
+
+// announceWrites adds the writes to the intent. Values that were announced
+// before stay in it, since any of them may yet turn up on the cluster.
+func (p *planner) announceWrites() {
+	if len(p.entry.Intent) == 0 {
+		p.entry.Memo = p.Live.Memo
+	}
+	p.step.Set = resource.Values{}
+	for name, w := range p.writes {
+		to := w.latest()
+		p.step.Set[name] = to
+		others := slices.DeleteFunc(slices.Clone(p.entry.Intent[name].To), func(v resource.Value) bool { return v == to })
+		w.To = append(others, to)
+		p.entry.Intent[name] = w
+	}
+	p.step.Action = p.writeAction()
+}
+
+func (p *planner) writeAction() Action {
+	if w, ok := p.writes[resource.Exists]; ok {
+		return actionOf(resource.Exists, w.latest(), w.Cause)
+	}
+	restores := true
+	for _, w := range p.writes {
+		restores = restores && w.Cause.Restores()
+	}
+	onlyPins := !slices.ContainsFunc(p.step.Diffs, func(d Diff) bool {
+		return d.Outcome == Write && (d.Live.IsSet || !p.kind.Field(d.Field).Equal(d.Git, d.Inherited))
+	})
+	switch {
+	case p.step.Action == Adopt && onlyPins:
+		return Adopt
+	case restores:
+		return Restore
+	}
+	return Update
+}
+
+func actionOf(field string, to resource.Value, cause Cause) Action {
+	switch {
+	case cause.Restores():
+		return Restore
+	case field != resource.Exists:
+		return Update
+	case to == resource.Absent:
+		return Delete
+	}
+	return Create
+}
