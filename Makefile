@@ -1,0 +1,41 @@
+export CGO_ENABLED := 0
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PREFIX ?= /usr/local
+BROKERS ?= 1
+
+SCRIPTS = .ci/run $(shell git ls-files '*.sh')
+
+# $(call need,PROGRAM,ADVICE) stops with the advice if the program is missing.
+need = @command -v $(1) >/dev/null || { echo "$(1) is not on the PATH. $(2)" >&2; exit 1; }
+
+.PHONY: build demo test lint install servers clean
+
+build:
+	$(call need,go,Install Go: https://go.dev/dl)
+	go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/topicsync ./cmd/topicsync
+
+demo: build
+	bin/topicsync demo
+
+# Go's test cache cannot see the binary or the servers, hence -count=1.
+# Integration tests mostly wait, so more of them run at once than there are cores.
+test:
+	go test -count=1 -parallel=8 -timeout=15m $(TESTFLAGS) ./...
+
+lint:
+	$(call need,golangci-lint,Install version 2: https://golangci-lint.run)
+	$(call need,shellcheck,Install it: apt install shellcheck or brew install shellcheck)
+	golangci-lint run ./...
+	shellcheck $(SCRIPTS)
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install -m 755 bin/topicsync '$(DESTDIR)$(PREFIX)/bin/topicsync'
+
+servers:
+	@go build -o bin/servers ./integration/cmd/servers
+	@exec bin/servers -brokers $(BROKERS)
+
+clean:
+	rm -rf bin dist
