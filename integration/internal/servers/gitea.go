@@ -175,6 +175,8 @@ func (g *Gitea) command(ctx context.Context, program string, args ...string) *ex
 	cmd := exec.CommandContext(ctx, program, append([]string{"--work-path", g.dir, "--config", g.configFile()}, args...)...)
 	cmd.Dir = g.dir
 	cmd.Env = append(os.Environ(), "HOME="+g.dir, "GITEA_WORK_DIR="+g.dir, "GITEA_CUSTOM="+filepath.Join(g.dir, "custom"))
+	// Each push starts Gitea three times, as Git's hooks; less collecting saves a third of each start.
+	cmd.Env = append(cmd.Env, "GOGC=400")
 	return cmd
 }
 

@@ -10,10 +10,10 @@ import (
 	"time"
 )
 
-// CreateRepository makes an empty private repository, whose default branch is
+// CreateRepository makes a private repository with a README on its branch
 // main, and returns its owner/name. The reviewer owns it and the bot may write.
 func (g *Gitea) CreateRepository(ctx context.Context, name string) (string, error) {
-	settings := map[string]any{"name": name, "private": true, "default_branch": "main"}
+	settings := map[string]any{"name": name, "private": true, "default_branch": "main", "auto_init": true, "readme": "Default"}
 	if err := g.API(ctx, g.Reviewer, http.MethodPost, "/user/repos", settings, nil); err != nil {
 		return "", err
 	}

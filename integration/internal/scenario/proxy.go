@@ -1,0 +1,71 @@
+package scenario
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A proxy stands between topicsync and Gitea, and notes what topicsync asks.
+// The reviewer goes to Gitea directly.
+type proxy struct {
+	url string
+
+	mu      sync.Mutex
+	fetches int
+	pushes  []string
+	writes  []string
+}
+
+func (s *Scenario) startProxy(target string) *proxy {
+	s.t.Helper()
+	upstream, err := url.Parse(target)
+	s.Must(err)
+	p := &proxy{}
+	server := httptest.NewServer(&httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			p.note(r.In)
+			r.SetURL(upstream)
+		},
+		Transport: &http.Transport{DisableKeepAlives: true},
+		// A stopped Gitea looks like a dropped connection, as it would with no proxy.
+		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
+	})
+	s.t.Cleanup(server.Close)
+	p.url = server.URL
+	return p
+}
+
+func (p *proxy) note(r *http.Request) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case r.URL.Query().Get("service") == "git-upload-pack":
+		p.fetches++
+	case r.Method == http.MethodGet || r.Method == http.MethodHead || strings.HasSuffix(r.URL.Path, "/git-upload-pack"):
+	case strings.HasSuffix(r.URL.Path, "/git-receive-pack"):
+		p.pushes = append(p.pushes, "push")
+	default:
+		p.writes = append(p.writes, r.Method+" "+r.URL.Path)
+	}
+}
+
+func (p *proxy) seen() (fetches int, pushes, writes []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.fetches, slices.Clone(p.pushes), slices.Clone(p.writes)
+}
+
+// AwaitFetches waits until topicsync has tried n more times to fetch from Gitea.
+func (s *Scenario) AwaitFetches(n int) {
+	s.t.Helper()
+	before, _, _ := s.proxy.seen()
+	s.Await("topicsync to fetch", func() bool {
+		now, _, _ := s.proxy.seen()
+		return now >= before+n
+	})
+}
