@@ -53,4 +53,7 @@ var (
 	ErrMoved = errors.New("the branch has moved")
 	// ErrTooLarge says that a file or a tree is past the limits of what is read.
 	ErrTooLarge = errors.New("too large")
+	// ErrNotFound says that the repository has no such ref, commit or file, as
+	// after a force push. A damaged cache never causes it.
+	ErrNotFound = errors.New("not in the repository")
 )

@@ -1,0 +1,58 @@
+package remote
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// localDialer runs Git's own services, because go-git's in-process server
+// does not compare a ref's old value.
+type localDialer struct{ path string }
+
+func (localDialer) closeIdle() {}
+
+func (d localDialer) dial(ctx context.Context, service string) (connection, error) {
+	cmd := exec.CommandContext(ctx, "git", strings.TrimPrefix(service, "git-"), d.path)
+	cmd.Env = slices.DeleteFunc(os.Environ(), redirectsGit)
+	// On SIGTERM Git removes its lock files.
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	cmd.WaitDelay = time.Second
+	stderr := new(remarks)
+	cmd.Stderr = stderr
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("a local repository needs Git to be installed: %w", err)
+	}
+	// A hook can outlive Git and keep the pipe open.
+	stop := context.AfterFunc(ctx, func() { _ = stdout.Close() })
+	return &stream{stdin: stdin, stdout: bufio.NewReader(stdout), stderr: stderr, wait: func() {
+		_ = cmd.Wait()
+		stop()
+	}}, nil
+}
+
+// redirectsGit picks the variables, as set inside a hook, that would turn Git
+// to another repository or protocol.
+func redirectsGit(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	switch name {
+	case "GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_NAMESPACE", "GIT_PROTOCOL",
+		"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,165 @@
+package remote
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+
+	gitssh "github.com/go-git/go-git/v5/plumbing/transport/ssh"
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+	"golang.org/x/crypto/ssh/knownhosts"
+)
+
+type sshDialer struct {
+	user, address, path     string
+	keyFile, knownHostsFile string
+	passphrase              func() (string, error)
+}
+
+func newSSHDialer(u *url.URL, user *url.Userinfo, cfg Config) *sshDialer {
+	path := u.Path
+	if strings.HasPrefix(path, "/~") {
+		path = path[1:]
+	}
+	alias, settings := u.Hostname(), gitssh.DefaultSSHConfig
+	host := cmp.Or(strings.ReplaceAll(settings.Get(alias, "Hostname"), "%h", alias), alias)
+	return &sshDialer{
+		user:    cmp.Or(user.Username(), cfg.Username, settings.Get(alias, "User"), "git"),
+		address: net.JoinHostPort(host, cmp.Or(u.Port(), settings.Get(alias, "Port"), "22")),
+		path:    path,
+		keyFile: cfg.SSHKeyFile, knownHostsFile: cfg.KnownHostsFile, passphrase: cfg.SSHKeyPassphrase,
+	}
+}
+
+func (*sshDialer) closeIdle() {}
+
+func (d *sshDialer) dial(ctx context.Context, service string) (connection, error) {
+	config, err := d.clientConfig(ctx)
+	if err != nil {
+		return nil, err
+	}
+	socket, err := dialUntilDone(ctx, "tcp", d.address)
+	if err != nil {
+		return nil, err
+	}
+	conn, channels, requests, err := ssh.NewClientConn(socket, d.address, config)
+	if err != nil {
+		return nil, d.explainHandshake(err)
+	}
+	quotedPath := "'" + strings.NewReplacer(`'`, `'\''`, `!`, `'\!'`).Replace(d.path) + "'"
+	return startCommand(ssh.NewClient(conn, channels, requests), service+" "+quotedPath)
+}
+
+// dialUntilDone returns a socket that closes when ctx ends, which is the only
+// way to interrupt an SSH handshake.
+func dialUntilDone(ctx context.Context, network, address string) (net.Conn, error) {
+	socket, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { _ = socket.Close() })
+	return socket, nil
+}
+
+func startCommand(client *ssh.Client, command string) (connection, error) {
+	session, err := client.NewSession()
+	if err != nil {
+		return nil, err
+	}
+	stderr := new(remarks)
+	session.Stderr = stderr
+	stdin, err := session.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := session.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := session.Start(command); err != nil {
+		return nil, err
+	}
+	return &stream{stdin: stdin, stdout: bufio.NewReader(stdout), stderr: stderr, wait: func() {
+		_ = session.Wait()
+		_ = client.Close()
+	}}, nil
+}
+
+func (d *sshDialer) clientConfig(ctx context.Context) (*ssh.ClientConfig, error) {
+	var files []string
+	if d.knownHostsFile != "" {
+		files = []string{d.knownHostsFile}
+	}
+	hosts, err := gitssh.NewKnownHostsDb(files...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s. Set repo.knownHostsFile to a file with the server's key, as ssh-keyscan prints it: %w",
+			cmp.Or(d.knownHostsFile, "known_hosts"), err)
+	}
+	auth, err := d.auth(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &ssh.ClientConfig{
+		User:            d.user,
+		Auth:            []ssh.AuthMethod{auth},
+		HostKeyCallback: hosts.HostKeyCallback(),
+		// Otherwise the server may pick a kind of key that the file lacks, which reads as a mismatch.
+		HostKeyAlgorithms: hosts.HostKeyAlgorithms(d.address),
+	}, nil
+}
+
+func (d *sshDialer) auth(ctx context.Context) (ssh.AuthMethod, error) {
+	if d.keyFile != "" {
+		key, err := d.readKey()
+		if err != nil {
+			return nil, fmt.Errorf("reading the SSH key %s: %w", d.keyFile, err)
+		}
+		return ssh.PublicKeys(key), nil
+	}
+	path := os.Getenv("SSH_AUTH_SOCK")
+	if path == "" {
+		return nil, errors.New("there is no SSH key. Set repo.sshKeyFile, or start an SSH agent")
+	}
+	socket, err := dialUntilDone(ctx, "unix", path)
+	if err != nil {
+		return nil, fmt.Errorf("repo.sshKeyFile is not set, and the SSH agent does not answer: %w", err)
+	}
+	return ssh.PublicKeysCallback(agent.NewClient(socket).Signers), nil
+}
+
+func (d *sshDialer) readKey() (ssh.Signer, error) {
+	pem, err := os.ReadFile(d.keyFile)
+	if err != nil {
+		return nil, err
+	}
+	key, err := ssh.ParsePrivateKey(pem)
+	if locked := (*ssh.PassphraseMissingError)(nil); !errors.As(err, &locked) || d.passphrase == nil {
+		return key, err
+	}
+	passphrase, err := readSecret(d.passphrase, "passphrase")
+	if err != nil {
+		return nil, err
+	}
+	return ssh.ParsePrivateKeyWithPassphrase(pem, []byte(passphrase))
+}
+
+func (d *sshDialer) explainHandshake(err error) error {
+	file := cmp.Or(d.knownHostsFile, "known_hosts")
+	var hostKey *knownhosts.KeyError
+	switch {
+	case errors.As(err, &hostKey) && len(hostKey.Want) == 0:
+		return fmt.Errorf("%s is not in %s. Check its key and add it, as ssh-keyscan prints it", d.address, file)
+	case hostKey != nil:
+		return fmt.Errorf("the host key of %s differs from the one in %s. Find out why before you replace it", d.address, file)
+	case strings.Contains(err.Error(), "unable to authenticate"):
+		return fmt.Errorf("the server refused the SSH key. Add it to the repository, with write access: %w", err)
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const catalogFile = "catalog"
+
+// Refs is the branches that were last seen.
+type Refs struct {
+	Tracked string            `json:"tracked"`
+	Tips    map[string]string `json:"tips"`
+}
+
+// The catalog names every pack, so that a lost one is damage and not absent objects.
+type catalog struct {
+	Refs  Refs     `json:"refs"`
+	Packs []string `json:"packs"`
+}
+
+// Load opens what an earlier process saved. A new store gives zero Refs.
+func (s *Store) Load() (Refs, error) {
+	dir, err := s.slot.claim()
+	if err != nil {
+		return Refs{}, err
+	}
+	saved, err := readCatalog(filepath.Join(dir, catalogFile))
+	if err != nil {
+		return Refs{}, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	for _, name := range saved.Packs {
+		pack, err := openPack(dir, name)
+		if err != nil {
+			return Refs{}, fmt.Errorf("%w: %w", ErrDamaged, err)
+		}
+		s.Add(pack)
+	}
+	removeLeftovers(dir, saved.Packs)
+	return saved.Refs, nil
+}
+
+func readCatalog(path string) (saved catalog, err error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return saved, nil
+	} else if err != nil {
+		return saved, err
+	}
+	sum, body, _ := strings.Cut(string(text), "\n")
+	if sum != checksum([]byte(body)) {
+		return saved, errors.New("the catalog does not match its checksum")
+	}
+	err = json.Unmarshal([]byte(body), &saved)
+	return saved, err
+}
+
+// removeLeftovers removes what a killed process was writing.
+func removeLeftovers(dir string, packs []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		name, _, _ := strings.Cut(entry.Name(), ".")
+		if entry.Name() != catalogFile && !slices.Contains(packs, name) {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+// Save keeps the refs and the present packs for the next process.
+func (s *Store) Save(refs Refs) error {
+	dir, err := s.writableDir()
+	if err != nil {
+		return err
+	}
+	saved := catalog{Refs: refs}
+	for _, pack := range s.packs {
+		saved.Packs = append(saved.Packs, pack.name)
+	}
+	body, err := json.Marshal(saved)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(dir, catalogFile)
+	if err = os.WriteFile(path+".new", append([]byte(checksum(body)+"\n"), body...), 0o600); err == nil {
+		err = os.Rename(path+".new", path)
+	}
+	if err != nil {
+		return writeError(dir, err)
+	}
+	return nil
+}
+
+func checksum(body []byte) string {
+	sum := sha256.Sum256(body)
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,148 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha1" //nolint:gosec // Git's file formats prescribe it
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
+)
+
+// Pack is a pack file and its index, in Git's formats.
+type Pack struct {
+	dir, name string
+	file      *os.File
+	index     *idxfile.MemoryIndex
+	verified  bool
+}
+
+// Receive stores and indexes the pack that fill writes. It is not read from
+// until it is given to Add or Replace.
+func (s *Store) Receive(fill func(io.Writer) error) (*Pack, error) {
+	return s.receive(func(file *os.File) (*idxfile.MemoryIndex, error) {
+		if err := fill(file); err != nil {
+			return nil, err
+		}
+		return buildIndex(file)
+	})
+}
+
+// ReceiveBundle is like Receive for a pack of our own, which needs no parsing.
+func (s *Store) ReceiveBundle(bundle *Bundle) (*Pack, error) {
+	return s.receive(func(file *os.File) (*idxfile.MemoryIndex, error) {
+		_, err := file.Write(bundle.Pack)
+		return bundle.index, err
+	})
+}
+
+func (s *Store) receive(fill func(*os.File) (*idxfile.MemoryIndex, error)) (*Pack, error) {
+	dir, err := s.writableDir()
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(dir, "incoming-")
+	if err != nil {
+		return nil, writeError(dir, err)
+	}
+	pack := &Pack{dir: dir, file: file}
+	if pack.index, err = fill(file); err == nil {
+		err = pack.install()
+	}
+	if err == nil {
+		return pack, nil
+	}
+	_ = file.Close()
+	_ = os.Remove(file.Name())
+	if local := (*fs.PathError)(nil); errors.As(err, &local) {
+		return nil, writeError(dir, err)
+	}
+	return nil, err
+}
+
+func buildIndex(file *os.File) (*idxfile.MemoryIndex, error) {
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	var index idxfile.Writer
+	parser, err := packfile.NewParser(packfile.NewScanner(file), &index)
+	if err == nil {
+		_, err = parser.Parse()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the download is incomplete or corrupt: %w", err)
+	}
+	return index.Index()
+}
+
+func (p *Pack) install() error {
+	p.name = fmt.Sprintf("%x", p.index.PackfileChecksum)
+	var encoded bytes.Buffer
+	if _, err := idxfile.NewEncoder(&encoded).Encode(p.index); err != nil {
+		return err
+	}
+	if err := os.WriteFile(p.path(".idx"), encoded.Bytes(), 0o600); err != nil {
+		_ = os.Remove(p.path(".idx"))
+		return err
+	}
+	return os.Rename(p.file.Name(), p.path(".pack"))
+}
+
+func openPack(dir, name string) (*Pack, error) {
+	p := &Pack{dir: dir, name: name, index: idxfile.NewMemoryIndex()}
+	encoded, err := os.ReadFile(p.path(".idx"))
+	if err != nil {
+		return nil, err
+	}
+	if err := verifyTrailer(bytes.NewReader(encoded), int64(len(encoded))); err != nil {
+		return nil, fmt.Errorf("%s: %w", p.path(".idx"), err)
+	}
+	if err := idxfile.NewDecoder(bytes.NewReader(encoded)).Decode(p.index); err != nil {
+		return nil, err
+	}
+	if fmt.Sprintf("%x", p.index.PackfileChecksum) != name {
+		return nil, fmt.Errorf("%s is another pack's index", p.path(".idx"))
+	}
+	p.file, err = os.Open(p.path(".pack"))
+	return p, err
+}
+
+func (p *Pack) path(extension string) string { return filepath.Join(p.dir, p.name+extension) }
+
+func (p *Pack) remove() {
+	_ = os.Remove(p.path(".idx"))
+	_ = os.Remove(p.path(".pack"))
+}
+
+func (p *Pack) verify() error {
+	if p.verified {
+		return nil
+	}
+	info, err := p.file.Stat()
+	if err == nil {
+		err = verifyTrailer(p.file, info.Size())
+	}
+	p.verified = err == nil
+	return err
+}
+
+// verifyTrailer checks a file that ends with the SHA-1 of all before it.
+func verifyTrailer(file io.ReaderAt, size int64) error {
+	trailer := make([]byte, sha1.Size)
+	if _, err := file.ReadAt(trailer, max(0, size-sha1.Size)); err != nil {
+		return err
+	}
+	sum := sha1.New() //nolint:gosec // as above
+	if _, err := io.Copy(sum, io.NewSectionReader(file, 0, size-sha1.Size)); err != nil {
+		return err
+	}
+	if !bytes.Equal(sum.Sum(nil), trailer) {
+		return errors.New("the file does not match its checksum")
+	}
+	return nil
+}

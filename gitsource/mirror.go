@@ -1,0 +1,156 @@
+package gitsource
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"golang.org/x/sync/semaphore"
+
+	"topicsync/gitsource/internal/remote"
+	"topicsync/gitsource/internal/store"
+)
+
+const (
+	defaultPrefix  = "topicsync"
+	defaultTimeout = 30 * time.Second
+	// maxPushes is how many pushes run at once. A fetch takes all their places.
+	maxPushes = 8
+)
+
+// Config says which repository to mirror, and where.
+type Config struct {
+	// URL is an HTTP, SSH or scp-style address, or a local path.
+	URL string
+	// Branch holds the definitions. Empty means the remote's default branch.
+	Branch string
+	// BranchPrefix is the folder of the branches that may be pushed. The default is "topicsync".
+	BranchPrefix string
+	// CacheDir may be shared with other processes.
+	CacheDir string
+
+	// Username may be empty when the password is a token.
+	Username string
+	// Password returns the token or password for HTTP. It is called at each use; nil means none.
+	Password func() (string, error)
+	// Without SSHKeyFile the SSH agent is asked, and without KnownHostsFile the user's and the system's files.
+	SSHKeyFile, KnownHostsFile string
+	SSHKeyPassphrase           func() (string, error)
+	// CAFile holds authorities to trust beside the system's.
+	CAFile string
+
+	// Timeout is how long the server may stay silent in a network operation. The
+	// default is 30 seconds. One that keeps sending gets 30 times as long.
+	Timeout time.Duration
+	Log     *slog.Logger
+}
+
+// Mirror is a local copy of the tracked branch and of our own branches. It is
+// safe for concurrent use.
+type Mirror struct {
+	remote *remote.Remote
+	branch string
+	prefix string // with its trailing slash
+	log    *slog.Logger
+	// network keeps a fetch from overwriting the result of a later push.
+	network *semaphore.Weighted
+	// life ends at Close. It bounds the repairs that reads start.
+	life context.Context
+	end  context.CancelFunc
+
+	mu    sync.Mutex
+	store *store.Store
+	refs  Refs
+	// unsaved says that the disk is behind refs or the store.
+	unsaved bool
+	// damaged says that the store was wiped and has not been filled again.
+	damaged bool
+	// resolved holds the other refs that were asked for, which a new clone must bring too.
+	resolved map[string]plumbing.Hash
+	drafts   drafts
+	listings listings
+}
+
+// Open claims a place in the cache. It does not use the network.
+func Open(cfg Config) (*Mirror, error) {
+	prefix := cmp.Or(strings.TrimSuffix(cfg.BranchPrefix, "/"), defaultPrefix) + "/"
+	branch := strings.TrimPrefix(cfg.Branch, branchRefs)
+	switch {
+	case !validBranch(prefix + "state"):
+		return nil, fmt.Errorf("repo.branchPrefix %q cannot start a branch's name", cfg.BranchPrefix)
+	case strings.HasPrefix(branch+"/", prefix):
+		return nil, fmt.Errorf("repo.branch %q is under %s, where topicsync writes. Change repo.branchPrefix", branch, prefix)
+	case cfg.CacheDir == "":
+		return nil, errors.New("cacheDir is not set")
+	}
+	origin, err := remote.New(remote.Config{
+		URL: cfg.URL, Username: cfg.Username, Password: cfg.Password, CAFile: cfg.CAFile,
+		SSHKeyFile: cfg.SSHKeyFile, KnownHostsFile: cfg.KnownHostsFile, SSHKeyPassphrase: cfg.SSHKeyPassphrase,
+		Timeout: cmp.Or(cfg.Timeout, defaultTimeout),
+	})
+	if err != nil {
+		return nil, err
+	}
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", origin, branch, prefix))
+	objects, err := store.Open(filepath.Join(cfg.CacheDir, "git", fmt.Sprintf("%x", key[:8])))
+	if err != nil {
+		return nil, err
+	}
+	m := &Mirror{
+		remote: origin, branch: branch, prefix: prefix, store: objects,
+		log:      cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)),
+		network:  semaphore.NewWeighted(maxPushes),
+		resolved: map[string]plumbing.Hash{},
+	}
+	m.life, m.end = context.WithCancel(context.Background())
+	saved, err := objects.Load()
+	if err != nil {
+		m.wipe(err)
+	}
+	m.refs = Refs(saved)
+	return m, nil
+}
+
+// Close frees the mirror's place in the cache for another process.
+func (m *Mirror) Close() error {
+	m.end()
+	m.remote.Close()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.damaged = true // so that a late read fails, and does not find things absent
+	return m.store.Close()
+}
+
+// Cached returns the refs as last fetched or pushed, by this process or an earlier one.
+func (m *Mirror) Cached() (Refs, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.refs.Tracked == "" {
+		return Refs{}, fmt.Errorf("the cache holds no copy of %s", m.remote)
+	}
+	return m.refs.clone(), nil
+}
+
+func (r Refs) clone() Refs { return Refs{Tracked: r.Tracked, Tips: maps.Clone(r.Tips)} }
+
+// setRefs touches the disk only if something has changed. The caller holds mu.
+func (m *Mirror) setRefs(refs Refs) error {
+	if !m.unsaved && refs.Tracked == m.refs.Tracked && maps.Equal(refs.Tips, m.refs.Tips) {
+		return nil
+	}
+	m.refs = refs
+	err := m.store.Save(store.Refs(refs))
+	m.unsaved = err != nil
+	return err
+}
+
+func validBranch(name string) bool { return plumbing.NewBranchReferenceName(name).Validate() == nil }

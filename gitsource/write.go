@@ -1,0 +1,187 @@
+package gitsource
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"topicsync/gitsource/internal/store"
+)
+
+// Write makes a commit and returns its ID. It can be read and built on at once,
+// but is kept only in memory until it is pushed.
+func (m *Mirror) Write(draft Draft) (string, error) {
+	parent, err := parseOptionalID(draft.Parent)
+	if err != nil {
+		return "", err
+	}
+	if strings.ContainsRune(draft.Message, 0) {
+		return "", errors.New("a commit message cannot hold a NUL")
+	}
+	changes, err := groupByFolder(draft.Files)
+	if err != nil {
+		return "", err
+	}
+	return healing(m, func() (string, error) {
+		b := builder{mirror: m, objects: map[plumbing.Hash]store.Object{}}
+		id, err := b.commit(parent, changes, draft)
+		if err != nil {
+			return "", err
+		}
+		m.drafts.add(drafted{id: id, parent: parent, objects: b.objects})
+		return id.String(), nil
+	})
+}
+
+// folderChanges is what changes in one folder, by name.
+type folderChanges struct {
+	files   map[string][]byte
+	folders map[string]*folderChanges
+}
+
+func newFolderChanges() *folderChanges {
+	return &folderChanges{files: map[string][]byte{}, folders: map[string]*folderChanges{}}
+}
+
+func groupByFolder(files map[string][]byte) (*folderChanges, error) {
+	root := newFolderChanges()
+	for path, content := range files {
+		names := strings.Split(path, "/")
+		if len(names) > maxDepth || slices.ContainsFunc(names, forbiddenName) {
+			return nil, fmt.Errorf("%q cannot be a path in a repository", path)
+		}
+		at, last := root, len(names)-1
+		for _, name := range names[:last] {
+			if at.folders[name] == nil {
+				at.folders[name] = newFolderChanges()
+			}
+			at = at.folders[name]
+		}
+		at.files[names[last]] = content
+	}
+	return root, nil
+}
+
+func forbiddenName(name string) bool {
+	return name == "" || name == "." || name == ".." || strings.EqualFold(name, ".git") || strings.ContainsRune(name, 0)
+}
+
+// A builder collects the objects that a commit adds to its parent.
+type builder struct {
+	mirror  *Mirror
+	objects map[plumbing.Hash]store.Object
+}
+
+func (b builder) add(kind plumbing.ObjectType, data []byte) plumbing.Hash {
+	id := plumbing.ComputeHash(kind, data)
+	b.objects[id] = store.Object{Type: kind, Data: data}
+	return id
+}
+
+func (b builder) commit(parent plumbing.Hash, changes *folderChanges, draft Draft) (id plumbing.Hash, err error) {
+	us := object.Signature{Name: ourName, Email: ourEmail, When: draft.Time.UTC()}
+	if us.When.IsZero() {
+		us.When = time.Now().UTC()
+	}
+	commit := object.Commit{Author: us, Committer: us, Message: draft.Message, TreeHash: emptyTree}
+	if !parent.IsZero() {
+		base, err := b.mirror.commit(parent)
+		if err != nil {
+			return id, err
+		}
+		commit.TreeHash, commit.ParentHashes = base.TreeHash, []plumbing.Hash{parent}
+	}
+	if commit.TreeHash, err = b.tree(folder{id: commit.TreeHash}, changes); err != nil {
+		return id, err
+	}
+	var encoded plumbing.MemoryObject
+	if err := commit.Encode(&encoded); err != nil {
+		return id, err
+	}
+	reader, err := encoded.Reader()
+	if err != nil {
+		return id, err
+	}
+	data, err := io.ReadAll(reader)
+	return b.add(plumbing.CommitObject, data), err
+}
+
+func (b builder) tree(f folder, changes *folderChanges) (plumbing.Hash, error) {
+	old, err := b.mirror.tree(f.id)
+	if err != nil {
+		return f.id, err
+	}
+	// Only the entries that change are looked up, so that a large folder stays cheap.
+	touched := map[string]treeEntry{}
+	kept := slices.DeleteFunc(old, func(entry treeEntry) bool {
+		_, changed := changes.files[entry.name]
+		if changed = changed || changes.folders[entry.name] != nil; changed {
+			touched[entry.name] = entry
+		}
+		return changed
+	})
+	if err := b.changeFiles(f.path, touched, changes.files); err != nil {
+		return f.id, err
+	}
+	if err := b.changeFolders(f.path, touched, changes.folders); err != nil {
+		return f.id, err
+	}
+	return b.add(plumbing.TreeObject, encodeTree(slices.AppendSeq(kept, maps.Values(touched)))), nil
+}
+
+func (b builder) changeFiles(path string, entries map[string]treeEntry, files map[string][]byte) error {
+	for name, content := range files {
+		entry, exists := entries[name]
+		switch {
+		case !exists:
+			entry = treeEntry{name: name, mode: filemode.Regular}
+		case !entry.isFile():
+			return inTheWay(path, entry)
+		}
+		if content == nil {
+			delete(entries, name)
+			continue
+		}
+		entry.id = b.add(plumbing.BlobObject, bytes.Clone(content))
+		entries[name] = entry
+	}
+	return nil
+}
+
+func (b builder) changeFolders(path string, entries map[string]treeEntry, folders map[string]*folderChanges) (err error) {
+	for name, changes := range folders {
+		entry, exists := entries[name]
+		switch {
+		case !exists:
+			entry = treeEntry{name: name, mode: filemode.Dir, id: emptyTree}
+		case !entry.isFolder():
+			return inTheWay(path, entry)
+		}
+		if entry.id, err = b.tree(folder{path + name + "/", entry.id}, changes); err != nil {
+			return err
+		}
+		if entries[name] = entry; entry.id == emptyTree {
+			delete(entries, name)
+		}
+	}
+	return nil
+}
+
+func inTheWay(path string, entry treeEntry) error {
+	switch path += entry.name; {
+	case entry.isFolder():
+		return fmt.Errorf("cannot write the file %s: it is a folder", path)
+	case entry.isFile():
+		return fmt.Errorf("cannot write under %s: it is a file", path)
+	}
+	return fmt.Errorf("cannot write to %s: it is a symbolic link or a submodule, which is never followed", path)
+}
