@@ -1,0 +1,214 @@
+// Package kafka reads and changes Apache Kafka, Redpanda and other services
+// that speak the Kafka protocol.
+//
+// It sends raw requests to brokers of its own choosing, because a client's
+// metadata cache and silent retries would invent drift and hide lost writes.
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"time"
+
+	"topicsync/provider"
+	"topicsync/reconcile/resource"
+)
+
+// Config says how to reach a cluster. Only Brokers is required.
+type Config struct {
+	// Brokers holds bootstrap addresses, as host:port.
+	Brokers []string
+	// ClientID defaults to "topicsync".
+	ClientID string
+	// Timeout bounds each request. It defaults to 30 seconds.
+	Timeout time.Duration
+	// ReassignThrottle limits, in bytes a second, what each broker copies
+	// for a change of replication factor. It defaults to 50 MiB.
+	ReassignThrottle int64
+	Log              *slog.Logger
+}
+
+// waits holds how long each kind of delay is put up with.
+type waits struct {
+	probe        time.Duration // a broker's first answer
+	disagreement time.Duration // brokers that answer differently
+	setting      time.Duration // an acknowledged setting that does not show
+	existence    time.Duration // an acknowledged creation, growth or deletion that does not show
+	move         time.Duration // a reassignment, before it is left running
+}
+
+// Provider is a provider.Provider for one Kafka-protocol cluster.
+type Provider struct {
+	config Config
+	waits  waits
+	pool   *pool
+
+	last      *cluster  // as last seen, to find it again when the bootstrap brokers are down
+	listed    *listing  // what the last List learned
+	busyUntil time.Time // until when brokers may still be working through our writes
+}
+
+var _ provider.Provider = (*Provider)(nil)
+
+// kind serves one kind of resource.
+type kind interface {
+	read(context.Context, *cluster, provider.Query) (map[resource.Key]resource.Live, error)
+	check(context.Context, *writer, []provider.Change) []error
+	apply(context.Context, *writer, []provider.Change) []provider.Result
+}
+
+func (p *Provider) kind(name string) (kind, error) {
+	if name == resource.Topic.Name {
+		return topics{p}, nil
+	}
+	return nil, provider.Refusal(fmt.Sprintf("a Kafka cluster has no resources of kind %s", name))
+}
+
+// New checks the configuration. It does not connect.
+func New(config Config) (*Provider, error) {
+	switch {
+	case len(config.Brokers) == 0:
+		return nil, errors.New("no brokers are given. List at least one, as host:port")
+	case config.Timeout < 0:
+		return nil, errors.New("the timeout is negative. Give a duration such as 30s")
+	case config.ReassignThrottle < 0:
+		return nil, errors.New("the reassignment throttle is negative. Give bytes a second, such as 50Mi")
+	}
+	seeds, err := parseAddresses(config.Brokers)
+	if err != nil {
+		return nil, err
+	}
+	config.Brokers = seeds
+	config.ClientID = cmp.Or(config.ClientID, "topicsync")
+	config.Timeout = cmp.Or(config.Timeout, 30*time.Second)
+	config.ReassignThrottle = cmp.Or(config.ReassignThrottle, 50<<20)
+	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	return &Provider{config: config, pool: newPool(config), waits: waits{
+		probe:        min(config.Timeout, 2*time.Second),
+		disagreement: 2 * time.Second,
+		setting:      min(config.Timeout, 5*time.Second),
+		existence:    config.Timeout,
+		move:         2 * time.Second,
+	}}, nil
+}
+
+// Close implements provider.Provider.
+func (p *Provider) Close() { p.pool.close(func(line) bool { return true }) }
+
+// listing is one broker's answer about every topic.
+type listing struct {
+	cluster *cluster
+	topics  map[string]topic
+}
+
+// List implements provider.Provider.
+func (p *Provider) List(ctx context.Context) (provider.Inventory, error) {
+	p.listed = nil
+	c, err := p.locate(ctx)
+	if err != nil {
+		return provider.Inventory{}, err
+	}
+	all, err := c.layouts(ctx, line{address: c.entry}, nil)
+	if err != nil {
+		return provider.Inventory{}, fmt.Errorf("listing topics: %w", err)
+	}
+	p.listed = &listing{c, all}
+	keys := make(map[resource.Key]bool, len(all))
+	for name, t := range all {
+		if t.Found {
+			keys[topicKey(name)] = true
+		}
+	}
+	return provider.Inventory{ClusterID: c.id, Keys: keys}, nil
+}
+
+// Read implements provider.Provider.
+func (p *Provider) Read(ctx context.Context, query provider.Query) (map[resource.Key]resource.Live, error) {
+	lives := make(map[resource.Key]resource.Live, len(query.Wanted))
+	if len(query.Wanted) == 0 {
+		return lives, nil
+	}
+	c, err := p.clusterFor(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	served := map[string]kind{}
+	for key := range query.Wanted {
+		if k, err := p.kind(key.Kind); err != nil {
+			lives[key] = resource.Live{Unreadable: err.Error()}
+		} else {
+			served[key.Kind] = k
+		}
+	}
+	for _, k := range served {
+		some, err := k.read(ctx, c, query)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(lives, some)
+	}
+	return lives, nil
+}
+
+func (p *Provider) clusterFor(ctx context.Context, query provider.Query) (*cluster, error) {
+	if !query.Careful && p.listed != nil {
+		return p.listed.cluster, nil
+	}
+	return p.survey(ctx)
+}
+
+// Check implements provider.Provider.
+func (p *Provider) Check(ctx context.Context, changes []provider.Change) []error {
+	w := &writer{validateOnly: true, proceed: func() error { return nil }}
+	return byKind(ctx, p, w, changes, kind.check, func(_ provider.Change, err error) error { return err })
+}
+
+// Apply implements provider.Provider.
+func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed func() error) []provider.Result {
+	return byKind(ctx, p, &writer{proceed: proceed}, changes, kind.apply, notAttempted)
+}
+
+// byKind hands each kind its changes, and returns the answers in the order of the changes.
+func byKind[T any](ctx context.Context, p *Provider, w *writer, changes []provider.Change,
+	serve func(kind, context.Context, *writer, []provider.Change) []T, fail func(provider.Change, error) T,
+) []T {
+	if len(changes) == 0 {
+		return nil
+	}
+	// A write is never retried blindly, so it must not meet a connection that died while idle.
+	defer p.pool.close(func(l line) bool { return l.lane == writeLane })
+
+	var unreachable error
+	w.cluster, unreachable = p.survey(ctx)
+	answers := make([]T, len(changes))
+	places := map[string][]int{}
+	for i, change := range changes {
+		if _, err := p.kind(change.Kind); err != nil || unreachable != nil {
+			answers[i] = fail(change, cmp.Or(err, unreachable))
+		} else {
+			places[change.Kind] = append(places[change.Kind], i)
+		}
+	}
+	for _, described := range resource.Kinds() {
+		var own []provider.Change
+		for _, i := range places[described.Name] {
+			own = append(own, changes[i])
+		}
+		if k, err := p.kind(described.Name); err == nil && len(own) > 0 {
+			for n, answer := range serve(k, ctx, w, own) {
+				answers[places[described.Name][n]] = answer
+			}
+		}
+	}
+	return answers
+}
+
+func notAttempted(change provider.Change, err error) provider.Result {
+	j := &job{Change: change, result: provider.Result{After: resource.Live{Unreadable: err.Error()}}}
+	j.report(err, j.fields()...)
+	return j.result
+}

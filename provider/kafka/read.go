@@ -1,0 +1,116 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"topicsync/provider"
+	"topicsync/reconcile/resource"
+)
+
+// readBatch is the most topics in one read: small enough for every lane to get some of 1,000.
+const readBatch = 250
+
+func (k topics) read(ctx context.Context, c *cluster, query provider.Query) (map[resource.Key]resource.Live, error) {
+	names := make([]string, 0, len(query.Wanted))
+	for key := range query.Wanted {
+		if key.Kind == resource.Topic.Name {
+			names = append(names, key.Name)
+		}
+	}
+	var found map[string]topic
+	var err error
+	if query.Careful {
+		found, err = k.readCarefully(ctx, c, names, query.Wanted)
+	} else {
+		found, err = k.readQuickly(ctx, c, names)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading topics: %w", err)
+	}
+	lives := make(map[resource.Key]resource.Live, len(names))
+	for _, name := range names {
+		lives[topicKey(name)] = found[name].Live
+	}
+	return lives, nil
+}
+
+// readQuickly asks one broker, and only for what the last List did not show.
+func (k topics) readQuickly(ctx context.Context, c *cluster, names []string) (map[string]topic, error) {
+	var listed map[string]topic
+	if k.listed != nil {
+		listed = k.listed.topics
+	}
+	found, err := (&describer{cluster: c}).readFrom(ctx, c.entry, names, listed)
+	if len(found) == 0 {
+		return nil, err
+	}
+	for _, name := range names {
+		if _, answered := found[name]; !answered {
+			found[name] = unreadable(err.Error())
+		}
+	}
+	return found, nil
+}
+
+// readFrom reads topics from one broker in overlapping batches. It stops at
+// the first request that fails, and returns the error with what it has read.
+func (d *describer) readFrom(ctx context.Context, address string, names []string, listed map[string]topic) (map[string]topic, error) {
+	var (
+		mu      sync.Mutex
+		batches = slices.Collect(slices.Chunk(names, readBatch))
+		found   = make(map[string]topic, len(names))
+		failure error
+		lanes   sync.WaitGroup
+	)
+	// exchange takes a lane's last result and gives it its next batch.
+	exchange := func(read map[string]topic, err error) (next []string) {
+		mu.Lock()
+		defer mu.Unlock()
+		maps.Copy(found, read)
+		if failure == nil {
+			failure = err
+		}
+		if failure == nil && len(batches) > 0 {
+			next, batches = batches[0], batches[1:]
+		}
+		return next
+	}
+	for lane := range min(readLanes, len(batches)) {
+		lanes.Go(func() {
+			for batch := exchange(nil, nil); batch != nil; {
+				batch = exchange(d.readBatch(ctx, line{address, lane}, batch, listed))
+			}
+		})
+	}
+	lanes.Wait()
+	return found, failure
+}
+
+func (d *describer) readBatch(ctx context.Context, l line, names []string, listed map[string]topic) (map[string]topic, error) {
+	found := make(map[string]topic, len(names))
+	var unlisted []string
+	for _, name := range names {
+		if t := listed[name]; t.Found {
+			found[name] = t
+		} else {
+			unlisted = append(unlisted, name)
+		}
+	}
+	if len(unlisted) > 0 {
+		byName, err := d.layouts(ctx, l, unlisted)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range unlisted {
+			found[name] = byName[name]
+		}
+	}
+	if err := d.describe(ctx, l, found); err != nil {
+		return nil, err
+	}
+	return found, nil
+}
