@@ -1,0 +1,223 @@
+package manifest
+
+import (
+	"slices"
+	"sync"
+
+	"topicsync/reconcile/resource"
+)
+
+// Catalog is the definitions of one tree, resolved for each cluster. It is safe
+// for concurrent use, and what it returns must not be modified.
+type Catalog struct {
+	loader   *Loader
+	tree     Tree
+	clusters []Cluster
+	files    []file
+	sets     map[string]*Set
+	problems []resource.Problem
+
+	mu         sync.Mutex
+	everywhere map[resource.Key][]placed // the whole tree's documents, once Places has needed them
+}
+
+// Set is what one cluster's path holds.
+type Set struct {
+	Definitions map[resource.Key]*resource.Definition
+	// Invalid holds the definitions that are there but cannot be used on this cluster, each with a reason.
+	Invalid map[resource.Key]resource.Problem
+	// Broken holds the paths of the files with an error that may hide a definition.
+	Broken map[string]bool
+
+	profiles profiles
+	sources  map[resource.Key]placed // by identity
+	broken   []*file
+	skipped  map[string]string // the first file with a skipped document of each name
+}
+
+func newCatalog(loader *Loader, tree Tree, clusters []Cluster, files []file) *Catalog {
+	c := &Catalog{loader: loader, tree: tree, clusters: slices.Clone(clusters), files: files, sets: map[string]*Set{}}
+	c.problems = fileProblems(files)
+	for _, p := range documentsOf(files) {
+		c.checkScope(p)
+	}
+	for _, cluster := range clusters {
+		c.sets[cluster.Name] = c.newSet(cluster)
+	}
+	c.problems = sortProblems(c.problems)
+	return c
+}
+
+// fileProblems returns the problems that depend on no cluster and no other file.
+func fileProblems(files []file) []resource.Problem {
+	var problems []resource.Problem
+	for i := range files {
+		f := &files[i]
+		for _, problem := range f.problems {
+			problem.File = f.Path
+			problems = append(problems, problem)
+		}
+		for _, doc := range f.documents {
+			problems = append(problems, checkOverrides(placed{doc, f})...)
+		}
+	}
+	return problems
+}
+
+func documentsOf(files []file) []placed {
+	all := make([]placed, 0, len(files))
+	for i := range files {
+		for _, doc := range files[i].documents {
+			all = append(all, placed{doc, &files[i]})
+		}
+	}
+	return all
+}
+
+func (c *Catalog) newSet(cluster Cluster) *Set {
+	s := &Set{Invalid: map[resource.Key]resource.Problem{}, Broken: map[string]bool{}, profiles: profiles{}, skipped: map[string]string{}}
+	var definitions []placed
+	for i := range c.files {
+		f := &c.files[i]
+		if !cluster.holds(f.Path) {
+			continue
+		}
+		s.noteUnread(f)
+		for _, doc := range f.documents {
+			if p := (placed{doc, f}); doc.Kind == profileKind {
+				c.addProfile(s, p)
+			} else if doc.appliesTo(cluster, f.Path) {
+				definitions = append(definitions, p)
+			}
+		}
+	}
+	s.Definitions = make(map[resource.Key]*resource.Definition, len(definitions))
+	s.sources = make(map[resource.Key]placed, len(definitions))
+	for _, p := range definitions {
+		c.addDefinition(s, p, cluster.Name)
+	}
+	return s
+}
+
+// noteUnread keeps what is needed to tell a removed definition from one that was not understood.
+func (s *Set) noteUnread(f *file) {
+	if f.broken {
+		s.Broken[f.Path], s.broken = true, append(s.broken, f)
+	}
+	for _, skipped := range f.skipped {
+		for _, name := range skipped.names {
+			if s.skipped[name] == "" {
+				s.skipped[name] = f.Path
+			}
+		}
+	}
+}
+
+func (c *Catalog) addProfile(s *Set, p placed) {
+	if others := s.profiles[p.Name]; len(others) > 0 {
+		c.report(clash(others[0], p))
+	}
+	s.profiles[p.Name] = append(s.profiles[p.Name], p)
+}
+
+func (c *Catalog) addDefinition(s *Set, p placed, cluster string) {
+	result, identity := resolve(p, cluster, s.profiles), identityOf(p.Key)
+	c.report(result.problems...)
+	if first, taken := s.sources[identity]; taken {
+		problem := clash(first, p)
+		c.report(problem)
+		s.Invalid[first.Key], s.Invalid[p.Key] = problem, problem
+		delete(s.Definitions, first.Key)
+		return
+	}
+	s.sources[identity] = p
+	if result.failure != nil {
+		s.Invalid[p.Key] = *result.failure
+	} else {
+		s.Definitions[p.Key] = result.definition
+	}
+}
+
+func (c *Catalog) report(problems ...resource.Problem) { c.problems = append(c.problems, problems...) }
+
+func (c *Catalog) cluster(name string) (Cluster, bool) {
+	if i := slices.IndexFunc(c.clusters, func(cluster Cluster) bool { return cluster.Name == name }); i >= 0 {
+		return c.clusters[i], true
+	}
+	return Cluster{}, false
+}
+
+func (c *Catalog) clusterNames() []string {
+	names := make([]string, len(c.clusters))
+	for i, cluster := range c.clusters {
+		names[i] = cluster.Name
+	}
+	slices.Sort(names)
+	return names
+}
+
+// clustersOf returns the configured clusters that a document applies to, sorted.
+func (c *Catalog) clustersOf(p placed) []string {
+	var names []string
+	for _, cluster := range c.clusters {
+		if p.appliesTo(cluster, p.file.Path) {
+			names = append(names, cluster.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Problems returns every error and warning under the clusters' paths, sorted by file and line.
+func (c *Catalog) Problems() []resource.Problem { return slices.Clip(c.problems) }
+
+// For returns a cluster's definitions. The set of a cluster that was not loaded is empty.
+func (c *Catalog) For(cluster string) *Set {
+	if s := c.sets[cluster]; s != nil {
+		return s
+	}
+	return &Set{}
+}
+
+// BrokenMention returns a broken file whose text holds the name, or "".
+// The text of a link, or of a file over the size limit, is not known.
+func (s *Set) BrokenMention(name string) (file string) {
+	for _, f := range s.broken {
+		if f.mentions(name) {
+			return f.Path
+		}
+	}
+	return ""
+}
+
+// SkippedMention returns a file with a skipped document that bears the name, or "".
+func (s *Set) SkippedMention(name string) (file string) { return s.skipped[name] }
+
+// Place is where a resource is defined.
+type Place struct {
+	File string
+	// Clusters lists the configured clusters that the definition applies to. There may be none.
+	Clusters []string
+}
+
+// Places finds every definition of a resource in the whole tree, valid or not,
+// dot-folders included. The first call parses the files outside the clusters' paths.
+func (c *Catalog) Places(key resource.Key) ([]Place, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.everywhere == nil {
+		files, err := c.loader.parse(c.tree, func(string) bool { return true })
+		if err != nil {
+			return nil, err
+		}
+		c.everywhere = map[resource.Key][]placed{}
+		for _, p := range documentsOf(files) {
+			c.everywhere[p.Key] = append(c.everywhere[p.Key], p)
+		}
+	}
+	var places []Place
+	for _, p := range c.everywhere[key] {
+		places = append(places, Place{File: p.file.Path, Clusters: c.clustersOf(p)})
+	}
+	return places, nil
+}

@@ -1,0 +1,176 @@
+package manifest
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"topicsync/reconcile/resource"
+)
+
+// Report is all that can be said about definitions without asking a broker.
+type Report struct {
+	// Problems is sorted by file and line.
+	Problems []resource.Problem
+	// Definitions is sorted by cluster, kind, name and file.
+	Definitions []Resolved
+	// Skipped lists the documents that are plainly something else, by file and line.
+	Skipped []Skipped
+}
+
+// Resolved is one definition on one cluster.
+type Resolved struct {
+	// Cluster is empty, from Check, for any cluster that the definition does not name.
+	Cluster string
+	resource.Definition
+	// Invalid says why the definition cannot be used. It then has only a key, a file and a line.
+	Invalid *resource.Problem
+}
+
+// Skipped is a document that is not a definition.
+type Skipped struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Reason string `json:"reason"`
+}
+
+// Report lists what the catalog holds for its clusters.
+func (c *Catalog) Report() *Report {
+	report := &Report{Problems: slices.Clone(c.problems)}
+	for cluster, s := range c.sets {
+		for _, def := range s.Definitions {
+			report.Definitions = append(report.Definitions, Resolved{Cluster: cluster, Definition: *def})
+		}
+	}
+	listed := map[[3]string]bool{}
+	for _, p := range documentsOf(c.files) {
+		for _, cluster := range c.clustersOf(p) {
+			id := [3]string{cluster, p.Kind, p.Name}
+			if problem, invalid := c.sets[cluster].Invalid[p.Key]; invalid && !listed[id] {
+				listed[id] = true
+				report.add(p, cluster, resolution{failure: &problem})
+			}
+		}
+	}
+	return report.finish(c.files)
+}
+
+// Check reads a whole tree with no configuration. Each definition is resolved
+// once for each cluster that it names and, unless it has clusters:, once for any other.
+// It fails only as Load does.
+func Check(tree Tree) (*Report, error) {
+	files, err := new(Loader).parse(tree, Cluster{}.holds)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{Problems: fileProblems(files)}
+	documents, all := documentsOf(files), profiles{}
+	clashes := report.findClashes(documents)
+	for _, p := range documents {
+		if p.Kind == profileKind {
+			all[p.Name] = append(all[p.Name], p)
+		}
+	}
+	for _, p := range documents {
+		if p.Kind != profileKind {
+			report.resolveAnywhere(p, all, clashes[p])
+		}
+	}
+	return report.finish(files), nil
+}
+
+func (r *Report) resolveAnywhere(p placed, all profiles, clash *resource.Problem) {
+	clusters := p.namedClusters()
+	if p.clusters == nil {
+		clusters = append(clusters, "")
+	}
+	for _, cluster := range clusters {
+		result := resolve(p, cluster, all.likeliest(p, cluster))
+		r.Problems = append(r.Problems, result.problems...)
+		result.failure = cmp.Or(result.failure, clash)
+		r.add(p, cluster, result)
+	}
+}
+
+// likeliest narrows the profiles of one name to those nearest the definition:
+// without paths to go by, the others are taken to be for other clusters.
+func (all profiles) likeliest(p placed, cluster string) profiles {
+	name, _ := p.profileOn(cluster)
+	if len(all[name]) < 2 {
+		return all
+	}
+	for folder := path.Dir(p.file.Path); ; folder = path.Dir(folder) {
+		near := slices.DeleteFunc(slices.Clone(all[name]), func(profile placed) bool { return !inside(folder, profile) })
+		if len(near) > 1 && slices.ContainsFunc(near[1:], func(other placed) bool { return mustMeet(near[0], other) }) {
+			return profiles{name: near}
+		} else if len(near) > 0 {
+			return profiles{name: near[:1]}
+		}
+	}
+}
+
+func inside(folder string, p placed) bool {
+	return folder == "." || strings.HasPrefix(p.file.Path, folder+"/")
+}
+
+// maxRivals bounds the work when one name is defined thousands of times.
+const maxRivals = 50
+
+// findClashes reports the documents that share an identity, and returns those that are certain to meet.
+func (r *Report) findClashes(documents []placed) map[placed]*resource.Problem {
+	earlier, clashes, warned := map[resource.Key][]placed{}, map[placed]*resource.Problem{}, map[string]bool{}
+	for _, p := range documents {
+		identity := identityOf(p.Key)
+		rivals := earlier[identity]
+		rivals = rivals[max(0, len(rivals)-maxRivals):]
+		earlier[identity] = append(rivals, p)
+		if i := slices.IndexFunc(rivals, func(rival placed) bool { return mustMeet(rival, p) }); i >= 0 {
+			problem := clash(rivals[i], p)
+			r.Problems, clashes[p], clashes[rivals[i]] = append(r.Problems, problem), &problem, &problem
+			continue
+		}
+		// A folder for each cluster is a usual layout, so one warning stands for the whole folder.
+		folder := path.Dir(p.file.Path)
+		if i := slices.IndexFunc(rivals, func(rival placed) bool { return mayMeet(rival, p) }); i >= 0 && !warned[folder] {
+			warned[folder] = true
+			r.Problems = append(r.Problems, p.problem(resource.Warning, p.line,
+				"%s is also at %s, which is an error if one cluster's path holds both. Validate with a configuration to be sure", shownKey(p.Key), rivals[i]))
+		}
+	}
+	return clashes
+}
+
+func mayMeet(a, b placed) bool { return a.clusters == nil || slices.ContainsFunc(a.clusters, b.allows) }
+
+// mustMeet reports whether, unless one of the two is for no cluster at all, some cluster gets both.
+func mustMeet(a, b placed) bool {
+	if a.clusters != nil && b.clusters != nil {
+		return mayMeet(a, b)
+	}
+	follows := func(outer, inner placed) bool {
+		return inner.clusters == nil && inside(path.Dir(outer.file.Path), inner)
+	}
+	return follows(a, b) || follows(b, a)
+}
+
+func (r *Report) add(p placed, cluster string, result resolution) {
+	resolved := Resolved{Cluster: cluster, Invalid: result.failure, Definition: resource.Definition{Key: p.Key, File: p.file.Path, Line: p.line}}
+	if result.failure == nil {
+		resolved.Definition = *result.definition
+	}
+	r.Definitions = append(r.Definitions, resolved)
+}
+
+func (r *Report) finish(files []file) *Report {
+	r.Problems = sortProblems(r.Problems)
+	slices.SortStableFunc(r.Definitions, func(a, b Resolved) int {
+		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), a.Compare(b.Key))
+	})
+	for _, f := range files {
+		for _, skipped := range f.skipped {
+			r.Skipped = append(r.Skipped, Skipped{File: f.Path, Line: skipped.line, Reason: skipped.reason})
+		}
+	}
+	return r
+}

@@ -1,0 +1,138 @@
+package yamldoc
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v4/plugin/loaderlimits"
+)
+
+// The limits on what is read.
+const (
+	MaxDocuments = 250_000 // in one file
+	MaxNodes     = 400_000 // keys and values in one document, with its aliases expanded
+	MaxDepth     = 64
+)
+
+var (
+	errTooDeep  = fmt.Errorf("this is nested more than %d levels deep, which is the limit. Flatten it, or move the file out of the definitions' path", MaxDepth)
+	errTooLarge = fmt.Errorf("this document is over the limit of about %d keys and values. Split it with --- lines, or move the file out of the definitions' path", MaxNodes)
+)
+
+// Error is a fault in a file's text. Line is 0 if the fault has no one place.
+type Error struct {
+	Line    int
+	Message string
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+// Document is one document of a file.
+type Document struct {
+	Root *Node
+	// Line is that of its --- marker, or of its first content if it has none.
+	Line int
+	// Faults lists what leaves the tree readable but not trustworthy, such as a repeated key.
+	Faults []Error
+}
+
+// Read calls visit with each document in turn, empty ones too, and holds only one in memory at a time.
+func Read(text string, visit func(Document)) *Error {
+	source := &meteredReader{rest: jsonAsYAML(text)}
+	loader, err := yaml.NewLoader(source, depthLimit)
+	if err != nil {
+		return &Error{Message: err.Error()}
+	}
+	for count := 0; ; count++ {
+		var raw yaml.Node
+		source.nodes = 0
+		switch err := loader.Load(&raw); {
+		case source.nodes > MaxNodes:
+			return &Error{Line: 1 + strings.Count(text[:len(text)-len(source.rest)], "\n"), Message: errTooLarge.Error()}
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return explain(err, text)
+		case count == MaxDocuments:
+			return &Error{Line: raw.Line, Message: fmt.Sprintf("this file has more than %d documents, which is the limit. Split it", MaxDocuments)}
+		}
+		document, failure := build(&raw)
+		if failure != nil {
+			return failure
+		}
+		visit(document)
+	}
+}
+
+var depthLimit = yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(func(depth int, _ *yaml.DepthContext) error {
+	if depth > MaxDepth {
+		return errTooDeep
+	}
+	return nil
+})))
+
+// meteredReader stops the parser before a document fills memory. The parser has
+// no limit on nodes, so this counts the punctuation that can start one.
+type meteredReader struct {
+	rest  string
+	nodes int
+}
+
+func (r *meteredReader) Read(p []byte) (int, error) {
+	if r.rest == "" {
+		return 0, io.EOF
+	}
+	n := copy(p, r.rest)
+	for i := range n {
+		switch r.rest[i] {
+		case ':', '?':
+			r.nodes += 2
+		case ',', '[', '{':
+			r.nodes++
+		case '-':
+			if i+1 < len(r.rest) && r.rest[i+1] <= ' ' {
+				r.nodes++
+			}
+		}
+	}
+	r.rest = r.rest[n:]
+	if r.nodes > MaxNodes {
+		return 0, errTooLarge
+	}
+	return n, nil
+}
+
+var (
+	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.`)
+)
+
+// jsonAsYAML respells the few things that JSON allows and YAML does not, moving
+// no token: tabs around the value, and characters escaped as surrogate pairs.
+func jsonAsYAML(text string) string {
+	value := strings.TrimLeft(text, " \t\r\n")
+	if value == "" || value[0] != '{' && value[0] != '[' || !json.Valid([]byte(text)) {
+		return text
+	}
+	text = strings.ReplaceAll(text, "\t", " ")
+	if !strings.Contains(text, `\ud`) && !strings.Contains(text, `\uD`) {
+		return text
+	}
+	return jsonString.ReplaceAllStringFunc(text, func(quoted string) string {
+		respelt := jsonEscape.ReplaceAllStringFunc(quoted, func(escape string) string {
+			var char string
+			if len(escape) != len(`\ud83d\ude00`) || json.Unmarshal([]byte(`"`+escape+`"`), &char) != nil {
+				return escape
+			}
+			r, _ := utf8.DecodeRuneInString(char)
+			return fmt.Sprintf(`\U%08x`, r)
+		})
+		return respelt + strings.Repeat(" ", len(quoted)-len(respelt))
+	})
+}

@@ -1,0 +1,143 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"topicsync/gitsource"
+)
+
+const (
+	maxFileSize = 32 << 20
+	maxFiles    = 250_000
+	// keptLoads is how many loads a cached file outlives unused, so that a look at another commit evicts nothing.
+	keptLoads = 4
+)
+
+// Loader reads trees, and parses only the files that it has not seen lately.
+// The zero value is ready, and it is safe for concurrent use.
+type Loader struct {
+	mu    sync.Mutex
+	cache map[string]*cached // by file ID
+	loads int
+}
+
+type cached struct {
+	content  *content
+	lastLoad int
+}
+
+// file is a parsed file at its place in a tree.
+type file struct {
+	gitsource.File
+	*content
+}
+
+// Load resolves the definitions under the clusters' paths. What is wrong with
+// them is in the catalog; it fails only if a file cannot be read or there are too many.
+func (l *Loader) Load(tree Tree, clusters []Cluster) (*Catalog, error) {
+	l.evict()
+	files, err := l.parse(tree, func(path string) bool {
+		return slices.ContainsFunc(clusters, func(c Cluster) bool { return c.holds(path) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	return newCatalog(l, tree, clusters, files), nil
+}
+
+func (l *Loader) evict() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.loads++
+	maps.DeleteFunc(l.cache, func(_ string, c *cached) bool { return l.loads-c.lastLoad > keptLoads })
+}
+
+// parse returns the wanted files that can hold definitions, in order.
+func (l *Loader) parse(tree Tree, wanted func(path string) bool) ([]file, error) {
+	files := make([]file, 0, len(tree.Files))
+	for _, f := range tree.Files {
+		switch {
+		case !wanted(f.Path):
+		case f.Link:
+			files = append(files, file{f, linkContent(f.Path)})
+		case hasDefinitionExtension(f.Path):
+			files = append(files, file{File: f})
+		}
+	}
+	if len(files) > maxFiles {
+		return nil, fmt.Errorf("there are %d YAML and JSON files, and the limit is %d. Set path to the folder that holds the definitions: %w", len(files), maxFiles, gitsource.ErrTooLarge)
+	}
+	missing := l.recall(files)
+	if err := parseAll(tree, missing); err != nil {
+		return nil, err
+	}
+	l.remember(missing)
+	return files, nil
+}
+
+// recall fills in the files that are cached, and returns the others.
+func (l *Loader) recall(files []file) (missing []*file) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i := range files {
+		f := &files[i]
+		if f.content != nil {
+			continue
+		}
+		if hit := l.cache[f.ID]; hit != nil {
+			f.content, hit.lastLoad = hit.content, l.loads
+		} else {
+			missing = append(missing, f)
+		}
+	}
+	return missing
+}
+
+func (l *Loader) remember(files []*file) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.cache == nil {
+		l.cache = make(map[string]*cached, len(files))
+	}
+	for _, f := range files {
+		l.cache[f.ID] = &cached{f.content, l.loads}
+	}
+}
+
+func parseAll(tree Tree, files []*file) error {
+	var workers errgroup.Group
+	var taken atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), len(files)) {
+		workers.Go(func() error {
+			for i := taken.Add(1); i <= int64(len(files)); i = taken.Add(1) {
+				if err := files[i-1].read(tree); err != nil {
+					taken.Store(int64(len(files)))
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return workers.Wait()
+}
+
+func (f *file) read(tree Tree) error {
+	data, err := tree.Read(f.ID, maxFileSize)
+	switch {
+	case errors.Is(err, gitsource.ErrTooLarge):
+		f.content = unreadable(fmt.Sprintf("this file is over the limit of %d MiB. Split it, or move it out of the definitions' path", maxFileSize>>20))
+	case err != nil:
+		return fmt.Errorf("read %s: %w", f.Path, err)
+	default:
+		f.content = parseFile(data)
+	}
+	return nil
+}

@@ -1,0 +1,252 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"topicsync/gitsource/manifest/internal/yamldoc"
+	"topicsync/reconcile/resource"
+)
+
+// native is topicsync's own format. It has no apiVersion, and a field's name is
+// its path: "partitions" is at the top, and "config.retention.ms" is under config.
+var native = &format{
+	claims:    looksNative,
+	read:      readNative,
+	place:     nativePlace,
+	overrides: yamldoc.Path{"overrides"},
+	clusters:  yamldoc.Path{"clusters"},
+}
+
+var (
+	identityKeys = []string{"kind", "name", "description"}
+	scopeKeys    = []string{"clusters", "overrides"}
+	settingKeys  = []string{"profile", "onDrift", "onRemove", "adopt", "managed", "ignoreFields"}
+)
+
+func nativePlace(field string) (yamldoc.Path, string) {
+	if section, key, nested := strings.Cut(field, "."); nested {
+		return yamldoc.Path{section}, key
+	}
+	return nil, field
+}
+
+// valueKeys returns the top-level keys that hold a kind's fields.
+func valueKeys(kind *resource.Kind) []string {
+	var keys []string
+	for _, field := range kind.Fields {
+		if key, _, _ := strings.Cut(field.Name, "."); !slices.Contains(keys, key) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+func isSection(kind *resource.Kind, key string) bool {
+	return !strings.Contains(key, ".") && slices.ContainsFunc(kind.Fields, func(f *resource.Field) bool {
+		return strings.HasPrefix(f.Name, key+".")
+	})
+}
+
+func nativeKinds() []string {
+	var names []string
+	for _, kind := range resource.Kinds() {
+		names = append(names, kind.Name)
+	}
+	return append(names, profileKind)
+}
+
+func isNativeKind(name string) bool { return name == profileKind || resource.KindNamed(name) != nil }
+
+// looksNative claims a document with a mistyped or missing kind too, because
+// skipping it would pass for the removal of its definition.
+func looksNative(root *yamldoc.Node) bool {
+	if root.Get("apiVersion") != nil {
+		return false
+	}
+	if kind := root.Get("kind"); kind != nil && isNativeKind(kind.Text) {
+		return true
+	}
+	telltale, foreign := false, false
+	for _, entry := range root.Entries {
+		key := entry.Key.Text
+		if closest(key, []string{"kind"}, typo) != "" && closest(entry.Value.Text, nativeKinds(), typo) != "" {
+			return true
+		}
+		telltale = telltale || isTelltale(entry)
+		foreign = foreign || !isNativeKey(key)
+	}
+	named := root.Get("name") != nil
+	return telltale && (named || !foreign) || named && !foreign && root.Get("kind") != nil
+}
+
+// isTelltale reports whether other tools' documents are unlikely to have this entry at the top.
+func isTelltale(e yamldoc.Entry) bool {
+	key := e.Key.Text
+	return key == "onDrift" || key == "onRemove" || slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool {
+		return kind.Known(key) != nil || slices.ContainsFunc(e.Value.Entries, func(inner yamldoc.Entry) bool {
+			return kind.Known(key+"."+inner.Key.Text) != nil
+		})
+	})
+}
+
+func isNativeKey(key string) bool {
+	return slices.Contains(identityKeys, key) || slices.Contains(scopeKeys, key) || slices.Contains(settingKeys, key) ||
+		slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool { return isSection(kind, key) || kind.Known(key) != nil })
+}
+
+func readNative(r *reader, root *yamldoc.Node) *document {
+	key, identified := identify(r, root)
+	if !identified {
+		return nil
+	}
+	doc := &document{Key: key}
+	if key.Kind == profileKind {
+		readProfile(r, doc, root)
+	} else {
+		readDefinition(r, doc, root)
+	}
+	return doc
+}
+
+func identify(r *reader, root *yamldoc.Node) (resource.Key, bool) {
+	kind, hasKind := required(r, root, "kind", "Add one of: "+strings.Join(nativeKinds(), ", "))
+	if hasKind && !isNativeKind(kind) {
+		r.fail(root.Get("kind").Line, "%s is not a kind. %s", shown(kind), advise(kind, nativeKinds(), "Use one of: "+strings.Join(nativeKinds(), ", ")))
+		return resource.Key{}, false
+	}
+	name, hasName := required(r, root, "name", "Add one")
+	return resource.Key{Kind: kind, Name: name}, hasKind && hasName
+}
+
+func required(r *reader, root *yamldoc.Node, key, advice string) (string, bool) {
+	for _, entry := range root.Entries {
+		if entry.Key.Text == key {
+			return r.text(entry)
+		}
+	}
+	for _, entry := range root.Entries {
+		if !isNativeKey(entry.Key.Text) && closest(entry.Key.Text, []string{key}, typo) != "" {
+			r.fail(entry.Key.Line, "%s is not a field. Did you mean %s?", shown(entry.Key.Text), key)
+			return "", false
+		}
+	}
+	r.fail(root.Line, "this definition has no %s. %s", key, advice)
+	return "", false
+}
+
+func readDefinition(r *reader, doc *document, root *yamldoc.Node) {
+	r.kind, r.layer, r.nullable = resource.KindNamed(doc.Kind), &doc.base, root.Get("profile") != nil
+	if err := r.kind.CheckName(doc.Name); err != nil {
+		r.fail(root.Get("name").Line, "%v", err)
+	}
+	for _, entry := range root.Entries {
+		switch key := entry.Key.Text; {
+		case key == "clusters":
+			readClusters(r, doc, entry)
+		case key == "overrides":
+			readOverrides(r, doc, entry)
+		case !readIdentity(r, entry) && !readSetting(r, entry) && !readValues(r, entry):
+			unknownKey(r, entry, "a "+doc.Kind, slices.Concat(identityKeys, scopeKeys, settingKeys))
+		}
+	}
+}
+
+func readClusters(r *reader, doc *document, e yamldoc.Entry) {
+	if names := r.list(e); len(names) > 0 {
+		doc.clusters, doc.clustersLine = names, e.Key.Line
+	} else if names != nil {
+		r.fail(e.Key.Line, "clusters is empty. Name at least one, or remove the line to mean all")
+	}
+}
+
+func readOverrides(r *reader, doc *document, e yamldoc.Entry) {
+	if !r.isMap(e) {
+		return
+	}
+	for _, cluster := range e.Value.Entries {
+		inner := &reader{kind: r.kind, layer: &layer{line: cluster.Key.Line}, nullable: true}
+		if inner.isMap(cluster) {
+			for _, entry := range cluster.Value.Entries {
+				if entry.Key.Text != "description" && !readSetting(inner, entry) && !readValues(inner, entry) {
+					unknownKey(inner, entry, "an override", settingKeys)
+				}
+			}
+		}
+		put(&doc.overrides, cluster.Key.Text, inner.layer)
+		r.problems = append(r.problems, inner.problems...)
+	}
+}
+
+// readProfile reads the values once for each kind, and reports the problems of the kind that they suit best.
+func readProfile(r *reader, doc *document, root *yamldoc.Node) {
+	var best *reader
+	for _, kind := range resource.Kinds() {
+		inner := &reader{kind: kind, layer: &layer{}}
+		for _, entry := range root.Entries {
+			if !readIdentity(inner, entry) && !readValues(inner, entry) {
+				unknownKey(inner, entry, "a Profile", identityKeys)
+			}
+		}
+		put(&doc.byKind, kind.Name, inner.layer)
+		if best == nil || len(inner.problems) < len(best.problems) {
+			best = inner
+		}
+	}
+	r.problems = append(r.problems, best.problems...)
+}
+
+// readIdentity, readSetting and readValues each report whether the entry is theirs.
+func readIdentity(r *reader, e yamldoc.Entry) bool {
+	if e.Key.Text == "description" && e.Value.Kind != yamldoc.Scalar {
+		r.fail(e.Key.Line, "description must be text. Put it in quotes")
+	}
+	return slices.Contains(identityKeys, e.Key.Text)
+}
+
+func readSetting(r *reader, e yamldoc.Entry) bool {
+	switch s := &r.layer.settings; e.Key.Text {
+	case "profile":
+		s.profile, _ = r.text(e)
+		s.profileLine = e.Key.Line
+	case "onDrift":
+		s.onDrift = resource.OnDrift(r.choice(e, string(resource.Propose), string(resource.Revert), string(resource.Ignore)))
+	case "onRemove":
+		s.deleteOnRemove = new(r.choice(e, "keep", "delete") == "delete")
+	case "adopt":
+		s.adopt = r.flag(e)
+	case "managed":
+		s.managed = r.flag(e)
+	case "ignoreFields":
+		s.ignoreFields = r.list(e)
+		checkIgnoreFields(r, e.Key.Line)
+	default:
+		return false
+	}
+	return true
+}
+
+func readValues(r *reader, e yamldoc.Entry) bool {
+	key := e.Key.Text
+	switch field := r.kind.Known(key); {
+	case field != nil && !strings.Contains(key, "."):
+		r.value(field, e)
+	case isSection(r.kind, key):
+		r.section(key+".", e)
+	default:
+		return false
+	}
+	return true
+}
+
+func unknownKey(r *reader, e yamldoc.Entry, holder string, otherKeys []string) {
+	key, allowed := e.Key.Text, slices.Concat(valueKeys(r.kind), otherKeys)
+	advice := advise(key, allowed, "Use one of: "+strings.Join(allowed, ", "))
+	if meant := mistakenSetting(r.kind, key); meant != nil {
+		advice = "Did you mean " + meant.Name + "?"
+		if parent, short := nativePlace(meant.Name); parent != nil {
+			advice = "Did you mean " + short + ", under " + parent[0] + "?"
+		}
+	}
+	r.fail(e.Key.Line, "%s is not a field of %s. %s", shown(key), holder, advice)
+}
