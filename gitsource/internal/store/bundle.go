@@ -3,7 +3,7 @@ package store
 import (
 	"bytes"
 	"compress/zlib"
-	"crypto/sha1" //nolint:gosec // Git's file formats prescribe it
+	"crypto/sha1"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -22,7 +22,7 @@ type Bundle struct {
 
 // NewBundle packs objects whole, with no search for deltas.
 func NewBundle(objects map[plumbing.Hash]Object) (*Bundle, error) {
-	count := uint32(len(objects)) //nolint:gosec // far fewer fit in memory
+	count := uint32(len(objects))
 	out := bytes.NewBuffer(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), count))
 	var index idxfile.Writer
 	if err := index.OnHeader(count); err != nil {
@@ -34,9 +34,9 @@ func NewBundle(objects map[plumbing.Hash]Object) (*Bundle, error) {
 		if err := writers.write(out, objects[id]); err != nil {
 			return nil, err
 		}
-		index.Add(id, uint64(start), crc32.ChecksumIEEE(out.Bytes()[start:])) //nolint:gosec // a length
+		index.Add(id, uint64(start), crc32.ChecksumIEEE(out.Bytes()[start:]))
 	}
-	sum := sha1.Sum(out.Bytes()) //nolint:gosec // as above
+	sum := sha1.Sum(out.Bytes())
 	out.Write(sum[:])
 	if err := index.OnFooter(sum); err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ type compressors map[int]*zlib.Writer
 
 func (c compressors) write(out *bytes.Buffer, object Object) (err error) {
 	size := uint64(len(object.Data))
-	first := byte(object.Type)<<4 | byte(size&15) //nolint:gosec // three bits and four
+	first := byte(object.Type)<<4 | byte(size&15)
 	if size < 16 {
 		out.WriteByte(first)
 	} else {

@@ -2,7 +2,7 @@ package store
 
 import (
 	"bytes"
-	"crypto/sha1" //nolint:gosec // Git's file formats prescribe it
+	"crypto/sha1"
 	"errors"
 	"fmt"
 	"io"
@@ -137,7 +137,7 @@ func verifyTrailer(file io.ReaderAt, size int64) error {
 	if _, err := file.ReadAt(trailer, max(0, size-sha1.Size)); err != nil {
 		return err
 	}
-	sum := sha1.New() //nolint:gosec // as above
+	sum := sha1.New()
 	if _, err := io.Copy(sum, io.NewSectionReader(file, 0, size-sha1.Size)); err != nil {
 		return err
 	}

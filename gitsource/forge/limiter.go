@@ -1,0 +1,106 @@
+package forge
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// ErrRateLimited says that the forge wants no requests for now. None is sent until that ends.
+var ErrRateLimited = errors.New("the forge's rate limit is reached")
+
+// A limiter sends requests one at a time, as GitHub asks, and obeys rate limits.
+type limiter struct {
+	next              *signer
+	maxWait, writeGap time.Duration
+
+	// Whoever holds the turn owns the fields below it.
+	turn                  chan struct{}
+	blockedUntil, wroteAt time.Time
+}
+
+func (l *limiter) send(request *http.Request) (reply, error) {
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-request.Context().Done():
+		return reply{}, request.Context().Err()
+	}
+	const tries = 3
+	for range tries {
+		if err := l.wait(request); err != nil {
+			return reply{}, err
+		}
+		answer, err := l.next.send(request)
+		if request.Method != http.MethodGet {
+			l.wroteAt = time.Now()
+		}
+		if err != nil {
+			return reply{}, err
+		}
+		pause, refused := pauseAfter(answer)
+		l.blockedUntil = time.Now().Add(pause)
+		if !refused {
+			// go-github would keep a count of its own, and refuse by the local clock.
+			answer.header.Del("X-RateLimit-Remaining")
+			answer.header.Del("X-RateLimit-Reset")
+			return answer, nil
+		}
+	}
+	return reply{}, l.blocked()
+}
+
+func (l *limiter) wait(request *http.Request) error {
+	pause := time.Until(l.blockedUntil)
+	if pause > l.maxWait {
+		return l.blocked()
+	}
+	if request.Method != http.MethodGet {
+		pause = max(pause, time.Until(l.wroteAt.Add(l.writeGap)))
+	}
+	return sleep(request.Context(), pause)
+}
+
+func (l *limiter) blocked() error {
+	return fmt.Errorf("%w until %s", ErrRateLimited, l.blockedUntil.UTC().Format(time.RFC3339))
+}
+
+// pauseAfter returns how long to send nothing, and whether a rate limit refused the request.
+func pauseAfter(answer reply) (pause time.Duration, refused bool) {
+	const longest = time.Hour // GitHub's window; a wilder figure is a mistake
+	retryAfter := answer.header.Get("Retry-After")
+	exhausted := answer.header.Get("X-RateLimit-Remaining") == "0"
+	refused = answer.status == http.StatusTooManyRequests || answer.status == http.StatusForbidden &&
+		(retryAfter != "" || exhausted || bytes.Contains(answer.body, []byte("rate limit")))
+
+	if seconds, err := strconv.ParseInt(retryAfter, 10, 32); refused && err == nil {
+		return min(time.Duration(seconds)*time.Second, longest), true
+	}
+	if reset, err := strconv.ParseInt(answer.header.Get("X-RateLimit-Reset"), 10, 64); exhausted && err == nil {
+		now, err := http.ParseTime(answer.header.Get("Date")) // the reset is by the forge's clock
+		if err != nil {
+			now = time.Now()
+		}
+		return min(max(time.Unix(reset, 0).Sub(now), time.Second), longest), refused
+	}
+	if refused {
+		return time.Minute, true
+	}
+	return 0, false
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return nil
+	}
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,35 @@
+package forge
+
+import "strings"
+
+// GitHub counts these in characters, and Gitea's database may count bytes. Bytes suit both.
+const (
+	maxTitleBytes       = 255
+	maxBodyBytes        = 65_000
+	maxDescriptionBytes = 100
+)
+
+func fitTitle(title string) string { return cut(title, maxTitleBytes) }
+
+// fitBody keeps whole lines only, since half a code span would let the text in it come alive.
+func fitBody(body string) string {
+	const notice = "\n… The rest did not fit."
+	if len(body) <= maxBodyBytes {
+		return body
+	}
+	return body[:strings.LastIndexByte(body[:maxBodyBytes-len(notice)], '\n')+1] + notice
+}
+
+func cut(text string, limit int) string {
+	const ellipsis = "…"
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+}
+
+// sameText ignores what a forge or JSON may change in a text.
+func sameText(a, b string) bool {
+	normal := func(s string) string { return strings.TrimSpace(strings.ReplaceAll(string([]rune(s)), "\r\n", "\n")) }
+	return normal(a) == normal(b)
+}
