@@ -1,0 +1,101 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"topicsync/gitsource"
+	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/resource"
+)
+
+// checkoutRoot returns the root of the checkout that dir stands for. That is dir
+// itself, unless none of the configured paths is under it and it is one of
+// them, or a folder on the way to one: "--dir topics" for "path: topics/prod".
+func checkoutRoot(dir string, paths []string) string {
+	absolute, err := filepath.Abs(dir)
+	if err != nil || holdsAny(dir, paths) || exists(filepath.Join(dir, ".git")) {
+		return dir
+	}
+	for _, folder := range paths {
+		for ; folder != "."; folder = path.Dir(folder) {
+			if root, found := strings.CutSuffix(absolute, filepath.FromSlash("/"+folder)); found {
+				return filepath.Clean(root + string(filepath.Separator))
+			}
+		}
+	}
+	return dir
+}
+
+// checkoutToPlan is checkoutRoot for a folder that may be in no checkout at all.
+// The definitions are then copied to their paths under a scratch root, so that
+// whatever else is beside the folder is never read.
+func (a *app) checkoutToPlan(dir string, paths []string) (root string, discard func(), err error) {
+	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
+	root = checkoutRoot(dir, paths)
+	sources := map[string]string{}
+	switch {
+	case exists(filepath.Join(root, ".git")):
+	case root != dir:
+		for _, folder := range paths {
+			if source := filepath.Join(root, folder); isFolder(source) && !insideAny(folder, paths) {
+				sources[folder] = source
+			}
+		}
+	case len(paths) == 1 && !holdsAny(dir, paths) && holdsDefinitions(dir):
+		sources[paths[0]] = dir
+		a.warnings = append(a.warnings, resource.Problem{Severity: resource.Warning,
+			Message: fmt.Sprintf("%s has no folder %s, so it was planned as that folder", dir, paths[0])})
+	}
+	if len(sources) == 0 {
+		return root, func() {}, nil
+	}
+	return scratchCheckout(sources)
+}
+
+func scratchCheckout(sources map[string]string) (root string, discard func(), err error) {
+	scratch, err := os.MkdirTemp("", "topicsync-plan-")
+	if err != nil {
+		return "", nil, err
+	}
+	for folder, source := range sources {
+		if err := os.CopyFS(filepath.Join(scratch, folder), os.DirFS(source)); err != nil {
+			os.RemoveAll(scratch)
+			return "", nil, fmt.Errorf("cannot read %s: %w", source, err)
+		}
+	}
+	return scratch, func() { os.RemoveAll(scratch) }, nil
+}
+
+// holdsDefinitions reports whether there is one in the folder itself, not only below it.
+func holdsDefinitions(dir string) bool {
+	tree, err := manifest.Dir(dir)
+	if err != nil {
+		return false
+	}
+	tree.Files = slices.DeleteFunc(tree.Files, func(file gitsource.File) bool { return strings.Contains(file.Path, "/") })
+	report, err := manifest.Check(tree)
+	return err == nil && len(report.Definitions) > 0
+}
+
+func insideAny(folder string, others []string) bool {
+	return slices.ContainsFunc(others, func(other string) bool { return strings.HasPrefix(folder, other+"/") })
+}
+
+func holdsAny(root string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(folder string) bool { return folder == "" || isFolder(filepath.Join(root, folder)) })
+}
+
+func isFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
+}

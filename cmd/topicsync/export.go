@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"topicsync/reconcile"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	var dir string
+	cmd := &cobra.Command{
+		Use:   "export --dir PATH",
+		Short: "Write a cluster's resources as definitions, never over a file",
+		Args:  atMost(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if dir == "" {
+				return usageError(cmd, errors.New("--dir is needed: the root of a checkout, or a new folder"))
+			}
+			return a.export(cmd.Context(), dir)
+		},
+	}
+	cmd.Flags().StringVar(&dir, "dir", "", "write under `PATH`, as if it were the root of a checkout")
+	return cmd
+}
+
+func (a *app) export(ctx context.Context, dir string) error {
+	cfg, c, err := a.open()
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	clusters := a.chosenClusters(cfg)
+	if len(clusters) > 1 {
+		return fmt.Errorf("export reads one cluster. Add --cluster with one of: %s", strings.Join(clusters, ", "))
+	}
+	files, problems, err := c.Export(ctx, clusters[0])
+	if err != nil {
+		return err
+	}
+	root := checkoutRoot(dir, a.chosenPaths(cfg))
+	onDisk := map[string][]byte{}
+	for name, content := range files {
+		if !filepath.IsLocal(name) {
+			return fmt.Errorf("%q cannot be a file's name here. Exclude that resource, and export again", name)
+		}
+		onDisk[filepath.Join(root, name)] = content
+	}
+	written, err := writeNewFiles(onDisk)
+	if err != nil {
+		return err
+	}
+	problems = slices.Concat(a.warnings, problems)
+	a.showProblems(problems)
+	if err := a.printer().Files(written, problems); err != nil {
+		return err
+	}
+	if !(reconcile.Report{Problems: problems}).OK() {
+		return exitFailed
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+// Package config reads topicsync.yaml.
+//
+// The structs are the one description of the file. Their tags give each key's
+// name (yaml), meaning (doc), fixed default (default), allowed values (enum),
+// and role (is: secret, file or folder).
+package config
+
+import (
+	"time"
+
+	"topicsync/cmd/topicsync/internal/redact"
+	"topicsync/reconcile"
+	"topicsync/reconcile/resource"
+)
+
+// Config is a checked configuration, with every default filled in and every local path absolute.
+type Config struct {
+	Repo     Repo                `yaml:"repo" doc:"The Git repository that holds the definitions."`
+	Forge    Forge               `yaml:"forge" doc:"Where pull requests are opened."`
+	Schedule string              `yaml:"schedule" default:"@every 1m" doc:"When run makes a pass: @every DURATION, or five cron fields."`
+	CacheDir string              `yaml:"cacheDir" is:"folder" doc:"Folder for the disposable clone. Default: under the user's cache folder."`
+	Listen   string              `yaml:"listen" default:"127.0.0.1:8642" doc:"Address on which run serves /healthz and /api/v1/status, or off."`
+	Drift    Drift               `yaml:"drift" doc:"Limits on drift pull requests."`
+	Clusters map[string]*Cluster `yaml:"clusters" doc:"The clusters, by name."`
+
+	// File is where the configuration was read from.
+	File string
+	// Passes is Schedule, parsed.
+	Passes reconcile.Schedule
+	// ListenIsDefault says that nobody asked for the address in Listen.
+	ListenIsDefault bool
+
+	secrets *redact.Secrets
+}
+
+// ListenOff is the value of Listen that serves nothing.
+const ListenOff = "off"
+
+// Repo is the repository and how to sign in to it.
+type Repo struct {
+	URL                  string        `yaml:"url" doc:"An https, ssh or http URL, or a local path."`
+	Branch               string        `yaml:"branch" doc:"The tracked branch. Default: the remote's default branch."`
+	Path                 string        `yaml:"path" doc:"Folder of the definitions in the repository. Default: the root."`
+	BranchPrefix         string        `yaml:"branchPrefix" default:"topicsync" doc:"First part of the name of every branch that topicsync writes."`
+	Token                string        `yaml:"token" is:"secret" doc:"Access token for HTTPS, and by default for the forge."`
+	TokenFile            string        `yaml:"tokenFile" is:"file" doc:"File that holds the token."`
+	Username             string        `yaml:"username" doc:"User name for HTTPS."`
+	Password             string        `yaml:"password" is:"secret" doc:"Password for HTTPS."`
+	PasswordFile         string        `yaml:"passwordFile" is:"file" doc:"File that holds the password."`
+	SSHKeyFile           string        `yaml:"sshKeyFile" is:"file" doc:"Private key for SSH. Default: the SSH agent."`
+	SSHKeyPassphrase     string        `yaml:"sshKeyPassphrase" is:"secret" doc:"Passphrase of the private key."`
+	SSHKeyPassphraseFile string        `yaml:"sshKeyPassphraseFile" is:"file" doc:"File that holds the passphrase."`
+	KnownHostsFile       string        `yaml:"knownHostsFile" is:"file" doc:"Host keys to trust for SSH. Default: the user's and the system's."`
+	CAFile               string        `yaml:"caFile" is:"file" doc:"PEM certificates to trust for HTTPS."`
+	Timeout              time.Duration `yaml:"timeout" default:"30s" doc:"Longest that the Git server may stay silent."`
+}
+
+// Forge is the service that hosts pull requests.
+type Forge struct {
+	Type       string   `yaml:"type" enum:"github,gitea,none" doc:"Inferred for github.com and for local paths. With none, branches are the review."`
+	URL        string   `yaml:"url" doc:"The forge's web address. Default: from repo.url."`
+	Repository string   `yaml:"repository" doc:"The repository as owner/name. Default: from repo.url."`
+	Token      string   `yaml:"token" is:"secret" doc:"API token. Default: the repository's token or password."`
+	TokenFile  string   `yaml:"tokenFile" is:"file" doc:"File that holds the API token."`
+	Bots       []string `yaml:"bots" doc:"Accounts whose closes are no decision."`
+	CAFile     string   `yaml:"caFile" is:"file" doc:"PEM certificates to trust. Default: repo.caFile."`
+}
+
+// NoForge is the Forge.Type under which bare branches are the review.
+const NoForge = "none"
+
+// Drift limits pull requests.
+type Drift struct {
+	MaxOpen      int           `yaml:"maxOpen" default:"10" doc:"Most drift pull requests open at once; the rest wait."`
+	ProposeAfter time.Duration `yaml:"proposeAfter" default:"0s" doc:"Wait before opening a drift or discovery pull request."`
+}
+
+// Cluster is one cluster and what is managed on it.
+type Cluster struct {
+	Kafka        Kafka              `yaml:"kafka" doc:"How to reach a Kafka cluster."`
+	Path         string             `yaml:"path" doc:"Folder of this cluster's definitions, from the repository's root. Default: repo.path."`
+	OnDrift      resource.OnDrift   `yaml:"onDrift" default:"propose" enum:"propose,revert,ignore" doc:"What to do about a change made outside Git, unless the definition says."`
+	Adopt        bool               `yaml:"adopt" default:"false" doc:"Whether to take over an existing resource that differs, unless the definition says."`
+	Discover     reconcile.Discover `yaml:"discover" default:"user" enum:"user,all,none" doc:"Which undefined resources are offered for adoption."`
+	Include      []string           `yaml:"include" doc:"Name patterns in scope. Default: every name."`
+	Exclude      []string           `yaml:"exclude" doc:"Name patterns out of scope."`
+	IgnoreFields []string           `yaml:"ignoreFields" doc:"Field patterns that are never compared or written."`
+	MaxDeletes   int                `yaml:"maxDeletes" default:"5" doc:"With more deletions than this in one pass, none is made."`
+}
+
+// Kafka is a connection to a Kafka cluster.
+type Kafka struct {
+	Brokers          []string      `yaml:"brokers" doc:"Bootstrap addresses as host:port."`
+	ClientID         string        `yaml:"clientId" default:"topicsync" doc:"Client ID that the brokers see."`
+	Timeout          time.Duration `yaml:"timeout" default:"30s" doc:"Longest that one request may take."`
+	ReassignThrottle Bytes         `yaml:"reassignThrottle" default:"50Mi" doc:"Bytes a second that each broker spends on a change of replication factor."`
+}
+
+// Bytes is a size, written as digits or with a unit such as Mi.
+type Bytes int64

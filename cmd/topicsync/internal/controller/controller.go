@@ -1,0 +1,170 @@
+// Package controller wires a configuration to the reconciler, and adds what
+// belongs to this machine: the lock, the lease's holder and the time of the last sync.
+package controller
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"time"
+
+	"topicsync/cmd/topicsync/internal/config"
+	"topicsync/cmd/topicsync/internal/redact"
+	"topicsync/gitsource"
+	"topicsync/gitsource/forge"
+	"topicsync/provider/kafka"
+	"topicsync/reconcile"
+	"topicsync/reconcile/resource"
+)
+
+// Controller runs passes for one configuration. What it returns has its secrets hidden.
+type Controller struct {
+	reconciler *reconcile.Reconciler
+	clusters   []reconcile.Cluster
+	cache      cacheDir
+	secrets    *redact.Secrets
+	log        *slog.Logger
+}
+
+// Open connects to nothing yet, so it succeeds while Git or a broker is down.
+func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Controller, error) {
+	c := &Controller{cache: cacheDir(cfg.CacheDir), secrets: secrets, log: log}
+	holder, err := c.cache.holder()
+	if err != nil {
+		return nil, err
+	}
+	mirror, err := openMirror(cfg, log)
+	if err != nil {
+		return nil, err
+	}
+	reviews, err := openForge(cfg)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range cfg.ClusterNames() {
+		cluster, err := openCluster(name, cfg.Clusters[name], log)
+		if err != nil {
+			c.Close()
+			return nil, fmt.Errorf("cluster %s: %w", name, err)
+		}
+		c.clusters = append(c.clusters, cluster)
+	}
+	c.reconciler = reconcile.New(reconcile.Config{
+		Git: mirror, Forge: reviews, Clusters: c.clusters, Holder: holder, Log: log,
+		BranchPrefix: cfg.Repo.BranchPrefix, MaxOpen: cfg.Drift.MaxOpen, ProposeAfter: cfg.Drift.ProposeAfter,
+	})
+	return c, nil
+}
+
+func openMirror(cfg *config.Config, log *slog.Logger) (*gitsource.Mirror, error) {
+	repo := cfg.Repo
+	return gitsource.Open(gitsource.Config{
+		URL: repo.URL, Branch: repo.Branch, BranchPrefix: repo.BranchPrefix,
+		CacheDir: filepath.Join(cfg.CacheDir, "git"),
+		Username: repo.Username, Password: cfg.RepoPassword(), CAFile: repo.CAFile,
+		SSHKeyFile: repo.SSHKeyFile, SSHKeyPassphrase: cfg.SSHKeyPassphrase(), KnownHostsFile: repo.KnownHostsFile,
+		Timeout: repo.Timeout, Log: log,
+	})
+}
+
+func openForge(cfg *config.Config) (forge.Forge, error) {
+	f := cfg.Forge
+	if f.Type == config.NoForge {
+		return nil, nil
+	}
+	return forge.New(forge.Config{Type: f.Type, URL: f.URL, Repository: f.Repository, Token: cfg.ForgeToken(), Bots: f.Bots, CAFile: f.CAFile})
+}
+
+func openCluster(name string, c *config.Cluster, log *slog.Logger) (reconcile.Cluster, error) {
+	broker, err := kafka.New(kafka.Config{
+		Brokers: c.Kafka.Brokers, ClientID: c.Kafka.ClientID, Timeout: c.Kafka.Timeout,
+		ReassignThrottle: int64(c.Kafka.ReassignThrottle), Log: log.With("cluster", name),
+	})
+	return reconcile.Cluster{
+		Name: name, Broker: resource.Kafka, Provider: broker, Path: c.Path,
+		OnDrift: c.OnDrift, Adopt: c.Adopt, Discover: c.Discover,
+		Include: c.Include, Exclude: c.Exclude, IgnoreFields: c.IgnoreFields, MaxDeletes: c.MaxDeletes,
+	}, err
+}
+
+// Close releases the connections.
+func (c *Controller) Close() {
+	for _, cluster := range c.clusters {
+		cluster.Provider.Close()
+	}
+}
+
+// Sync makes one writing pass, once any other from the same cache has finished.
+func (c *Controller) Sync(ctx context.Context, options reconcile.Options) reconcile.Report {
+	unlock, err := c.cache.lock(ctx, func() { c.log.Info("waiting for another pass to finish", "cacheDir", string(c.cache)) })
+	if err != nil {
+		problem := resource.Problem{Severity: resource.Error, Message: err.Error()}
+		return reconcile.Report{Version: reconcile.ReportVersion, Problems: []resource.Problem{problem}, Interrupted: true}
+	}
+	defer unlock()
+	report := c.reconciler.Sync(ctx, options)
+	if ctx.Err() == nil {
+		if err := c.cache.stampSync(syncedClusters(report), time.Now()); err != nil {
+			c.log.Warn("cannot note the time of this sync", "error", err)
+		}
+	}
+	return c.finish(report)
+}
+
+// syncedClusters leaves out those whose pass did not get to its end.
+func syncedClusters(report reconcile.Report) []string {
+	cutShort := map[string]bool{}
+	for _, problem := range report.Problems {
+		if report.Interrupted && problem.Severity == resource.Error && problem.File == "" {
+			cutShort[problem.Cluster] = true
+		}
+	}
+	var names []string
+	for _, cluster := range report.Clusters {
+		if cluster.Error == "" && !cutShort[cluster.Name] && !cutShort[""] {
+			names = append(names, cluster.Name)
+		}
+	}
+	return names
+}
+
+// Plan says what a pass would do, and waits for no other.
+func (c *Controller) Plan(ctx context.Context, options reconcile.Options) reconcile.Report {
+	return c.finish(c.reconciler.Plan(ctx, options))
+}
+
+// History returns what changed, newest first. An empty cluster or name means all.
+func (c *Controller) History(ctx context.Context, cluster, name string) ([]reconcile.Event, error) {
+	return c.reconciler.History(ctx, cluster, name)
+}
+
+// Export returns a cluster's resources as definition files, by their paths in the repository.
+func (c *Controller) Export(ctx context.Context, cluster string) (map[string][]byte, []resource.Problem, error) {
+	files, problems, err := c.reconciler.Export(ctx, cluster)
+	c.hideIn(problems)
+	return files, problems, err
+}
+
+// finish hides secrets in messages only: a short password that also spells part
+// of a name or a number must not falsify it.
+func (c *Controller) finish(report reconcile.Report) reconcile.Report {
+	synced := c.cache.lastSyncs()
+	for i := range report.Clusters {
+		cluster := &report.Clusters[i]
+		cluster.LastSync, cluster.Error = synced[cluster.Name], c.secrets.Hide(cluster.Error)
+	}
+	for i := range report.Resources {
+		if res := &report.Resources[i]; res.Message != "" {
+			res.Message = c.secrets.Hide(res.Message)
+		}
+	}
+	c.hideIn(report.Problems)
+	return report
+}
+
+func (c *Controller) hideIn(problems []resource.Problem) {
+	for i := range problems {
+		problems[i].Message = c.secrets.Hide(problems[i].Message)
+	}
+}

@@ -1,0 +1,119 @@
+package render
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"topicsync/reconcile"
+	"topicsync/reconcile/plan"
+	"topicsync/reconcile/resource"
+)
+
+// detail is one line about a resource, usually about one field.
+type detail struct {
+	text string
+	// caution is shown beside it, and stands out.
+	caution string
+}
+
+const discardsData = "can discard data"
+
+func describe(res reconcile.Resource) []detail {
+	if res.Action == plan.Create {
+		return describeCreation(res)
+	}
+	if res.Action == plan.Restore && recreates(res) {
+		return append([]detail{{text: "deleted outside Git, recreated empty"}}, describeCreation(res)...)
+	}
+	var details []detail
+	for _, diff := range res.Fields {
+		details = append(details, describeDiff(res, diff))
+	}
+	return details
+}
+
+func recreates(res reconcile.Resource) bool {
+	return slices.ContainsFunc(res.Fields, func(diff plan.Diff) bool {
+		return diff.Field == resource.Exists && diff.Git == resource.Present
+	})
+}
+
+// describeCreation puts the resource's shape on one line, and each setting on its own.
+func describeCreation(res reconcile.Resource) []detail {
+	var shape []string
+	var settings []detail
+	for _, diff := range res.Fields {
+		value := human(res.Kind, diff.Field, diff.Git)
+		switch {
+		case diff.Field == resource.Exists:
+		case diff.Field == resource.Partitions && value == "1":
+			shape = slices.Insert(shape, 0, "1 partition")
+		case diff.Field == resource.Partitions:
+			shape = slices.Insert(shape, 0, value+" partitions")
+		case diff.Field == resource.ReplicationFactor:
+			shape = append(shape, "replication factor "+value)
+		default:
+			settings = append(settings, detail{text: resource.ShortName(diff.Field) + " " + value})
+		}
+	}
+	if len(shape) == 0 {
+		return settings
+	}
+	return append([]detail{{text: strings.Join(shape, ", ")}}, settings...)
+}
+
+func describeDiff(res reconcile.Resource, diff plan.Diff) detail {
+	written := diff.Outcome == plan.Write || diff.Outcome == "" && res.Action != plan.None
+	if diff.Field == resource.Exists {
+		return describeExistence(diff, written)
+	}
+	name, git, live := resource.ShortName(diff.Field), side(res.Kind, diff, diff.Git), side(res.Kind, diff, diff.Live)
+	d := detail{text: name + " is " + live + ", Git says " + git}
+	if written {
+		d.text = name + " " + live + " → " + git
+	}
+	if diff.Discards && diff.Outcome != plan.Drift && (written || res.Status == plan.Blocked) {
+		d.caution = discardsData
+	}
+	return d
+}
+
+func describeExistence(diff plan.Diff, written bool) detail {
+	switch {
+	case diff.Git == resource.Present && diff.Outcome == plan.Drift:
+		return detail{text: "deleted outside Git"}
+	case diff.Git == resource.Present:
+		return detail{text: "not on the cluster"}
+	case written:
+		return detail{text: "removed from Git", caution: "discards its data"}
+	}
+	return detail{text: "removed from Git, still on the cluster"}
+}
+
+// side spells one side of a difference, with what it inherits if it is unset.
+func side(kind string, diff plan.Diff, value resource.Value) string {
+	if !value.IsSet && diff.Inherited.IsSet {
+		return "unset (inherits " + human(kind, diff.Field, diff.Inherited) + ")"
+	}
+	return human(kind, diff.Field, value)
+}
+
+func describeUndeclared(res reconcile.Resource) []detail {
+	var details []detail
+	for _, field := range slices.Sorted(maps.Keys(res.Undeclared)) {
+		value := human(res.Kind, field, res.Undeclared.Get(field))
+		details = append(details, detail{text: resource.ShortName(field) + " is " + value + ", an override that is not in Git"})
+	}
+	return details
+}
+
+func human(kindName, field string, value resource.Value) string {
+	if value == resource.Of("") {
+		return `""`
+	}
+	if kind := resource.KindNamed(kindName); kind != nil {
+		return kind.Field(field).Human(value)
+	}
+	return (&resource.Field{}).Human(value)
+}

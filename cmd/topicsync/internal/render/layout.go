@@ -1,0 +1,214 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"topicsync/reconcile"
+	"topicsync/reconcile/plan"
+	"topicsync/reconcile/resource"
+)
+
+// page is a report put into words, but not yet into a format. Its strings are not escaped.
+type page struct {
+	sections []section
+	skipped  []string
+	problems []resource.Problem
+	summary  string
+}
+
+// section is one cluster.
+type section struct {
+	cluster   string
+	facts     []string
+	rows      []row
+	discovery string
+	offer     *reconcile.Review
+}
+
+// row is one resource that is worth a line.
+type row struct {
+	mark    mark
+	word    string
+	name    string
+	details []detail
+	message string
+	review  *reconcile.Review
+}
+
+// mark is a row's sign, colour and place in the order.
+type mark struct {
+	rank   int
+	sign   string
+	colour colour
+}
+
+var (
+	markAdd     = mark{0, "+", green}
+	markChange  = mark{1, "~", yellow}
+	markDestroy = mark{2, "-", red}
+	markOwner   = mark{3, "=", cyan}
+	markDrift   = mark{4, "!", magenta}
+	markStuck   = mark{5, "x", red}
+	markNote    = mark{6, "·", dim}
+)
+
+func layOut(view View, result Result) page {
+	p := page{problems: result.Problems, summary: summarise(view, result)}
+	for _, skipped := range result.Skipped {
+		p.skipped = append(p.skipped, resource.Problem{File: skipped.File, Line: skipped.Line, Message: skipped.Reason}.String())
+	}
+	if view == Validate {
+		return p
+	}
+	sections := map[string]section{}
+	for _, cluster := range result.Clusters {
+		sections[cluster.Name] = clusterSection(view, cluster)
+	}
+	for _, res := range result.Resources {
+		if r, shown := resourceRow(view, res); shown {
+			s := sections[res.Cluster]
+			s.cluster, s.rows = res.Cluster, append(s.rows, r)
+			sections[res.Cluster] = s
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(sections)) {
+		if s := sections[name]; len(s.rows)+len(s.facts) > 0 || s.discovery != "" {
+			slices.SortStableFunc(s.rows, func(a, b row) int { return cmp.Compare(a.mark.rank, b.mark.rank) })
+			p.sections = append(p.sections, s)
+		}
+	}
+	return p
+}
+
+func clusterSection(view View, cluster reconcile.ClusterReport) section {
+	s := section{cluster: cluster.Name, offer: cluster.Discovery}
+	if cluster.Discovered > 0 {
+		s.discovery = Count(cluster.Discovered, "resource") + " not in Git, to be offered for adoption"
+		if cluster.Discovery != nil {
+			s.discovery = Count(cluster.Discovered, "resource") + " not in Git, offered for adoption"
+		}
+	}
+	if view != Status {
+		return s
+	}
+	changed, synced := "no record yet", "not yet synced from this cache"
+	switch {
+	case !cluster.LastChange.IsZero():
+		changed = "last changed " + moment(cluster.LastChange)
+		if cluster.LastCommit != "" {
+			changed += " at commit " + shortCommit(cluster.LastCommit)
+		}
+	case cluster.Error != "":
+		changed = "last change unknown"
+	}
+	if !cluster.LastSync.IsZero() {
+		synced = "last synced " + moment(cluster.LastSync)
+	}
+	s.facts = []string{changed, synced}
+	return s
+}
+
+func resourceRow(view View, res reconcile.Resource) (row, bool) {
+	r := row{name: res.Key.String(), details: describe(res), message: res.Message, review: res.Review}
+	r.mark, r.word = classify(res)
+	if r.mark == markStuck && res.File != "" && r.message != "" {
+		r.message = resource.Problem{File: res.File, Line: res.Line, Message: r.message}.String()
+	}
+	if view == Status {
+		if !res.DriftSince.IsZero() {
+			r.details = append(r.details, detail{text: "first seen " + moment(res.DriftSince)})
+		}
+		r.details = append(r.details, describeUndeclared(res)...)
+	}
+	quiet := r.mark == markNote && len(r.details) == 0 && r.review == nil && (r.message == "" || res.Status == plan.Unmanaged)
+	return r, !quiet || view == Status && res.Status == plan.Unmanaged
+}
+
+func classify(res reconcile.Resource) (mark, string) {
+	switch {
+	case res.Status == plan.Blocked || res.Status == plan.Failed:
+		return markStuck, string(res.Status)
+	case res.Action == plan.Create || res.Action == plan.Restore && recreates(res):
+		return markAdd, string(res.Action)
+	case res.Action == plan.Update || res.Action == plan.Restore:
+		return markChange, string(res.Action)
+	case res.Action == plan.Delete:
+		return markDestroy, string(res.Action)
+	case res.Status == plan.Drifted:
+		return markDrift, string(res.Status)
+	case res.Action == plan.Adopt || res.Action == plan.Release:
+		return markOwner, string(res.Action)
+	case res.Status == plan.Pending:
+		return markChange, string(res.Status)
+	case res.Status == plan.InSync:
+		return markNote, "in sync"
+	}
+	return markNote, string(res.Status)
+}
+
+func summarise(view View, result Result) string {
+	errors, warnings := 0, 0
+	for _, problem := range result.Problems {
+		if problem.Severity == resource.Error {
+			errors++
+		} else {
+			warnings++
+		}
+	}
+	if view == Validate {
+		return summariseValidation(result, errors, warnings)
+	}
+	s := result.Summary
+	label := map[View]string{Plan: "Plan", Sync: "Sync", Status: "Status"}[view]
+	if errors > 0 && len(result.Resources) == 0 {
+		// A row of zeros would read as "nothing to do".
+		return fmt.Sprintf("%s failed: %s.", label, Count(errors, "error"))
+	}
+	work := fmt.Sprintf("%d to add, %d to change, %d to destroy", s.Add, s.Change, s.Destroy)
+	if view == Sync {
+		work = fmt.Sprintf("%d added, %d changed, %d destroyed", s.Add, s.Change, s.Destroy)
+	}
+	failed := ""
+	if s.Failed > 0 {
+		failed = fmt.Sprintf(" %d failed,", s.Failed)
+	}
+	line := fmt.Sprintf("%s: %s. %d drifted, %d blocked,%s %d in sync.", label, work, s.Drifted, s.Blocked, failed, s.InSync)
+	if errors > 0 {
+		line += " " + Count(errors, "error") + "."
+	}
+	return line
+}
+
+func summariseValidation(result Result, errors, warnings int) string {
+	// One definition is listed once for each cluster that it applies to.
+	type place struct {
+		resource.Key
+		file string
+	}
+	places := map[place]bool{}
+	for _, res := range result.Resources {
+		places[place{res.Key, res.File}] = true
+	}
+	verdict := "Valid"
+	if !result.OK() {
+		verdict = "Invalid"
+	}
+	return fmt.Sprintf("%s: %s, %s, %s, %s skipped.", verdict, Count(len(places), "definition"),
+		Count(errors, "error"), Count(warnings, "warning"), Count(len(result.Skipped), "document"))
+}
+
+func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+
+func shortCommit(id string) string { return id[:min(len(id), 8)] }
+
+// reviewLabel names a review: its pull request if it has one, or else its branch.
+func reviewLabel(review *reconcile.Review) string {
+	if review.Number > 0 {
+		return fmt.Sprintf("pull request #%d", review.Number)
+	}
+	return "branch " + review.Branch
+}
