@@ -94,7 +94,11 @@ func (f *Field) parseDecimal(text string) (string, error) {
 		return "", f.outOfRange(text)
 	}
 	digits, _ := n.FloatPrec()
-	return n.FloatString(digits), nil
+	canonical := n.FloatString(digits)
+	if len(canonical) > maxNumberLength {
+		return "", fmt.Errorf("%q has too many digits. Round it", text)
+	}
+	return canonical, nil
 }
 
 func (f *Field) outOfRange(text string) error {

@@ -17,6 +17,9 @@ const (
 	week   = 7 * day
 )
 
+// maxNumberLength bounds the cost of exact arithmetic.
+const maxNumberLength = 64
+
 type unit struct {
 	suffix string
 	scale  int64
@@ -69,7 +72,7 @@ func parseNumber(text string) (*big.Rat, error) {
 		return nil, commaError(text)
 	case octalPattern.MatchString(text):
 		return nil, fmt.Errorf("%q has a leading zero, which some tools read as octal. Remove the zero", text)
-	case len(text) <= 64 && numberPattern.MatchString(text):
+	case len(text) <= maxNumberLength && numberPattern.MatchString(text):
 		if n, ok := new(big.Rat).SetString(strings.ReplaceAll(text, "_", "")); ok {
 			return n, nil
 		}

@@ -1,13 +1,10 @@
 package yamldoc
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
@@ -44,7 +41,8 @@ type Document struct {
 
 // Read calls visit with each document in turn, empty ones too, and holds only one in memory at a time.
 func Read(text string, visit func(Document)) *Error {
-	source := &meteredReader{rest: jsonAsYAML(text)}
+	text = forParser(text)
+	source := &meteredReader{rest: text}
 	loader, err := yaml.NewLoader(source, depthLimit)
 	if err != nil {
 		return &Error{Message: err.Error()}
@@ -106,33 +104,4 @@ func (r *meteredReader) Read(p []byte) (int, error) {
 		return 0, errTooLarge
 	}
 	return n, nil
-}
-
-var (
-	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-	jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.`)
-)
-
-// jsonAsYAML respells the few things that JSON allows and YAML does not, moving
-// no token: tabs around the value, and characters escaped as surrogate pairs.
-func jsonAsYAML(text string) string {
-	value := strings.TrimLeft(text, " \t\r\n")
-	if value == "" || value[0] != '{' && value[0] != '[' || !json.Valid([]byte(text)) {
-		return text
-	}
-	text = strings.ReplaceAll(text, "\t", " ")
-	if !strings.Contains(text, `\ud`) && !strings.Contains(text, `\uD`) {
-		return text
-	}
-	return jsonString.ReplaceAllStringFunc(text, func(quoted string) string {
-		respelt := jsonEscape.ReplaceAllStringFunc(quoted, func(escape string) string {
-			var char string
-			if len(escape) != len(`\ud83d\ude00`) || json.Unmarshal([]byte(`"`+escape+`"`), &char) != nil {
-				return escape
-			}
-			r, _ := utf8.DecodeRuneInString(char)
-			return fmt.Sprintf(`\U%08x`, r)
-		})
-		return respelt + strings.Repeat(" ", len(quoted)-len(respelt))
-	})
 }

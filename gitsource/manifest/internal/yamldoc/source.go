@@ -41,7 +41,7 @@ func (s source) lineOffset(line int) int {
 
 // start returns where a node starts, its anchor and tag included.
 func (s source) start(n *Node) int {
-	at := s.lineOffset(n.Line)
+	at := len(s.text) - len(strings.TrimPrefix(s.text[s.lineOffset(n.Line):], byteOrderMark))
 	for range n.column - 1 {
 		_, size := utf8.DecodeRuneInString(s.text[at:])
 		at += size
