@@ -2,94 +2,243 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"topicsync/gitsource"
-	"topicsync/gitsource/forge"
-	"topicsync/provider"
+	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/internal/record"
+	"topicsync/reconcile/internal/review"
+	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
 
-// Git is the repository. *gitsource.Mirror is the real one.
-type Git interface {
-	Fetch(ctx context.Context) (gitsource.Refs, error)
-	Cached() (gitsource.Refs, error)
-	Resolve(ctx context.Context, ref string) (string, error)
-	Files(commit string) ([]gitsource.File, error)
-	Read(fileID string, limit int64) ([]byte, error)
-	Commit(id string) (gitsource.Commit, error)
-	Write(draft gitsource.Draft) (string, error)
-	Push(ctx context.Context, branch, from, to string) error
+// Reconciler runs passes, one at a time. It keeps only caches between them.
+type Reconciler struct {
+	cfg      Config
+	clusters []*cluster
+
+	running sync.Mutex
+	source  source
 }
 
-// Clock is the time, passed in so that a simulation can own it.
-type Clock interface {
-	Now() time.Time
-	// Sleep returns early, with an error, when ctx ends.
-	Sleep(ctx context.Context, d time.Duration) error
+// cluster is a Cluster with what is kept about it between passes.
+type cluster struct {
+	Cluster
+	store   record.Store
+	reviews review.Memory
+	// leaseSeen is when we first saw another holder's lease at the record's commit leaseTip.
+	leaseTip  string
+	leaseSeen time.Time
 }
 
-// Discover says which undefined resources are offered for adoption.
-type Discover string
-
-// The discovery modes.
-const (
-	DiscoverUser Discover = "user"
-	DiscoverAll  Discover = "all"
-	DiscoverNone Discover = "none"
-)
-
-// Cluster is one cluster and its settings, with defaults already filled in.
-type Cluster struct {
-	Name string
-	// Broker is the family that Provider speaks to, such as resource.Kafka.
-	Broker   string
-	Provider provider.Provider
-	// Path is the folder of its definitions: clean, slash-separated, "" for the root.
-	Path     string
-	OnDrift  resource.OnDrift
-	Adopt    bool
-	Discover Discover
-	// Include and Exclude are name patterns. An empty Include takes every name.
-	Include, Exclude []string
-	IgnoreFields     []string
-	MaxDeletes       int
+// New returns a Reconciler. It makes no connection.
+func New(cfg Config) *Reconciler {
+	if cfg.Clock == nil {
+		cfg.Clock = systemClock{}
+	}
+	if cfg.Log == nil {
+		cfg.Log = slog.New(slog.DiscardHandler)
+	}
+	r := &Reconciler{cfg: cfg, source: source{git: cfg.Git}}
+	for _, c := range cfg.Clusters {
+		store := record.Store{Git: cfg.Git, Branch: cfg.BranchPrefix + "/state/" + c.Name}
+		r.clusters = append(r.clusters, &cluster{Cluster: c, store: store})
+		r.source.clusters = append(r.source.clusters, manifest.Cluster{Name: c.Name, Broker: c.Broker, Path: c.Path})
+	}
+	return r
 }
 
-// Config is what a Reconciler works with.
-type Config struct {
-	Git Git
-	// Forge is nil when bare branches are the review.
-	Forge        forge.Forge
-	Clusters     []Cluster
-	BranchPrefix string
-	MaxOpen      int
-	ProposeAfter time.Duration
-	// Holder names this controller in the lease. The caller makes sure that only
-	// one writing pass runs under a name at a time.
-	Holder string
-	// Serial takes the clusters one after another rather than side by side.
-	Serial bool
-	// Clock defaults to the system's, and Log to silence.
-	Clock Clock
-	Log   *slog.Logger
+// Plan reports what a pass would do. It writes to no broker, remote or forge.
+func (r *Reconciler) Plan(ctx context.Context, opts Options) Report {
+	return r.run(ctx, opts, false)
 }
 
-// Options vary one pass.
-type Options struct {
-	// Cluster limits the pass to the cluster of that name.
-	Cluster string
-	// Restore names resources that get Git's values, even where that discards data.
-	Restore []string
-	// AllowDeletes, when above zero, replaces MaxDeletes and lets the path be empty.
-	AllowDeletes int
-	// Rebind names a cluster that was replaced, and is to be rebuilt from Git.
-	Rebind string
-	// WaitForLease waits, for at most one lease, while another controller is writing.
-	WaitForLease bool
-	// Ref or Dir has Plan read other definitions: a branch, tag or commit, or a
-	// checkout on disk.
-	Ref, Dir string
+// Sync runs one pass. When ctx ends it stops writing, and records what it has done.
+func (r *Reconciler) Sync(ctx context.Context, opts Options) Report {
+	opts.Ref, opts.Dir = "", ""
+	if len(opts.Restore) > 0 {
+		if report, ok := r.checkRestore(ctx, opts); !ok {
+			return report
+		}
+	}
+	return r.run(ctx, opts, true)
+}
+
+// checkRestore makes sure that each name means one resource, since a restore can discard data.
+func (r *Reconciler) checkRestore(ctx context.Context, opts Options) (Report, bool) {
+	report, ok := r.Plan(ctx, Options{Cluster: opts.Cluster}), true
+	for _, name := range opts.Restore {
+		var defined bool
+		var troubled []string
+		for _, res := range report.Resources {
+			defined = defined || res.Name == name
+			if res.Name == name && res.Status != plan.InSync && res.Status != plan.Unmanaged && !slices.Contains(troubled, res.Cluster) {
+				troubled = append(troubled, res.Cluster)
+			}
+		}
+		switch {
+		case !defined:
+			report.fail("", "--restore: nothing named %q is defined, so nothing was done. topicsync status lists the names.", name)
+		case len(troubled) > 1:
+			report.fail("", "--restore: %q differs on %s, so nothing was done. Choose one with --cluster.", name, strings.Join(troubled, " and "))
+		default:
+			continue
+		}
+		ok = false
+	}
+	return report, ok
+}
+
+// errContended says that another controller wrote, or is writing, to the record.
+var errContended = errors.New("another controller is writing to this cluster")
+
+// run passes over each cluster, and again over those on which another controller got in the way.
+func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
+	r.running.Lock()
+	defer r.running.Unlock()
+	report := Report{Version: ReportVersion, Problems: []resource.Problem{}, Resources: []Resource{}}
+	remaining, err := r.choose(opts.Cluster, opts.Rebind)
+	if err != nil {
+		report.fail("", "%v", err)
+		return report
+	}
+
+	const quickRetries, pause = 2, time.Second
+	start := r.cfg.Clock.Now()
+	for attempt := 0; len(remaining) > 0; attempt++ {
+		snap, err := r.snapshot(ctx, opts)
+		report.addSource(snap, err)
+		if snap == nil {
+			break
+		}
+		waited := r.cfg.Clock.Now().Sub(start)
+		patient := attempt < quickRetries || write && opts.WaitForLease && waited <= leaseLength+2*pause
+		passes := r.passOver(ctx, remaining, snap, opts, write && err == nil)
+		remaining = nil
+		for _, p := range passes {
+			if patient && ctx.Err() == nil && p.worthRepeating(ctx) {
+				remaining = append(remaining, p.cluster)
+			} else {
+				p.addTo(&report)
+			}
+		}
+		if len(remaining) > 0 && attempt > 0 {
+			_ = r.cfg.Clock.Sleep(ctx, pause) // if ctx has ended, the next attempt reports that
+		}
+	}
+	report.finish()
+	return report
+}
+
+func (r *Reconciler) passOver(ctx context.Context, clusters []*cluster, snap *snapshot, opts Options, write bool) []*pass {
+	var group sync.WaitGroup
+	var passes []*pass
+	for _, c := range clusters {
+		p := r.newPass(c, snap, opts, write)
+		passes = append(passes, p)
+		if r.cfg.Serial || len(clusters) == 1 {
+			p.err = p.run(ctx)
+		} else {
+			group.Go(func() { p.err = p.runApart(ctx) })
+		}
+	}
+	group.Wait()
+	return passes
+}
+
+// choose returns the cluster of that name, or all of them. Any other name given must exist too.
+func (r *Reconciler) choose(name string, others ...string) ([]*cluster, error) {
+	var names []string
+	for _, c := range r.clusters {
+		names = append(names, c.Name)
+	}
+	for _, given := range append(others, name) {
+		if given != "" && !slices.Contains(names, given) {
+			return nil, fmt.Errorf("no cluster is named %q. The configuration has: %s", given, strings.Join(names, ", "))
+		}
+	}
+	if i := slices.Index(names, name); i >= 0 {
+		return r.clusters[i : i+1], nil
+	}
+	return r.clusters, nil
+}
+
+// snapshot is the repository at one moment, as every cluster's pass sees it.
+type snapshot struct {
+	refs gitsource.Refs
+	// commit holds the definitions. For a folder on disk it is "".
+	commit  string
+	catalog *manifest.Catalog
+	forge   *review.Listing
+}
+
+// snapshot fetches and parses. If only the fetch fails, it returns what the cache has with the error.
+func (r *Reconciler) snapshot(ctx context.Context, opts Options) (*snapshot, error) {
+	refs, errFetch := r.cfg.Git.Fetch(ctx)
+	if errFetch != nil {
+		var err error
+		if refs, err = r.cfg.Git.Cached(); err != nil || refs.Head() == "" || ctx.Err() != nil {
+			return nil, errFetch
+		}
+		errFetch = fmt.Errorf("%w. This is as of the last fetch, and nothing is written", errFetch)
+	}
+	snap := &snapshot{refs: refs, commit: refs.Head()}
+	if r.cfg.Forge != nil {
+		snap.forge = &review.Listing{Forge: r.cfg.Forge}
+	}
+	var err error
+	switch {
+	case opts.Dir != "":
+		snap.commit = ""
+		snap.catalog, err = r.source.loadDir(opts.Dir)
+	case opts.Ref != "":
+		if snap.commit, err = r.cfg.Git.Resolve(ctx, opts.Ref); err == nil {
+			snap.catalog, err = r.source.load(snap.commit)
+		}
+	default:
+		snap.catalog, err = r.source.loadTracked(snap.commit)
+	}
+	if err != nil {
+		return nil, errors.Join(errFetch, err)
+	}
+	return snap, errFetch
+}
+
+func (r *Report) addSource(snap *snapshot, err error) {
+	if err != nil {
+		r.fail("", "%v", err)
+		r.Interrupted = true
+	}
+	if snap != nil {
+		r.Commit = snap.commit
+		r.Problems = append(r.Problems, snap.catalog.Problems()...)
+	}
+}
+
+func (r *Report) fail(cluster, format string, args ...any) {
+	r.Problems = append(r.Problems, resource.Problem{Severity: resource.Error, Cluster: cluster, Message: fmt.Sprintf(format, args...)})
+}
+
+// finish sorts and counts. Each cluster's resources are in order already.
+func (r *Report) finish() {
+	byCluster := func(a, b Resource) int { return cmp.Compare(a.Cluster, b.Cluster) }
+	if !slices.IsSortedFunc(r.Resources, byCluster) {
+		slices.SortStableFunc(r.Resources, byCluster)
+	}
+	slices.SortFunc(r.Clusters, func(a, b ClusterReport) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(r.Problems, func(a, b resource.Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Message, b.Message))
+	})
+	r.Problems = slices.Compact(r.Problems)
+	for _, res := range r.Resources {
+		r.Summary.count(res)
+	}
 }

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"slices"
 	"time"
 
 	"topicsync/reconcile/plan"
@@ -83,14 +84,39 @@ func (r Report) OK() bool {
 	return r.Summary.Blocked == 0 && r.Summary.Failed == 0
 }
 
-// HasChanges reports whether there is work to do, or drift.
+// HasChanges reports whether a pass would write to a cluster, or there is drift.
 func (r Report) HasChanges() bool {
 	for _, res := range r.Resources {
-		if res.Status == plan.Pending || res.Status == plan.Drifted {
+		if res.Status == plan.Pending && len(res.Fields) > 0 {
 			return true
 		}
 	}
-	return false
+	return r.Summary.Add+r.Summary.Change+r.Summary.Destroy+r.Summary.Drifted > 0
+}
+
+// count adds a resource to the summary. What was done counts, and so does what is left.
+func (s *Summary) count(res Resource) {
+	has := func(test func(plan.Diff) bool) bool { return slices.ContainsFunc(res.Fields, test) }
+	before := *s
+	switch {
+	case res.Status == plan.Failed:
+	case res.Action == plan.Delete:
+		s.Destroy++
+	case res.Action == plan.Create, res.Action == plan.Restore && has(func(d plan.Diff) bool { return d.Field == resource.Exists }):
+		s.Add++
+	case res.Action == plan.Update, res.Action == plan.Restore, res.Action == plan.None && res.Status == plan.Pending:
+		s.Change++
+	}
+	switch {
+	case res.Status == plan.Failed:
+		s.Failed++
+	case res.Status == plan.Blocked:
+		s.Blocked++
+	case has(func(d plan.Diff) bool { return d.Outcome == plan.Drift }):
+		s.Drifted++
+	case *s == before:
+		s.InSync++
+	}
 }
 
 // Event is one line of a cluster's history.

@@ -98,7 +98,7 @@ func (p *planner) rebase(field *resource.Field) {
 	merged, wasMerged := e.Merged[name]
 	switch {
 	case field.Equal(git, e.Declared.Get(name)):
-		if !git.IsSet && ignores(e.Ignored, name) {
+		if !git.IsSet && resource.IgnoresField(e.Ignored, name) {
 			e.Echoed.Put(name, live)
 		}
 	case oneOf(field, e.Offered[name], git):

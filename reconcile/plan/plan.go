@@ -60,7 +60,7 @@ func (in Input) OnDrift() resource.OnDrift {
 func Decide(in Input) Step {
 	p := newPlanner(in)
 	if p.untouched() {
-		return Step{Status: InSync, Action: None, Entry: in.Entry}
+		return Step{Status: InSync, Eventually: InSync, Action: None, Entry: in.Entry}
 	}
 	if in.Entry != nil {
 		p.entry = in.Entry.Clone()
@@ -122,7 +122,7 @@ func (p *planner) untouched() bool {
 
 // tracks reports whether a field is ours to compare.
 func (p *planner) tracks(name string) bool {
-	if ignores(p.ignored, name) {
+	if resource.IgnoresField(p.ignored, name) {
 		return false
 	}
 	if _, declared := p.Definition.Fields[name]; declared {
@@ -134,10 +134,6 @@ func (p *planner) tracks(name string) bool {
 		return wasDeclared
 	}
 	return !field.Intrinsic && !field.Transient
-}
-
-func ignores(patterns []string, field string) bool {
-	return resource.MatchAny(patterns, field) || resource.MatchAny(patterns, resource.ShortName(field))
 }
 
 // severity lists the statuses from least to most in need of attention.
@@ -164,7 +160,7 @@ func (p *planner) happened(what Happening, field string, from, to resource.Value
 // finish turns the writes into an intent, and keeps Input.Entry itself if nothing changed.
 func (p *planner) finish() Step {
 	p.holdRefused()
-	p.step.rest = p.step.Status
+	p.step.Eventually = p.step.Status
 	if len(p.writes) > 0 {
 		p.announceWrites()
 	}

@@ -12,7 +12,7 @@ import (
 func Settle(in Input, step Step, result provider.Result) Step {
 	p := newPlanner(in)
 	p.entry, p.step = step.Entry.Clone(), step
-	p.step.Status, p.step.Set, p.step.Events = step.rest, nil, nil
+	p.step.Status, p.step.Set, p.step.Events = step.Eventually, nil, nil
 	p.step.Notes = slices.Clone(step.Notes)
 
 	names := step.Set.Names()
@@ -39,6 +39,7 @@ func Settle(in Input, step Step, result provider.Result) Step {
 	if p.step.Entry = nil; p.entry != nil {
 		p.step.Entry = p.entry.Tidy()
 	}
+	p.step.Eventually = p.step.Status
 	return p.step
 }
 

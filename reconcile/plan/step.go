@@ -58,8 +58,10 @@ type Diff struct {
 // Step is the plan for one resource.
 type Step struct {
 	Status Status
-	Action Action
-	Diffs  []Diff
+	// Eventually is the status once Action has been carried out.
+	Eventually Status
+	Action     Action
+	Diffs      []Diff
 	// Notes explain the status; Warnings are about values that are in sync all the same.
 	Notes, Warnings []Note
 
@@ -71,9 +73,6 @@ type Step struct {
 	Held resource.Values
 	// Events are what happened to the resource since Input.Entry, for the log and the history.
 	Events []Event
-
-	// rest is the status once the writes are done.
-	rest Status
 }
 
 // Note is a sentence for the user, about one field or, if Field is empty, the resource.

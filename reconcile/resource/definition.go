@@ -74,6 +74,11 @@ func MatchAny(patterns []string, name string) bool {
 	return false
 }
 
+// IgnoresField reports whether ignoreFields patterns cover a field, by its full or its short name.
+func IgnoresField(patterns []string, field string) bool {
+	return MatchAny(patterns, field) || MatchAny(patterns, ShortName(field))
+}
+
 // match is not path.Match, whose * stops at the slashes in Pulsar's names.
 func match(pattern, name string) bool {
 	p, n, star, resume := 0, 0, -1, 0

@@ -1,0 +1,100 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"topicsync/reconcile/internal/record"
+	"topicsync/reconcile/internal/review"
+	"topicsync/reconcile/resource"
+)
+
+// undefined returns what discovery should look at: what is on the cluster or on
+// offer, and that Git, the record and earlier decisions say nothing about.
+func (p *pass) undefined() []resource.Key {
+	if p.Discover == DiscoverNone || p.commit != p.refs.Head() {
+		return nil
+	}
+	var keys []resource.Key
+	consider := func(key resource.Key, item record.Item) {
+		if _, handled := p.outcomes[key]; !handled && item.Entry == nil && !item.Left && p.offerable(key) {
+			keys = append(keys, key)
+		}
+	}
+	for key := range p.inventory.Keys {
+		if p.set.Definitions[key] == nil {
+			consider(key, p.record.Get(key))
+		}
+	}
+	for key, item := range p.record.All() {
+		if item.Found != nil && !p.inventory.Keys[key] {
+			consider(key, item)
+		}
+	}
+	return keys
+}
+
+// offerable reports whether a resource is one that this cluster's settings would have defined, and Git does not.
+func (p *pass) offerable(key resource.Key) bool {
+	return p.set.Definitions[key] == nil && p.wants(key) && p.brokenPlace(key, nil) == ""
+}
+
+func (c *Cluster) wants(key resource.Key) bool {
+	return c.inScope(key) && (c.Discover == DiscoverAll || resource.KindNamed(key.Kind).Owner(key.Name) == "")
+}
+
+// discover turns undefined resources into definitions, reading carefully any that is new or has changed.
+func (p *pass) discover(ctx context.Context, keys []resource.Key, quick map[resource.Key]resource.Live) error {
+	p.found = review.Discovery{Definitions: map[resource.Key]resource.Definition{}}
+	changed := slices.DeleteFunc(keys, func(key resource.Key) bool {
+		def, err := p.describe(key, quick[key])
+		found := p.record.Get(key).Found
+		same := err == nil && found != nil && found.Shown == review.Fingerprint(&def)
+		if same {
+			p.found.Definitions[key] = def
+		}
+		return same
+	})
+	live, err := p.read(ctx, changed, true)
+	if err != nil {
+		return err
+	}
+	for _, key := range changed {
+		def, err := p.describe(key, live[key])
+		switch found := p.record.Get(key).Found; {
+		case err == nil:
+			p.found.Definitions[key] = def
+		case !errors.Is(err, errNotFound) && found != nil && found.Shown != "":
+			p.found.Partial = true
+			p.problem(resource.Warning, "The discovery is not updated while %s cannot be read: %v", key, err)
+		}
+	}
+	return nil
+}
+
+var errNotFound = errors.New("it does not exist")
+
+// describe returns the definition that plans to nothing against a live resource.
+func (c *Cluster) describe(key resource.Key, live resource.Live) (resource.Definition, error) {
+	kind := resource.KindNamed(key.Kind)
+	def := resource.Definition{Key: key, Fields: resource.Fields{}, Unmanaged: kind.Owner(key.Name) != ""}
+	if live.Unreadable != "" {
+		return def, errors.New(live.Unreadable)
+	} else if !live.Found {
+		return def, errNotFound
+	}
+	for _, field := range kind.Fields {
+		if reason := live.Frozen[field.Name]; field.Intrinsic && reason != "" {
+			return def, errors.New(reason)
+		}
+	}
+	for name, text := range live.Fields {
+		field := kind.Field(name)
+		ignored := resource.IgnoresField(c.IgnoreFields, name)
+		if canonical, err := field.Parse(text); err == nil && !ignored && !field.Transient && live.Frozen[name] == "" {
+			def.Fields[name] = canonical
+		}
+	}
+	return def, kind.CheckName(key.Name)
+}

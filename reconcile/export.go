@@ -1,0 +1,58 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"topicsync/gitsource/manifest"
+	"topicsync/provider"
+	"topicsync/reconcile/resource"
+)
+
+// Export returns a cluster's resources as the files that discovery would offer to
+// an empty repository, by path, with a warning for each that cannot be read.
+// The name may be empty if there is only one cluster.
+func (r *Reconciler) Export(ctx context.Context, name string) (map[string][]byte, []resource.Problem, error) {
+	r.running.Lock()
+	defer r.running.Unlock()
+	chosen, err := r.choose(name)
+	if err != nil {
+		return nil, nil, err
+	} else if len(chosen) != 1 {
+		return nil, nil, errors.New("there are several clusters. Choose one with --cluster")
+	}
+	c := chosen[0]
+	defs, problems, err := c.describeAll(ctx)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", c.Name, err)
+	}
+	empty, err := new(manifest.Loader).Load(manifest.Tree{}, r.source.clusters)
+	if err != nil {
+		return nil, nil, err
+	}
+	files, err := empty.Add(c.Name, defs)
+	return files, problems, err
+}
+
+func (c *Cluster) describeAll(ctx context.Context) (defs []resource.Definition, problems []resource.Problem, err error) {
+	inventory, err := c.Provider.List(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	wanted := map[resource.Key]resource.Fields{}
+	for key := range inventory.Keys {
+		if c.wants(key) {
+			wanted[key] = nil
+		}
+	}
+	live, err := c.Provider.Read(ctx, provider.Query{Wanted: wanted, Careful: true})
+	for _, key := range resource.SortedKeys(live) {
+		if def, err := c.describe(key, live[key]); err == nil {
+			defs = append(defs, def)
+		} else if !errors.Is(err, errNotFound) {
+			problems = append(problems, resource.Problem{Severity: resource.Warning, Cluster: c.Name, Message: fmt.Sprintf("%s is left out: %v", key, err)})
+		}
+	}
+	return defs, problems, err
+}

@@ -1,0 +1,200 @@
+package record
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"topicsync/gitsource"
+	"topicsync/reconcile/internal/inert"
+	"topicsync/reconcile/resource"
+)
+
+// Git is the part of the repository that the record and the reviews use.
+type Git interface {
+	Files(commit string) ([]gitsource.File, error)
+	Read(fileID string, limit int64) ([]byte, error)
+	Commit(id string) (gitsource.Commit, error)
+	Write(draft gitsource.Draft) (string, error)
+	Push(ctx context.Context, branch, from, to string) error
+}
+
+// Store reads and writes one cluster's record on its branch.
+type Store struct {
+	Git    Git
+	Branch string
+
+	last Record
+}
+
+// Load returns the record at the branch's tip, which is "" if there is no branch.
+func (s *Store) Load(tip string) (*Record, error) {
+	if tip == "" {
+		return &Record{Header: Header{Version: Version}, saved: Header{Version: Version}}, nil
+	}
+	if s.last.tip != tip || len(s.last.Damage) > 0 {
+		read, err := s.read(tip)
+		if err != nil {
+			return nil, fmt.Errorf("the record on branch %s cannot be read: %w", s.Branch, err)
+		}
+		s.last = *read
+	}
+	r := s.last
+	return &r, nil
+}
+
+func (s *Store) read(tip string) (*Record, error) {
+	files, err := s.Git.Files(tip)
+	if err != nil {
+		return nil, err
+	}
+	r := &Record{tip: tip}
+	data, err := s.readFile(files, headerFile)
+	if err != nil {
+		return nil, err
+	}
+	var readable bool
+	if r.Header, readable, err = decodeHeader(data); err != nil {
+		return nil, err
+	} else if readable {
+		r.saved = r.Header
+	} else {
+		r.Damage = append(r.Damage, headerFile)
+	}
+
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for n := range r.shards {
+		if _, found := FindFile(files, shardFile(n)); !found {
+			continue
+		}
+		group.Go(func() error {
+			data, err := s.readFile(files, shardFile(n))
+			items, whole := decodeShard(n, data)
+			r.shards[n], r.dirty[n] = items, !whole
+			return err
+		})
+	}
+	err = group.Wait()
+	for n, damaged := range r.dirty {
+		if damaged {
+			r.Damage = append(r.Damage, shardFile(n))
+		}
+	}
+	return r, err
+}
+
+// FindFile looks a path up in a commit's files.
+func FindFile(files []gitsource.File, path string) (gitsource.File, bool) {
+	i, found := slices.BinarySearchFunc(files, path, func(f gitsource.File, path string) int { return strings.Compare(f.Path, path) })
+	if !found {
+		return gitsource.File{}, false
+	}
+	return files[i], true
+}
+
+// readFile returns nil for a file that is not there.
+func (s *Store) readFile(files []gitsource.File, path string) ([]byte, error) {
+	file, found := FindFile(files, path)
+	if !found || file.Link {
+		return nil, nil
+	}
+	return s.Git.Read(file.ID, fileLimit)
+}
+
+// Save commits what has changed and pushes it, unless the branch has moved
+// since the record was read: then the error is gitsource.ErrMoved.
+func (s *Store) Save(ctx context.Context, r *Record, subject string, now time.Time) error {
+	files, err := changedFiles(r)
+	if err != nil {
+		return err
+	}
+	commit, err := s.Git.Write(gitsource.Draft{Parent: r.tip, Message: message(subject, r.events), Time: now, Files: files})
+	if err != nil {
+		return err
+	}
+	if err := s.Git.Push(ctx, s.Branch, r.tip, commit); err != nil {
+		return err
+	}
+	r.tip, r.saved, r.dirty, r.events, r.Damage = commit, r.Header, [shardCount]bool{}, nil, nil
+	s.last = *r
+	return nil
+}
+
+func changedFiles(r *Record) (map[string][]byte, error) {
+	header, errHeader := json.MarshalIndent(r.Header, "", "  ")
+	events, errEvents := encodeLines(r.events)
+	files := map[string][]byte{headerFile: append(header, '\n'), eventsFile: events}
+	if r.tip == "" {
+		files[readmeFile] = []byte(readme)
+	}
+	err := errors.Join(errHeader, errEvents)
+	for n := 0; n < shardCount && err == nil; n++ {
+		if r.dirty[n] {
+			files[shardFile(n)], err = encodeShard(r.shards[n])
+		}
+	}
+	return files, err
+}
+
+const eventsInMessage = 50
+
+// message makes git log an audit trail on its own. The events file has it in full.
+func message(subject string, events []Event) string {
+	var text strings.Builder
+	text.WriteString(subject + " [skip ci]\n")
+	for i, event := range events[:min(len(events), eventsInMessage)] {
+		if i == 0 {
+			text.WriteString("\n")
+		}
+		line := string(event.What) + " " + event.String()
+		for _, c := range event.Changes {
+			field := resource.KindNamed(event.Kind).Field(c.Field)
+			line += fmt.Sprintf(", %s %s -> %s", resource.ShortName(c.Field), field.Human(c.From), field.Human(c.To))
+		}
+		text.WriteString(inert.Line(line) + "\n")
+	}
+	if more := len(events) - eventsInMessage; more > 0 {
+		fmt.Fprintf(&text, "and %d more, in %s\n", more, eventsFile)
+	}
+	return text.String()
+}
+
+// History calls visit with the events of each commit of the record, newest first.
+func (s *Store) History(tip string, visit func(at time.Time, events []Event)) error {
+	for id := tip; id != ""; {
+		commit, err := s.Git.Commit(id)
+		if err != nil {
+			return err
+		}
+		files, err := s.Git.Files(id)
+		if err != nil {
+			return err
+		}
+		data, err := s.readFile(files, eventsFile)
+		if err != nil {
+			return err
+		}
+		var events []Event
+		for text := range bytes.Lines(data) {
+			var event Event
+			// A person's commit on the branch carries the last one's events along.
+			if json.Unmarshal(text, &event) == nil && commit.Ours {
+				events = append(events, event)
+			}
+		}
+		visit(commit.Time, events)
+		if id = ""; len(commit.Parents) > 0 {
+			id = commit.Parents[0]
+		}
+	}
+	return nil
+}

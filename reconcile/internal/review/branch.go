@@ -1,0 +1,280 @@
+package review
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"topicsync/gitsource"
+	"topicsync/gitsource/forge"
+	"topicsync/reconcile/internal/record"
+	"topicsync/reconcile/resource"
+)
+
+// This file is the mechanics that every kind of review shares.
+
+// content is what a review shows.
+type content struct {
+	title, body string
+	files       map[string][]byte
+	shown       resource.Values
+	note        string
+}
+
+const (
+	patchTrailer = "Topicsync-Patch: "
+	fileLimit    = 256 << 20
+)
+
+// handsOff reports whether a person has pushed to the branch.
+func (d *Desk) handsOff(branch string) bool {
+	tip := d.Refs.Tips[branch]
+	if tip == "" {
+		return false
+	}
+	commit, err := d.Git.Commit(tip)
+	d.fail(err)
+	return !commit.Ours
+}
+
+// taken reports whether a branch holds a person's work that has not been merged.
+func (d *Desk) taken(branch string) bool {
+	if !d.handsOff(branch) {
+		return false
+	}
+	merged, err := d.inTrackedHistory(d.Refs.Tips[branch], "")
+	d.fail(err)
+	return !merged
+}
+
+// inTrackedHistory looks for a commit among the tracked branch's latest, going no further back than stop.
+func (d *Desk) inTrackedHistory(wanted, stop string) (bool, error) {
+	const searched = 5000
+	seen := map[string]bool{stop: true, "": true}
+	for queue := []string{d.Refs.Head()}; len(queue) > 0 && len(seen) < searched; queue = queue[1:] {
+		id := queue[0]
+		if id == wanted {
+			return true, nil
+		}
+		if seen[id] {
+			continue
+		}
+		seen[id] = true
+		commit, err := d.Git.Commit(id)
+		if err != nil {
+			return false, err
+		}
+		queue = append(queue, commit.Parents...)
+	}
+	return false, nil
+}
+
+// published reports whether a review is all there as the record has it.
+func (d *Desk) published(r *record.Review) bool {
+	return !r.Pending && d.Refs.Tips[r.Branch] == r.Head && (d.Forge == nil || r.Number != 0)
+}
+
+// knownToFit reports whether an earlier pass checked the review against today's tracked commit.
+func (d *Desk) knownToFit(r *record.Review) bool {
+	return d.published(r) && d.Memory.fits[r.Head] == d.Refs.Head()
+}
+
+func (d *Desk) remember(head string) {
+	const kept = 1000
+	if d.Memory.fits == nil || len(d.Memory.fits) > kept {
+		d.Memory.fits = map[string]string{}
+	}
+	d.Memory.fits[head] = d.Refs.Head()
+}
+
+// patchID is the same for two edits that change the same lines, between the same
+// neighbours. So a branch with today's ID merges cleanly, and to today's result.
+func (d *Desk) patchID(c content) (string, error) {
+	tree, err := d.Git.Files(d.Refs.Head())
+	if err != nil {
+		return "", err
+	}
+	parts := []string{c.title}
+	for _, path := range slices.Sorted(maps.Keys(c.files)) {
+		var before []byte
+		if file, found := record.FindFile(tree, path); found {
+			if before, err = d.Git.Read(file.ID, fileLimit); err != nil {
+				return "", err
+			}
+		}
+		old, edited := changedLines(before, c.files[path])
+		parts = append(parts, path, old, edited)
+	}
+	return digest(parts...), nil
+}
+
+func changedLines(before, after []byte) (old, edited string) {
+	a, b := slices.Collect(bytes.Lines(before)), slices.Collect(bytes.Lines(after))
+	same := func(i, j int) bool { return bytes.Equal(a[i], b[j]) }
+	for len(a) > 1 && len(b) > 1 && same(0, 0) && same(1, 1) {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 2 && len(b) > 2 && same(len(a)-1, len(b)-1) && same(len(a)-2, len(b)-2) {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return string(bytes.Join(a, nil)), string(bytes.Join(b, nil))
+}
+
+// carries returns the parent of the branch's commit if that commit is this patch
+// on the tracked branch's history, and otherwise "".
+func (d *Desk) carries(branch, patch string) (base string, err error) {
+	tip := d.Refs.Tips[branch]
+	if tip == "" {
+		return "", nil
+	}
+	commit, err := d.Git.Commit(tip)
+	if err != nil || !commit.Ours || len(commit.Parents) != 1 || !strings.Contains(commit.Message, patchTrailer+patch) {
+		return "", err
+	}
+	// A commit that is merged already, and was reverted since, would merge as nothing.
+	if merged, err := d.inTrackedHistory(tip, commit.Parents[0]); merged || err != nil {
+		return "", err
+	}
+	if onTrack, err := d.inTrackedHistory(commit.Parents[0], ""); !onTrack {
+		return "", err
+	}
+	return commit.Parents[0], nil
+}
+
+// start gives a slot a new review, and reports whether its branch is free for it.
+func (d *Desk) start(s slot, branch string) bool {
+	if d.taken(branch) {
+		return false
+	}
+	s.set(&record.Review{Branch: branch, State: record.Open, Since: d.Now, Pending: true})
+	return true
+}
+
+// show makes an open review show the content, unless it does already. done runs once it does.
+func (d *Desk) show(s slot, c content, done func()) {
+	r := s.get()
+	patch, err := d.patchID(c)
+	base, errCarries := d.carries(r.Branch, patch)
+	if err = errors.Join(err, errCarries); err != nil {
+		d.fail(err)
+		return
+	}
+	if base != "" && d.published(r) && maps.Equal(r.Shown, c.shown) {
+		d.remember(r.Head)
+		done()
+		return
+	}
+	s.amend(func(r *record.Review) { r.Pending = true })
+	d.jobs = append(d.jobs, func(ctx context.Context) error {
+		next := *s.get()
+		next.Head, next.Base, next.Shown, next.Note, next.Pending = d.Refs.Tips[r.Branch], base, c.shown, c.note, false
+		if base == "" {
+			if err := d.push(ctx, &next, c, patch); err != nil {
+				return fmt.Errorf("pushing %s: %w", r.Branch, err)
+			}
+		}
+		if err := d.describe(ctx, &next, c); err != nil {
+			return fmt.Errorf("the pull request for %s: %w", r.Branch, err)
+		}
+		s.set(&next)
+		done()
+		d.Log.Info("review published", "branch", next.Branch, "url", next.URL)
+		return nil
+	})
+}
+
+func (d *Desk) push(ctx context.Context, r *record.Review, c content, patch string) (err error) {
+	r.Base = d.Refs.Head()
+	message := c.title + "\n\n" + patchTrailer + patch + "\n"
+	if r.Head, err = d.Git.Write(gitsource.Draft{Parent: r.Base, Message: message, Time: d.Now, Files: c.files}); err != nil {
+		return err
+	}
+	return d.Git.Push(ctx, r.Branch, d.Refs.Tips[r.Branch], r.Head)
+}
+
+func (d *Desk) describe(ctx context.Context, r *record.Review, c content) error {
+	if d.Forge == nil {
+		return nil
+	}
+	if r.Number == 0 {
+		_, existed := d.openFrom(ctx, r.Branch)
+		pr, err := d.Forge.Create(ctx, forge.Draft{Branch: r.Branch, Base: d.Refs.Tracked, Title: c.title, Body: c.body})
+		if r.Number, r.URL = pr.Number, pr.URL; err != nil || !existed {
+			return err
+		}
+	}
+	return d.Forge.Edit(ctx, r.Number, c.title, c.body)
+}
+
+func (d *Desk) openFrom(ctx context.Context, branch string) (number int, found bool) {
+	open, _ := d.listOpen(ctx)
+	for _, pr := range open {
+		if pr.Branch == branch && !pr.Fork {
+			return pr.Number, true
+		}
+	}
+	return 0, false
+}
+
+// tell comments on a review's pull request, once for each text.
+func (d *Desk) tell(s slot, text string) {
+	r := s.get()
+	if d.Forge == nil || r.Number == 0 || r.Told == digest(text) {
+		return
+	}
+	d.jobs = append(d.jobs, func(ctx context.Context) error {
+		var errLabel error
+		if strings.Contains(text, RestoreLabel) {
+			errLabel = d.Forge.EnsureLabel(ctx, RestoreLabel, "Restore Git's values even though that can discard data")
+		}
+		if err := errors.Join(errLabel, d.Forge.Comment(ctx, r.Number, "outcome", text)); err != nil {
+			return fmt.Errorf("commenting on pull request %d: %w", r.Number, err)
+		}
+		s.amend(func(r *record.Review) { r.Told = digest(text) })
+		return nil
+	})
+}
+
+// end clears a review away: it comments, closes and deletes the branch, in that order.
+func (d *Desk) end(s slot, comment string) {
+	if s.get().State == record.Open {
+		s.amend(func(r *record.Review) { r.State = record.Withdrawing })
+	}
+	r := *s.get()
+	d.jobs = append(d.jobs, func(ctx context.Context) error {
+		if err := d.clear(ctx, r, comment); err != nil {
+			return err
+		}
+		s.set(nil)
+		return nil
+	})
+}
+
+func (d *Desk) clear(ctx context.Context, r record.Review, comment string) error {
+	number, open := d.openFrom(ctx, r.Branch)
+	if !open {
+		number = r.Number
+	}
+	var err error
+	if d.Forge != nil && number != 0 && comment != "" {
+		err = d.Forge.Comment(ctx, number, "outcome", comment)
+	}
+	if err == nil && d.Forge != nil && number != 0 && (open || r.State == record.Withdrawing) {
+		err = d.Forge.Close(ctx, number)
+	}
+	if err != nil && !errors.Is(err, forge.ErrNotFound) {
+		return fmt.Errorf("closing pull request %d: %w", number, err)
+	}
+	if tip := d.Refs.Tips[r.Branch]; tip != "" && !d.taken(r.Branch) {
+		// If it has moved, a person has pushed to it or the forge has deleted it.
+		if err := d.Git.Push(ctx, r.Branch, tip, ""); err != nil && !errors.Is(err, gitsource.ErrMoved) {
+			return fmt.Errorf("deleting %s: %w", r.Branch, err)
+		}
+	}
+	d.Log.Info("review ended", "branch", r.Branch, "state", r.State, "url", r.URL)
+	return nil
+}

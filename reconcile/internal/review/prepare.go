@@ -1,0 +1,149 @@
+package review
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"topicsync/reconcile/internal/record"
+	"topicsync/reconcile/plan"
+	"topicsync/reconcile/resource"
+)
+
+// Subject is a resource that this pass has read and planned.
+type Subject struct {
+	plan.Input
+	Step plan.Step
+}
+
+// Prepare decides what each review should become. subject returns false for a
+// resource that could not be read, whose reviews are left as they are.
+func (d *Desk) Prepare(ctx context.Context, subject func(resource.Key) (Subject, bool), found Discovery) {
+	d.Notes = map[resource.Key]string{}
+	var subjects []Subject
+	for _, key := range d.Record.Select(needsReview) {
+		if s, read := subject(key); read {
+			subjects = append(subjects, s)
+		}
+	}
+	orphans := d.orphans()
+	d.noteFindings(found)
+	busy := len(orphans) > 0 || len(found.Definitions) > 0 || d.Record.Discovery != nil || slices.ContainsFunc(subjects, d.concernsForge)
+	if !busy || d.Refs.Head() == "" {
+		return
+	}
+	if _, ok := d.listOpen(ctx); !ok {
+		return
+	}
+
+	// Ending reviews first makes room for those that wait.
+	var waiting []func()
+	for _, s := range subjects {
+		if d.tendProposal(s) {
+			waiting = append(waiting, func() { d.openProposal(s) })
+		}
+	}
+	for _, s := range subjects {
+		if d.tendReverted(s) {
+			waiting = append(waiting, func() { d.openReverted(s) })
+		}
+	}
+	d.room = d.MaxOpen - d.countOpen()
+	for _, open := range waiting {
+		open()
+	}
+	d.tendDiscovery(found)
+	d.clearOrphans(orphans)
+}
+
+func needsReview(_ resource.Key, item record.Item) bool {
+	return item.Proposal != nil || item.Reverted != nil || item.Entry != nil && len(item.Entry.Drift)+len(item.Entry.Undone) > 0
+}
+
+func (d *Desk) concernsForge(s Subject) bool {
+	item := d.Record.Get(s.Key)
+	return item.Proposal != nil || item.Reverted != nil || len(item.Entry.Undone) > 0 || s.OnDrift() != resource.Ignore
+}
+
+func (d *Desk) countOpen() (open int) {
+	for _, item := range d.Record.All() {
+		for _, r := range []*record.Review{item.Proposal, item.Reverted} {
+			if r != nil && r.State == record.Open {
+				open++
+			}
+		}
+	}
+	return open
+}
+
+// startInTurn starts a resource's review if there is room for it, and otherwise notes why not.
+func (d *Desk) startInTurn(s slot, key resource.Key, folder string) bool {
+	branch := d.folder(folder) + "/" + slug(key)
+	switch {
+	case d.room <= 0:
+		d.Notes[key] = "Its review waits its turn, since drift.maxOpen are open."
+	case !d.start(s, branch):
+		d.Notes[key] = "A person has pushed to " + branch + ", so it is left alone. Delete that branch to get a new review."
+	default:
+		d.room--
+		return true
+	}
+	return false
+}
+
+// orphans returns our proposals that the record does not know, as after it was
+// lost. Merging one would be taken for a commit, and write a stale value.
+func (d *Desk) orphans() []string {
+	tips := maps.Clone(d.Refs.Tips)
+	maps.DeleteFunc(tips, func(branch, _ string) bool {
+		return !strings.HasPrefix(branch, d.folder("drift")+"/") && branch != d.folder("discover")
+	})
+	if len(tips) == 0 {
+		return nil
+	}
+	for _, item := range d.Record.All() {
+		if item.Proposal != nil {
+			delete(tips, item.Proposal.Branch)
+		}
+	}
+	if d.Record.Discovery != nil {
+		delete(tips, d.Record.Discovery.Branch)
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tips)), d.handsOff)
+}
+
+// clearOrphans ends those that no new review has taken over.
+func (d *Desk) clearOrphans(orphans []string) {
+	if len(orphans) == 0 {
+		return
+	}
+	for _, branch := range d.orphans() {
+		d.unleased = true
+		d.jobs = append(d.jobs, func(ctx context.Context) error {
+			return d.clear(ctx, record.Review{Branch: branch, State: record.Withdrawing}, orphanComment)
+		})
+	}
+}
+
+// Retire forgets the values that no review offers any more. A merge may have
+// slipped in just before a review changed, so it does that only if settled
+// finds that the tracked branch is still where this pass saw it.
+func (d *Desk) Retire(settled func() bool) {
+	var changes []func()
+	for key, item := range d.Record.All() {
+		if item.Entry != nil && len(item.Entry.Offered)+len(item.Entry.Merged) > 0 && (item.Proposal == nil || !item.Proposal.Pending) {
+			if kept := retired(item); !kept.Equal(item.Entry) {
+				changes = append(changes, func() { d.Record.Update(key, func(item *record.Item) { item.Entry = kept }) })
+			}
+		}
+		if kept := d.retiredFinding(key, item); kept != item.Found {
+			changes = append(changes, func() { d.Record.Update(key, func(item *record.Item) { item.Found = kept }) })
+		}
+	}
+	if len(changes) > 0 && settled() {
+		for _, change := range changes {
+			change()
+		}
+	}
+}

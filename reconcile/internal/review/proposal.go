@@ -1,0 +1,141 @@
+package review
+
+import (
+	"maps"
+	"slices"
+
+	"topicsync/reconcile/internal/record"
+	"topicsync/reconcile/plan"
+	"topicsync/reconcile/resource"
+)
+
+// drift returns the drifted values that a proposal should show now.
+func (d *Desk) drift(s Subject) resource.Values {
+	item, values := d.Record.Get(s.Key), resource.Values{}
+	if item.Entry == nil || s.OnDrift() == resource.Ignore {
+		return values
+	}
+	for name, seen := range item.Entry.Drift {
+		shown, isShown := resource.Value{}, false
+		if item.Proposal != nil {
+			shown, isShown = item.Proposal.Shown[name]
+		}
+		left := slices.ContainsFunc(s.Step.Diffs, func(diff plan.Diff) bool { return diff.Field == name && diff.Outcome == plan.Drift })
+		switch {
+		case s.Live.Frozen[name] != "" && isShown && item.Proposal.State == record.Open:
+			values[name] = shown
+		case left && (isShown || d.ripe(seen.Since)):
+			values[name] = seen.Value
+		case left:
+			d.Notes[s.Key] = "Its review waits for drift.proposeAfter."
+		}
+	}
+	return values
+}
+
+// tendProposal looks after a resource's proposal, and reports whether it needs a new one.
+func (d *Desk) tendProposal(s Subject) (needsNew bool) {
+	slot, drift := d.proposalSlot(s.Key), d.drift(s)
+	r := slot.get()
+	switch {
+	case r == nil:
+		return len(drift) > 0
+	case r.State == record.Withdrawing:
+		d.end(slot, withdrawnComment)
+	case r.State == record.Open:
+		d.tendOpenProposal(s, drift)
+	case len(drift) > 0:
+		return d.outlived(s, r, drift)
+	case r.State != record.Rejected:
+		d.end(slot, "")
+	case s.Step.Entry == nil || len(s.Step.Entry.Rejected) == 0:
+		d.end(slot, closedComment(s))
+	case s.Step.Status == plan.Blocked || s.Step.Entry.Refusal != nil:
+		d.tell(slot, heldComment(s))
+	}
+	return false
+}
+
+func (d *Desk) tendOpenProposal(s Subject, drift resource.Values) {
+	slot := d.proposalSlot(s.Key)
+	r := slot.get()
+	switch taken := d.taken(r.Branch); {
+	case taken && r.Number == 0 && d.Forge != nil:
+		slot.set(nil) // they pushed before there was a pull request; it is theirs now
+	case taken && !maps.Equal(drift, r.Shown):
+		d.Notes[s.Key] = "A person has pushed to its review, so that is no longer updated."
+		d.tell(slot, handsOffComment(s, drift))
+	case taken:
+	case len(drift) == 0:
+		d.end(slot, withdrawnComment)
+	case !maps.Equal(drift, r.Shown) || !d.knownToFit(r):
+		d.propose(s, drift)
+	}
+}
+
+// outlived reports whether drift that is still there after its review ended needs a new review.
+func (d *Desk) outlived(s Subject, r *record.Review, drift resource.Values) bool {
+	var shown int
+	for name, v := range drift {
+		if shows(r, name, v) {
+			shown++
+		}
+	}
+	switch all := shown == len(drift); {
+	case r.State == record.Merged && r.Note == "":
+		return shown == 0 || !d.justEnded[r.Branch] // the merge may be newer than our fetch
+	case r.State == record.Merged && all:
+		d.Notes[s.Key] = "Its note was merged. Edit the definition by hand to match, or run: topicsync sync --restore " + s.Name
+	case all && (r.State == record.Dismissed || s.Definition.Unmanaged):
+		d.Notes[s.Key] = "Its review was closed without a decision. Reopen it, edit the definition, or run: topicsync sync --restore " + s.Name
+	default:
+		return true
+	}
+	return false
+}
+
+func (d *Desk) openProposal(s Subject) {
+	drift := d.drift(s)
+	if !d.startInTurn(d.proposalSlot(s.Key), s.Key, "drift") {
+		return
+	}
+	// The new proposal takes over what a close could not restore.
+	d.Record.Amend(s.Key, func(e *plan.Entry) {
+		for name, v := range e.Rejected {
+			if _, underWay := e.Intent[name]; !underWay {
+				drift[name] = v
+			}
+		}
+		e.Rejected = nil
+	})
+	d.propose(s, drift)
+}
+
+// propose records the values as offered before anyone can merge them.
+func (d *Desk) propose(s Subject, drift resource.Values) {
+	d.Record.Amend(s.Key, func(e *plan.Entry) {
+		for name, v := range drift {
+			if !slices.Contains(e.Offered[name], v) {
+				e.Offered[name] = append(slices.Clone(e.Offered[name]), v)
+			}
+		}
+	})
+	if c, err := d.proposalContent(s, drift); err != nil {
+		d.fail(err)
+	} else {
+		d.show(d.proposalSlot(s.Key), c, func() {})
+	}
+}
+
+// retired returns an entry that offers no more than its proposal shows.
+func retired(item record.Item) *plan.Entry {
+	e, r := item.Entry.Clone(), item.Proposal
+	e.Merged = nil
+	for name, offered := range e.Offered {
+		e.Offered[name] = slices.DeleteFunc(slices.Clone(offered), func(v resource.Value) bool { return r == nil || !shows(r, name, v) })
+		if len(e.Offered[name]) == 0 {
+			delete(e.Offered, name)
+		}
+	}
+	return e.Tidy()
+}

@@ -1,0 +1,277 @@
+package review
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/internal/inert"
+	"topicsync/reconcile/plan"
+	"topicsync/reconcile/resource"
+)
+
+// This file is what people read: titles, bodies, notes and comments.
+
+const (
+	withdrawnComment    = "This drift is gone, or Git has since decided these values, so there is nothing left to review."
+	obsoleteComment     = "Git has since taken these values, or no longer defines the resource, so there is nothing left to review."
+	nothingFoundComment = "Everything that this offered is now defined or gone, so there is nothing left to review."
+	orphanComment       = "topicsync's record no longer knows this proposal, so its values may be stale. `topicsync status` shows where things stand."
+
+	timeLayout = "2006-01-02 15:04 UTC"
+)
+
+// row is one field in a review's table.
+type row struct {
+	field     *resource.Field
+	git, live resource.Value
+	// inherited is in effect on a side that is unset.
+	inherited resource.Value
+}
+
+func (r row) name() string { return resource.ShortName(r.field.Name) }
+
+func (r row) cell(v resource.Value) string {
+	switch {
+	case r.field.Name == resource.Exists:
+		return map[resource.Value]string{resource.Present: "yes", resource.Absent: "no"}[v]
+	case v.IsSet:
+		return inert.Cell(r.field.Human(v))
+	case r.inherited.IsSet:
+		return "not set (inherits " + inert.Cell(r.field.Human(r.inherited)) + ")"
+	}
+	return "not set"
+}
+
+func (r row) discards(from, to resource.Value) bool {
+	if !from.IsSet {
+		from = r.inherited
+	}
+	if !to.IsSet {
+		to = r.inherited
+	}
+	return r.field.Discards != nil && !r.field.Equal(from, to) && r.field.Discards(from, to)
+}
+
+func rows(s Subject, values resource.Values) []row {
+	var all []row
+	for _, name := range values.Names() {
+		r := row{field: resource.KindNamed(s.Kind).Field(name), live: values[name], git: s.Definition.Fields.Get(name), inherited: s.Live.Inherited.Get(name)}
+		if name == resource.Exists {
+			r.git = resource.Present
+		} else if !r.git.IsSet && s.Step.Entry != nil {
+			r.git = s.Step.Entry.Echoed.Get(name)
+		}
+		all = append(all, r)
+	}
+	return all
+}
+
+func table(all []row, liveHeading string) string {
+	text := "| Field | Git | " + liveHeading + " |\n|---|---|---|\n"
+	for _, r := range all {
+		text += "| " + inert.Cell(r.name()) + " | " + r.cell(r.git) + " | " + r.cell(r.live) + " |\n"
+	}
+	return text
+}
+
+// named lists the fields that pass the test, or returns "".
+func named(all []row, test func(row) bool) string {
+	var names []string
+	for _, r := range all {
+		if test(r) {
+			names = append(names, inert.Code(r.name()))
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func (d *Desk) title(prefix string, s Subject, all []row) string {
+	var what string
+	switch r := all[0]; {
+	case r.field.Name == resource.Exists:
+		what = " was deleted"
+	case len(all) == 1:
+		what = fmt.Sprintf(": %s %s → %s", r.name(), r.field.Human(r.git), r.field.Human(r.live))
+	default:
+		what = fmt.Sprintf(": %d fields changed", len(all))
+	}
+	return inert.Line(fmt.Sprintf("%s on %s: %s%s", prefix, d.Cluster, s.Key, what))
+}
+
+func (d *Desk) heading(s Subject) string {
+	return fmt.Sprintf("%s %s on %s", s.Kind, inert.Code(s.Name), inert.Code(d.Cluster))
+}
+
+func (d *Desk) proposalContent(s Subject, drift resource.Values) (content, error) {
+	all := rows(s, drift)
+	var since time.Time
+	for name := range drift {
+		if seen := s.Step.Entry.Drift[name].Since; since.IsZero() || seen.Before(since) {
+			since = seen
+		}
+	}
+	_, deleted := drift[resource.Exists]
+	facts := fmt.Sprintf("%s was %s outside Git. First seen %s.\n\n%s", d.heading(s),
+		map[bool]string{true: "deleted", false: "changed"}[deleted], since.UTC().Format(timeLayout), table(all, "Live"))
+
+	c := content{title: d.title("Drift", s, all), shown: drift}
+	manual, err := d.edit(&c, s, facts)
+	merge := "accepts the live values into Git. Nothing is written to the cluster."
+	switch {
+	case manual != "":
+		merge = "only adds a note; nothing is written to the cluster. " + manual
+	case deleted:
+		merge = "removes the definition for this cluster. Nothing is written to the cluster."
+	}
+	if names := named(all, func(r row) bool { return r.discards(r.git, r.live) }); names != "" {
+		merge += "\n  ⚠️ The live " + names + " **can discard data** that Git's would keep, and may be doing so now."
+	}
+	c.body = facts + "\n- **Merge** " + merge + "\n- **Close** " + closeEffect(s, all, deleted) + "\n"
+	return c, err
+}
+
+func closeEffect(s Subject, all []row, deleted bool) string {
+	switch {
+	case s.Definition.Unmanaged:
+		return "changes nothing, since the definition says `managed: false`."
+	case deleted:
+		return "recreates it, **empty**. What it held cannot be brought back."
+	}
+	text := "restores Git's values on the cluster."
+	if names := named(all, func(r row) bool { return r.discards(r.live, r.git) }); names != "" {
+		text += "\n  ⚠️ Restoring " + names + " **can discard data**, so that waits for the label `" + RestoreLabel + "` as well."
+	}
+	if names := named(all, func(r row) bool { return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly }); names != "" {
+		text += "\n  ⚠️ The change to " + names + " **cannot be undone**, so only merging settles it."
+	}
+	return text
+}
+
+func (d *Desk) revertedContent(s Subject, undone resource.Values, since time.Time) (content, error) {
+	all := rows(s, undone)
+	_, deleted := undone[resource.Exists]
+	what := "changed outside Git, and topicsync put Git's values back"
+	if deleted {
+		what = "deleted outside Git, and topicsync recreated it, **empty**"
+	}
+	facts := fmt.Sprintf("%s was %s. Recorded %s.\n\n%s", d.heading(s), what, since.UTC().Format(timeLayout), table(all, "Undone"))
+
+	c := content{title: d.title("Reverted", s, all), shown: undone}
+	manual, err := "", error(nil)
+	if deleted {
+		d.addNote(&c, s, facts)
+	} else {
+		manual, err = d.edit(&c, s, facts)
+	}
+	merge := "applies the undone values again, through Git."
+	if c.note != "" {
+		merge = strings.TrimSpace("only adds a note; nothing is written to the cluster. " + manual)
+	} else if names := named(all, func(r row) bool { return r.discards(r.git, r.live) }); names != "" {
+		merge += "\n  ⚠️ Applying " + names + " again **can discard data**."
+	}
+	c.body = facts + "\n- **Merge** " + merge + "\n- **Close** changes nothing.\n"
+	return c, err
+}
+
+// edit fills in the files that give the definition the shown values. Where no
+// safe edit exists it adds a note instead, and returns what to do by hand.
+func (d *Desk) edit(c *content, s Subject, facts string) (manual string, err error) {
+	edits, kind := resource.Values{}, resource.KindNamed(s.Kind)
+	for name, v := range c.shown {
+		if name == resource.Exists || !kind.Field(name).Equal(v, s.Definition.Fields.Get(name)) {
+			edits[name] = v
+		}
+	}
+	if len(edits) == 0 {
+		d.addNote(c, s, facts)
+		return "The definition does not name these fields, so there is nothing to edit.", nil
+	}
+	if c.files, err = d.Catalog.Edit(d.Cluster, s.Key, edits); !errors.Is(err, manifest.ErrNoSafeEdit) {
+		return "", err
+	}
+	manual = fmt.Sprintf("Please edit %s by hand, since topicsync cannot: %s", inert.Code(s.Definition.File), inert.Code(err.Error()))
+	d.addNote(c, s, facts+"\n"+manual+"\n")
+	return manual, nil
+}
+
+func (d *Desk) addNote(c *content, s Subject, text string) {
+	c.note = fmt.Sprintf(".topicsync/notes/%s/%s-%s.md", d.Cluster, slug(s.Key), digest(text)[:8])
+	c.files = map[string][]byte{c.note: []byte(text)}
+}
+
+const discoveriesListed = 100
+
+func (d *Desk) discoveryContent(defs []resource.Definition) (content, error) {
+	count := fmt.Sprintf("%d resources", len(defs))
+	if len(defs) == 1 {
+		count = "1 resource"
+	}
+	var body strings.Builder
+	fmt.Fprintf(&body, "Found on %s and not in Git: %s.\n\n", inert.Code(d.Cluster), count)
+	body.WriteString("- **Merge** adopts them as they are. Nothing is written to the cluster.\n" +
+		"- **Close** leaves them unmanaged, and they are not offered again.\n" +
+		"- To leave some out, delete their files on this branch before you merge.\n\n| Kind | Name | Definition |\n|---|---|---|\n")
+	for _, def := range defs[:min(len(defs), discoveriesListed)] {
+		fmt.Fprintf(&body, "| %s | %s | %s |\n", def.Kind, inert.Cell(def.Name), summary(def))
+	}
+	if more := len(defs) - discoveriesListed; more > 0 {
+		fmt.Fprintf(&body, "\nThe other %d are in the diff.\n", more)
+	}
+	files, err := d.Catalog.Add(d.Cluster, defs)
+	return content{title: inert.Line("Adopt " + count + " found on " + d.Cluster), body: body.String(), files: files}, err
+}
+
+func summary(def resource.Definition) string {
+	var parts []string
+	for _, field := range resource.KindNamed(def.Kind).Fields {
+		if v := def.Fields.Get(field.Name); v.IsSet && field.Intrinsic {
+			parts = append(parts, inert.Cell(field.Name+": "+v.Text))
+		}
+	}
+	if others := len(def.Fields) - len(parts); others > 0 {
+		parts = append(parts, fmt.Sprintf("%d more set", others))
+	}
+	if def.Unmanaged {
+		parts = append(parts, "`managed: false`")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func closedComment(s Subject) string {
+	if s.Step.Action == plan.Restore || s.Step.Action == plan.Update {
+		return "Git's values are back on the cluster."
+	}
+	return "The values shown here are no longer live, so there is nothing left to restore."
+}
+
+// heldComment explains why a close has not restored everything.
+func heldComment(s Subject) string {
+	all := rows(s, s.Step.Entry.Rejected)
+	impossible := func(r row) bool {
+		return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly || s.Live.Fixed[r.field.Name] != ""
+	}
+	text := "Closing this has not restored these values.\n\n" + table(all, "Live")
+	guarded := named(all, func(r row) bool { return !impossible(r) && r.discards(r.live, r.git) && !s.Step.Entry.Confirmed })
+	if guarded != "" {
+		text += fmt.Sprintf("\nRestoring %s **can discard data**. To go ahead, add the label `%s` here, or run %s.\n",
+			guarded, RestoreLabel, inert.Code("topicsync sync --restore "+s.Name))
+	}
+	if names := named(all, impossible); names != "" {
+		text += "\nThe change to " + names + " cannot be undone.\n"
+	}
+	if refusal := s.Step.Entry.Refusal; refusal != nil {
+		text += "\nThe broker refused: " + inert.Code(refusal.Reason) + "\n"
+	}
+	return text + "\nTo keep the live values, reopen this and merge it."
+}
+
+func handsOffComment(s Subject, drift resource.Values) string {
+	text := "Someone has pushed to this branch, so topicsync no longer updates or closes it. "
+	if len(drift) == 0 || s.Definition == nil {
+		return text + "The drift is gone, so it can be closed."
+	}
+	return text + "The cluster has changed since:\n\n" + table(rows(s, drift), "Live")
+}

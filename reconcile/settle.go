@@ -1,0 +1,123 @@
+package reconcile
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"topicsync/provider"
+	"topicsync/reconcile/internal/record"
+	"topicsync/reconcile/internal/review"
+	"topicsync/reconcile/plan"
+	"topicsync/reconcile/resource"
+)
+
+// settle reads some resources carefully, plans them, and carries the plan out.
+func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
+	slices.SortFunc(keys, resource.Key.Compare)
+	live, err := p.read(ctx, keys, true)
+	if err != nil {
+		return err
+	}
+	readAt := p.cfg.Clock.Now()
+	subjects := make([]review.Subject, len(keys))
+	for i, key := range keys {
+		subjects[i].Input = p.input(key, live[key])
+		subjects[i].Step = plan.Decide(subjects[i].Input)
+	}
+	p.limitDeletes(subjects)
+	p.retryRefused(ctx, subjects)
+
+	var writes []review.Subject
+	for _, s := range subjects {
+		p.keep(s)
+		if len(s.Step.Set) > 0 {
+			writes = append(writes, s)
+		}
+	}
+	if len(writes) == 0 || !p.write {
+		return nil
+	}
+	// Nothing is written to a broker before it is written to Git.
+	if err := p.lease.announce(ctx, fmt.Sprintf("Announce writes to %d of the cluster's resources", len(writes))); err != nil {
+		return err
+	}
+	if writes, err = p.stillAsRead(ctx, writes, readAt); err != nil {
+		return err
+	}
+	return p.apply(ctx, writes)
+}
+
+// keep takes a step into the record, which is saved later, and into the report.
+func (p *pass) keep(s review.Subject) {
+	p.logEvents(s)
+	p.record.Update(s.Key, func(item *record.Item) {
+		item.Entry = s.Step.Entry
+		if item.Entry != nil {
+			item.Found, item.Left = nil, false
+		} else if s.Step.Action == plan.Release {
+			item.Left = s.Live.Found || s.Live.Unreadable != ""
+		}
+	})
+	p.outcomes[s.Key] = s
+}
+
+// retryRefused plans again the writes that the broker refused before and would now take.
+func (p *pass) retryRefused(ctx context.Context, subjects []review.Subject) {
+	var held []*review.Subject
+	var changes []provider.Change
+	for i := range subjects {
+		if s := &subjects[i]; len(s.Step.Held) > 0 {
+			held = append(held, s)
+			changes = append(changes, provider.Change{Key: s.Key, Set: s.Step.Held, Before: s.Live, Memo: s.Live.Memo})
+		}
+	}
+	if len(held) == 0 || !p.write {
+		return
+	}
+	for i, err := range p.Provider.Check(ctx, changes) {
+		if s := held[i]; err == nil {
+			s.Retry = true
+			s.Step = plan.Decide(s.Input)
+		}
+	}
+}
+
+// staleAfter is how old a read may be when its writes are sent. Brokers have no
+// compare-and-swap, so a hand change made within it can be overwritten unseen.
+const staleAfter = 3 * time.Second
+
+// stillAsRead drops the writes whose resources changed while a slow push was
+// announcing them. They stay in the intent, and the next pass sees the conflict.
+func (p *pass) stillAsRead(ctx context.Context, writes []review.Subject, readAt time.Time) ([]review.Subject, error) {
+	if p.cfg.Clock.Now().Sub(readAt) < staleAfter {
+		return writes, nil
+	}
+	var keys []resource.Key
+	for _, s := range writes {
+		keys = append(keys, s.Key)
+	}
+	live, err := p.read(ctx, keys, true)
+	return slices.DeleteFunc(writes, func(s review.Subject) bool {
+		now := live[s.Key]
+		return now.Unreadable != "" || now.Found != s.Live.Found || now.ID != s.Live.ID || !maps.Equal(now.Fields, s.Live.Fields)
+	}), err
+}
+
+func (p *pass) apply(ctx context.Context, writes []review.Subject) error {
+	changes := make([]provider.Change, len(writes))
+	for i, s := range writes {
+		changes[i] = provider.Change{Key: s.Key, Set: s.Step.Set, Before: s.Live, Memo: s.Step.Entry.Memo}
+	}
+	stopRenewing := p.lease.keepAlive(ctx)
+	results := p.Provider.Apply(ctx, changes, func() error { return p.lease.proceed(ctx) })
+	stopRenewing()
+	for i, s := range writes {
+		s.Step = plan.Settle(s.Input, s.Step, results[i])
+		p.unfinished = p.unfinished || len(results[i].Failed) > 0
+		p.keep(s)
+	}
+	return p.lease.proceed(ctx)
+}
