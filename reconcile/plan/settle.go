@@ -37,6 +37,9 @@ func Settle(in Input, step Step, result provider.Result) Step {
 		p.withdraw(refused, reason)
 	}
 	if p.step.Entry = nil; p.entry != nil {
+		if p.entry.Successor != "" && p.step.Status == InSync {
+			p.entry.ID, p.entry.Successor = p.entry.Successor, ""
+		}
 		p.step.Entry = p.entry.Tidy()
 	}
 	p.step.Eventually = p.step.Status
