@@ -34,19 +34,15 @@ func number(text string) int64 {
 	return n
 }
 
-// checkIgnoreFields refuses a pattern that cannot match, since the field meant would be written to.
+// checkIgnoreFields refuses a misspelt field, since the one meant would be written to.
 func checkIgnoreFields(r *reader, line int) {
 	for _, pattern := range r.layer.ignoreFields {
-		matches := func(name string) bool { return resource.MatchAny([]string{pattern}, name) }
-		if slices.ContainsFunc(r.kind.Fields, func(f *resource.Field) bool { return matches(f.Name) }) {
+		covers := func(f *resource.Field) bool { return resource.IgnoresField([]string{pattern}, f.Name) }
+		if r.overwhelmed(line) || strings.ContainsAny(pattern, "*?") || slices.ContainsFunc(r.kind.Fields, covers) {
 			continue
 		}
-		meant := mistakenSetting(r.kind, pattern)
-		switch wild := strings.ContainsAny(pattern, "*?"); {
-		case meant != nil && !wild:
+		if meant := mistakenSetting(r.kind, pattern); meant != nil {
 			r.fail(line, "ignoreFields has %s, which is not a field. Did you mean %s?", shown(pattern), meant.Name)
-		case r.kind.Other(pattern) == nil && !strings.HasPrefix(pattern, "*"):
-			r.fail(line, "ignoreFields has %s, which matches no field. Did you mean %s?", shown(pattern), shown(resource.ConfigPrefix+pattern))
 		}
 	}
 }

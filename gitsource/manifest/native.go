@@ -165,6 +165,9 @@ func readOverrides(r *reader, doc *document, e yamldoc.Entry) {
 		return
 	}
 	for _, cluster := range e.Value.Entries {
+		if r.overwhelmed(cluster.Key.Line) {
+			return
+		}
 		inner := &reader{kind: r.kind, layer: &layer{line: cluster.Key.Line}, nullable: true}
 		if inner.isMap(cluster) {
 			for _, entry := range cluster.Value.Entries {
@@ -240,6 +243,9 @@ func readValues(r *reader, e yamldoc.Entry) bool {
 }
 
 func unknownKey(r *reader, e yamldoc.Entry, holder string, otherKeys []string) {
+	if r.overwhelmed(e.Key.Line) {
+		return
+	}
 	key, allowed := e.Key.Text, slices.Concat(valueKeys(r.kind), otherKeys)
 	advice := advise(key, allowed, "Use one of: "+strings.Join(allowed, ", "))
 	if meant := mistakenSetting(r.kind, key); meant != nil {

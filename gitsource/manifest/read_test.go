@@ -129,6 +129,7 @@ func TestMistakesMakeADefinitionInvalid(t *testing.T) {
 		{"config: {retention.ms: 1M}", "Write 1m for minutes"},
 		{"config: {retention.bytes: 10m}", "Write 10Mi for powers of 1024"},
 		{"config:\n  min.cleanable.dirty.ratio: 0,5", "decimal comma"},
+		{"config: {" + manyUnknownSettings() + "}", "more than 200 problems"},
 		{"config: [a]", "config must be a map"},
 		{"partitons: 3", "a.yaml:3: partitons is not a field of a Topic. Did you mean partitions?"},
 		{"replicas: 3", "Did you mean replicationFactor?"},
@@ -137,8 +138,7 @@ func TestMistakesMakeADefinitionInvalid(t *testing.T) {
 		{"onDrift: panic", "Use one of: propose, revert, ignore"},
 		{"managed: maybe", "managed \"maybe\" is not true or false"},
 		{"clusters: []", "clusters is empty"},
-		{"ignoreFields: [retention.ms]", "Did you mean config.retention.ms?"},
-		{"ignoreFields: [segment.*]", "Did you mean config.segment.*?"},
+		{"ignoreFields: [retension.ms]", "Did you mean config.retention.ms?"},
 		{"profile: durable", "a.yaml:3: Topic orders uses profile durable, which is not defined"},
 		{"profile: durble\n---\nkind: Profile\nname: durable", "Did you mean durable?"},
 		{"profile: p\n---\nkind: Profile\nname: p\nonDrift: revert", "which has an error at a.yaml:7"},
@@ -156,6 +156,14 @@ func TestMistakesMakeADefinitionInvalid(t *testing.T) {
 	}
 }
 
+func manyUnknownSettings() string {
+	var text strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&text, "v%d: 1,", i)
+	}
+	return text.String()
+}
+
 func TestWarningsLeaveADefinitionUsable(t *testing.T) {
 	for _, tc := range []struct{ text, want string }{
 		{"config: {confluent.tier.enable: true}", "warning a.yaml:3: confluent.tier.enable is not a topic setting that topicsync knows"},
@@ -165,7 +173,7 @@ func TestWarningsLeaveADefinitionUsable(t *testing.T) {
 		{"overrides:\n  prd: {partitions: 1}", "warning a.yaml:4: cluster prd is not in the configuration. Did you mean prod?"},
 		{"clusters: prod\noverrides: {edge: {}}", "the override for edge has no effect"},
 		{"config:\n  # retention.ms: 1d", ""},
-		{"ignoreFields: [config.segment.*, partitions, config.confluent.*]", ""},
+		{"ignoreFields: [config.segment.*, partitions, retention.ms, confluent.*]", ""},
 	} {
 		t.Run(tc.text, func(t *testing.T) {
 			catalog := files{"a.yaml": orders + tc.text}.load(t, prod)
@@ -185,7 +193,9 @@ func aliasBomb() string {
 
 var pastLimits = map[string]string{
 	"over the limit of 32 MiB":       strings.Repeat("#", 33<<20),
-	"aliases expand this document":   aliasBomb(),
+	"aliases expand this file":       aliasBomb(),
+	"expand this file by more than":  strings.Repeat(strings.Join(strings.Split(aliasBomb(), "\n")[2:7], "\n")+"\n---\n", 1000),
+	"about 400000 keys":              "{" + strings.Repeat("a,", 4<<20) + "}",
 	"nested more than 64 levels":     orders + "x: " + strings.Repeat("[", 1000),
 	"over the limit of about 400000": orders + "x: [" + strings.Repeat("a,", 4<<20) + "]",
 	"more than 250000 documents":     strings.Repeat("---\n", 300_000),

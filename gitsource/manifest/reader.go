@@ -15,6 +15,7 @@ type reader struct {
 	// nullable says that the layer lies over another, so null can unset a field.
 	nullable bool
 	problems []resource.Problem
+	gaveUp   bool
 }
 
 func (r *reader) fail(line int, format string, args ...any) {
@@ -29,12 +30,30 @@ func (r *reader) warn(line int, format string, args ...any) {
 	r.problems = append(r.problems, newProblem(resource.Warning, line, format, args...))
 }
 
+// maxProblems bounds the work and the output for a document that is nothing but mistakes.
+const maxProblems = 200
+
+// overwhelmed reports whether to give up on the layer, which it then fails.
+func (r *reader) overwhelmed(line int) bool {
+	if len(r.problems) < maxProblems {
+		return false
+	}
+	if !r.gaveUp {
+		r.gaveUp = true
+		r.fail(line, "this document has more than %d problems, so the rest of it is not read. Fix those first", maxProblems)
+	}
+	return true
+}
+
 // section reads a map of fields whose names share a prefix, such as "config.".
 func (r *reader) section(prefix string, e yamldoc.Entry) {
 	if !r.isMap(e) {
 		return
 	}
 	for _, entry := range e.Value.Entries {
+		if r.overwhelmed(entry.Key.Line) {
+			return
+		}
 		name := prefix + entry.Key.Text
 		switch field := r.kind.Known(name); {
 		case entry.Key.Kind != yamldoc.Scalar: // already reported as a fault

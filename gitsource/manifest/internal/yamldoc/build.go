@@ -12,7 +12,8 @@ const maxFaults = 20
 // builder turns the parser's nodes into ours. The parser checks neither keys nor aliases at this level.
 type builder struct {
 	anchors map[*yaml.Node]anchored
-	nodes   int
+	nodes   int // so far in this document, with aliases expanded
+	aliased int // so far in this file
 	faults  []Error
 	failure *Error
 }
@@ -23,11 +24,11 @@ type anchored struct {
 	size int
 }
 
-func build(document *yaml.Node) (Document, *Error) {
+func (b *builder) document(document *yaml.Node) (Document, *Error) {
 	if len(document.Content) == 0 {
 		return Document{Root: &Node{Null: true, Line: document.Line}, Line: document.Line}, nil
 	}
-	var b builder
+	*b = builder{aliased: b.aliased}
 	root := b.node(document.Content[0])
 	return Document{Root: root, Line: document.Line, Faults: b.faults}, b.failure
 }
@@ -72,8 +73,9 @@ func (b *builder) alias(n *Node, raw *yaml.Node) {
 		b.failure = &Error{raw.Line, fmt.Sprintf("the alias *%s is inside what it refers to. Remove it", raw.Value)}
 		return
 	}
-	if b.nodes += target.size; b.nodes > MaxNodes {
-		b.failure = &Error{raw.Line, fmt.Sprintf("aliases expand this document to more than %d keys and values, which is the limit. Share values with a Profile", MaxNodes)}
+	b.nodes += target.size
+	if b.aliased += target.size; b.aliased > MaxAliased {
+		b.failure = &Error{raw.Line, fmt.Sprintf("aliases expand this file by more than %d keys and values, which is the limit. Share values with a Profile", MaxAliased)}
 		return
 	}
 	target.node.aliased = true

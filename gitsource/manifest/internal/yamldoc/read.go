@@ -12,8 +12,9 @@ import (
 
 // The limits on what is read.
 const (
-	MaxDocuments = 250_000 // in one file
-	MaxNodes     = 400_000 // keys and values in one document, with its aliases expanded
+	MaxDocuments = 250_000   // in one file
+	MaxNodes     = 400_000   // keys and values written in one document
+	MaxAliased   = 2_000_000 // keys and values that the aliases of one file stand for
 	MaxDepth     = 64
 )
 
@@ -47,6 +48,7 @@ func Read(text string, visit func(Document)) *Error {
 	if err != nil {
 		return &Error{Message: err.Error()}
 	}
+	var nodes builder
 	for count := 0; ; count++ {
 		var raw yaml.Node
 		source.nodes = 0
@@ -60,7 +62,7 @@ func Read(text string, visit func(Document)) *Error {
 		case count == MaxDocuments:
 			return &Error{Line: raw.Line, Message: fmt.Sprintf("this file has more than %d documents, which is the limit. Split it", MaxDocuments)}
 		}
-		document, failure := build(&raw)
+		document, failure := nodes.document(&raw)
 		if failure != nil {
 			return failure
 		}
@@ -78,8 +80,9 @@ var depthLimit = yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(func(de
 // meteredReader stops the parser before a document fills memory. The parser has
 // no limit on nodes, so this counts the punctuation that can start one.
 type meteredReader struct {
-	rest  string
-	nodes int
+	rest   string
+	nodes  int
+	paired bool // a colon has counted the entry that the next comma ends
 }
 
 func (r *meteredReader) Read(p []byte) (int, error) {
@@ -90,8 +93,13 @@ func (r *meteredReader) Read(p []byte) (int, error) {
 	for i := range n {
 		switch r.rest[i] {
 		case ':', '?':
-			r.nodes += 2
-		case ',', '[', '{':
+			r.nodes, r.paired = r.nodes+2, true
+		case ',':
+			if !r.paired {
+				r.nodes += 2 // in {a, b} each key has an empty value
+			}
+			r.paired = false
+		case '[', '{':
 			r.nodes++
 		case '-':
 			if i+1 < len(r.rest) && r.rest[i+1] <= ' ' {
