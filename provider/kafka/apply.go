@@ -175,8 +175,6 @@ func (b *batch) grow(ctx context.Context) {
 			j.report(err, resource.Partitions)
 		case count < j.now.partitions:
 			j.report(provider.Refusal(fmt.Sprintf("the topic has %d partitions, and Kafka cannot reduce them to %d", j.now.partitions, count)), resource.Partitions)
-		case !b.w.supports(kmsg.CreatePartitions, 0):
-			j.report(provider.Refusal("this broker has no API for adding partitions"), resource.Partitions)
 		case j.now.moving && !b.w.validateOnly:
 			// A partition added now would keep the move's extra replicas for good.
 			j.running(resource.Partitions, "waiting for its replicas: "+j.now.Frozen[resource.Partitions])

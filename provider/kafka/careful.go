@@ -181,8 +181,7 @@ func withMoves(t topic, moving int, unknown error) topic {
 		t.moving = true
 		t.freeze(progress(t.partitions, moving), resource.ReplicationFactor, resource.Partitions)
 	case unknown == nil, isRefusal(unknown) && t.fewestInSync == t.most:
-	case errors.Is(unknown, errNoReassignments) && t.fewestInSync == 0:
-		// Services without replicas of their own may list none as in sync.
+	case errors.Is(unknown, errNoReassignments) && t.fewestInSync == 0: // a service with no replicas of its own
 	default:
 		t.moving = true
 		t.freeze("it may be moving, and reassignments cannot be listed: "+unknown.Error(), resource.ReplicationFactor, resource.Partitions)

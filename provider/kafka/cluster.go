@@ -35,6 +35,7 @@ type cluster struct {
 
 	// A survey fills in these.
 	reachable []broker
+	fixed     map[string]string  // why each field that cannot change in place cannot
 	versions  map[kmsg.Key]int16 // the highest of each request that every reachable broker takes
 }
 
@@ -146,6 +147,7 @@ func (p *Provider) survey(ctx context.Context) (*cluster, error) {
 	if len(c.reachable) == 0 {
 		return nil, fmt.Errorf("%s answers, but none of the addresses that it advertises does: %w. Check advertised.listeners", c.entry, err)
 	}
+	c.fixed = c.fixedFields()
 	return c, nil
 }
 

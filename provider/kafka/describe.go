@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -86,7 +85,7 @@ type scratch struct {
 }
 
 func (d *describer) withSettings(t topic, settings []describedSetting, version int16, s *scratch) topic {
-	s.own, s.inherited, t.Fixed = s.own[:0], s.inherited[:0], d.dialect.fixed
+	s.own, s.inherited, t.Fixed = s.own[:0], s.inherited[:0], d.fixed
 	for i := range settings {
 		setting := &settings[i]
 		if slices.Contains(d.dialect.notSettings, setting.Name) {
@@ -173,7 +172,7 @@ func intern(s string) string { return unique.Make(s).Value() }
 // settingsOf returns a topic's own settings under the broker's names.
 func settingsOf(fields resource.Fields) map[string]string {
 	settings := map[string]string{}
-	for field, value := range maps.All(fields) {
+	for field, value := range fields {
 		if key, isSetting := strings.CutPrefix(field, resource.ConfigPrefix); isSetting {
 			settings[key] = value
 		}

@@ -1,8 +1,13 @@
 package kafka
 
 import (
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"topicsync/reconcile/resource"
 )
 
 // dialect holds the little about a vendor that neither its list of requests
@@ -32,6 +37,17 @@ var (
 		"config.cleanup.policy": "MSK Serverless sets cleanup.policy only when it creates a topic",
 	}}
 )
+
+func (c *cluster) fixedFields() map[string]string {
+	fixed := maps.Clone(c.dialect.fixed)
+	if !c.canReplicate() {
+		note(&fixed, resource.ReplicationFactor, errNoReassignments.Error())
+	}
+	if !c.supports(kmsg.CreatePartitions, 0) {
+		note(&fixed, resource.Partitions, "this broker has no API for adding partitions")
+	}
+	return fixed
+}
 
 func dialectOf(c *cluster) dialect {
 	serverless := func(b broker) bool { return strings.Contains(b.address, "kafka-serverless.") }

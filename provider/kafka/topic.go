@@ -24,6 +24,7 @@ type topic struct {
 	partitions   int
 	fewest, most int // replicas, over its partitions
 	fewestInSync int
+	offline      bool // some replica is on a stopped broker
 	moving       bool
 	throttled    bool // by us
 	// unsettled says that it is unreadable for a reason that may pass in a moment.
@@ -107,6 +108,7 @@ func layoutOf(described *kmsg.MetadataResponseTopic) topic {
 		partition := &described.Partitions[i]
 		t.fewest, t.most = min(t.fewest, len(partition.Replicas)), max(t.most, len(partition.Replicas))
 		t.fewestInSync = min(t.fewestInSync, len(partition.ISR))
+		t.offline = t.offline || len(partition.OfflineReplicas) > 0
 	}
 	t.Found, t.ID = true, formatID(described.TopicID)
 	return t
