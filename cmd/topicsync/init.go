@@ -19,7 +19,7 @@ var (
 )
 
 const afterInit = `
-Next:
+Next, in %s:
   1. Put your brokers in %s.
   2. Check the definitions:  topicsync validate
   3. Commit them:            git init && git add . && git commit -m "Add topics"
@@ -57,7 +57,11 @@ func (a *app) writeStarter(configFile string) error {
 		return err
 	}
 	if printer.Format == render.Text {
-		fmt.Fprintf(a.stdout, afterInit, render.Plain(configFile))
+		folder := filepath.Dir(configFile)
+		if folder == "." {
+			folder = "this folder"
+		}
+		fmt.Fprintf(a.stdout, afterInit, render.Plain(folder), render.Plain(filepath.Base(configFile)))
 	}
 	return nil
 }

@@ -92,6 +92,10 @@ func definitionsOn(cluster string, all []manifest.Resolved) []manifest.Resolved 
 func (a *app) validateCheckout(cfg *config.Config) (*manifest.Report, error) {
 	paths := a.chosenPaths(cfg)
 	roots := []string{checkoutRoot(".", paths), filepath.Dir(cfg.File), cfg.Repo.URL}
+	if !exists(filepath.Join(roots[0], ".git")) && exists(filepath.Join(cfg.Repo.URL, ".git")) {
+		// This folder is no checkout, and the configured repository is one.
+		slices.Reverse(roots)
+	}
 	found := slices.IndexFunc(roots, func(root string) bool { return holdsAny(root, paths) })
 	if found < 0 {
 		return nil, fmt.Errorf("%s puts definitions in %s, and there is no such folder here. Run validate in the checkout, or name the files or folders to check",

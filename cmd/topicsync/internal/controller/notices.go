@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"maps"
 
+	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/reconcile"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
@@ -39,16 +40,17 @@ func (n *Notices) Report(report reconcile.Report) {
 		}
 		note(notice{level, "problem", p.Cluster, p.File, p.Message}, p.File, p.Line)
 	}
+	repeats := render.Repeats(report)
 	for _, res := range report.Resources {
-		if res.Status == plan.Blocked || res.Status == plan.Failed {
+		if (res.Status == plan.Blocked || res.Status == plan.Failed) && !repeats(res) {
 			note(notice{slog.LevelError, string(res.Status), res.Cluster, res.Key.String(), res.Message}, res.File, res.Line)
 		}
 	}
 	switch {
 	case report.Interrupted:
-		// What this pass did not get to has not gone away. Its own faults are not
+		// What this pass did not get to has not gone away. Earlier faults are not
 		// kept, or an outage whose message varies would grow the set without end.
-		maps.DeleteFunc(n.seen, func(it notice, _ bool) bool { return it.what == "problem" && it.resource == "" })
+		maps.DeleteFunc(n.seen, func(it notice, _ bool) bool { return it.resource == "" || it.what == string(plan.Failed) })
 		maps.Copy(current, n.seen)
 	case hasErrors(n.seen) && !hasErrors(current):
 		n.Log.Info("every error has cleared")

@@ -57,7 +57,7 @@ func (b *broker) stop() {
 }
 
 // expect checks the tour's topic on the broker.
-func (b *broker) expect(ctx context.Context, partitions int, retention time.Duration) error {
+func (b *broker) expect(ctx context.Context, retention time.Duration) error {
 	topics, err := b.ListTopics(ctx, topic)
 	if err != nil {
 		return err

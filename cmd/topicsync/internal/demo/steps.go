@@ -13,6 +13,7 @@ import (
 
 const (
 	topic       = "orders"
+	partitions  = 6
 	file        = "topics/orders.yaml"
 	day         = 24 * time.Hour
 	quietPasses = 10
@@ -50,7 +51,7 @@ func (s *stage) deploy(ctx context.Context) error {
 	if s.broker.writes.Load() == 0 {
 		return errors.New("the broker saw no write")
 	}
-	return s.broker.expect(ctx, 6, 7*day)
+	return s.broker.expect(ctx, 7*day)
 }
 
 func (s *stage) changeByHand(ctx context.Context) error {
@@ -58,7 +59,7 @@ func (s *stage) changeByHand(ctx context.Context) error {
 		return err
 	}
 	s.show("retention.ms is now 2592000000 (30 days) on the broker. Git knows nothing of it.")
-	return s.broker.expect(ctx, 6, 30*day)
+	return s.broker.expect(ctx, 30*day)
 }
 
 func (s *stage) propose(ctx context.Context) error {
@@ -86,7 +87,7 @@ func (s *stage) propose(ctx context.Context) error {
 	if proposed != strings.Replace(definition, "7d", "30d", 1) || strings.Count(diff, "diff --git") != 1 {
 		return errors.New("the branch does not change just 7d to 30d")
 	}
-	return s.broker.expect(ctx, 6, 30*day)
+	return s.broker.expect(ctx, 30*day)
 }
 
 func (s *stage) merge(ctx context.Context) error {
@@ -101,7 +102,7 @@ func (s *stage) merge(ctx context.Context) error {
 		return errors.New("the merge caused a write to the broker")
 	}
 	s.show("The merge caused no write to the broker.")
-	return s.broker.expect(ctx, 6, 30*day)
+	return s.broker.expect(ctx, 30*day)
 }
 
 func (s *stage) stayQuiet(ctx context.Context) error {

@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 
 	"topicsync/reconcile"
+	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
 
@@ -64,6 +65,9 @@ func describeChanges(event reconcile.Event) []string {
 	var lines []string
 	for _, change := range event.Changes {
 		switch {
+		case change.Field == resource.Exists && (event.What == string(plan.Create) || event.What == string(plan.Delete)):
+		case event.What == string(plan.Create):
+			lines = append(lines, resource.ShortName(change.Field)+" "+human(event.Kind, change.Field, change.To))
 		case change.Field != resource.Exists:
 			lines = append(lines, fmt.Sprintf("%s %s → %s", resource.ShortName(change.Field),
 				human(event.Kind, change.Field, change.From), human(event.Kind, change.Field, change.To)))

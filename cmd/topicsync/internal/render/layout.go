@@ -68,7 +68,14 @@ func layOut(view View, result Result) page {
 	for _, cluster := range result.Clusters {
 		sections[cluster.Name] = clusterSection(view, cluster)
 	}
+	repeats := Repeats(result.Report)
 	for _, res := range result.Resources {
+		if repeats(res) {
+			// An invalid definition keeps its row, for its name.
+			if res.Message = ""; res.Status == plan.Failed {
+				continue
+			}
+		}
 		if r, shown := resourceRow(view, res); shown {
 			s := sections[res.Cluster]
 			s.cluster, s.rows = res.Cluster, append(s.rows, r)

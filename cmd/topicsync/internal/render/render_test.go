@@ -114,6 +114,19 @@ func TestAFailedPassDoesNotReadAsNothingToDo(t *testing.T) {
 	}
 }
 
+func TestAProblemIsSaidOnce(t *testing.T) {
+	invalid, unread := topic("a", plan.Blocked, plan.None), topic("b", plan.Failed, plan.None)
+	invalid.File, invalid.Line, invalid.Message = "a.yaml", 3, "misspelt"
+	got := show(t, Printer{}, Plan, reconcile.Report{
+		Resources: []reconcile.Resource{invalid, unread},
+		Clusters:  []reconcile.ClusterReport{{Name: "prod", Error: "down"}},
+		Problems:  []resource.Problem{{File: "a.yaml", Line: 3, Message: "misspelt"}, {Cluster: "prod", Message: "down"}},
+	})
+	if strings.Count(got, "misspelt") != 1 || !strings.Contains(got, "Topic a") || strings.Contains(got, "Topic b") {
+		t.Error(got)
+	}
+}
+
 func TestJSONArraysAreNeverNull(t *testing.T) {
 	expect(t, show(t, Printer{Format: JSON}, Plan, reconcile.Report{}), `"version": 1`, `"problems": []`, `"resources": []`)
 	expect(t, show(t, Printer{Format: JSON}, Plan, sample()), `"fields": []`, `"git": "259200000"`, `"live": null`)
