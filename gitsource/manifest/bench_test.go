@@ -62,7 +62,7 @@ func BenchmarkEdit(b *testing.B) {
 }
 
 func BenchmarkRefusal(b *testing.B) {
-	for name, text := range pastLimits {
+	for name, text := range pastLimits() {
 		tree := files{"a.yaml": text}.tree()
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

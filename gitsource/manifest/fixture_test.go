@@ -78,6 +78,7 @@ func fieldsOf(t failer, catalog *manifest.Catalog, cluster, name string) resourc
 	def := catalog.For(cluster).Definitions[topic(name)]
 	if def == nil {
 		t.Fatalf("%s is not defined on %s; problems:\n%s", name, cluster, listed(catalog.Problems()))
+		return nil
 	}
 	return def.Fields
 }

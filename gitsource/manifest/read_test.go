@@ -191,18 +191,20 @@ func aliasBomb() string {
 	return text
 }
 
-var pastLimits = map[string]string{
-	"over the limit of 32 MiB":       strings.Repeat("#", 33<<20),
-	"aliases expand this file":       aliasBomb(),
-	"expand this file by more than":  strings.Repeat(strings.Join(strings.Split(aliasBomb(), "\n")[2:7], "\n")+"\n---\n", 1000),
-	"about 400000 keys":              "{" + strings.Repeat("a,", 4<<20) + "}",
-	"nested more than 64 levels":     orders + "x: " + strings.Repeat("[", 1000),
-	"over the limit of about 400000": orders + "x: [" + strings.Repeat("a,", 4<<20) + "]",
-	"more than 250000 documents":     strings.Repeat("---\n", 300_000),
+func pastLimits() map[string]string {
+	return map[string]string{
+		"over the limit of 32 MiB":       strings.Repeat("#", 33<<20),
+		"aliases expand this file":       aliasBomb(),
+		"expand this file by more than":  strings.Repeat(strings.Join(strings.Split(aliasBomb(), "\n")[2:7], "\n")+"\n---\n", 1000),
+		"about 200000 keys":              "{" + strings.Repeat("a,", 1<<20) + "}",
+		"nested more than 64 levels":     orders + "x: " + strings.Repeat("[", 1000),
+		"over the limit of about 200000": orders + "x: [" + strings.Repeat("a,", 1<<20) + "]",
+		"more than 250000 documents":     strings.Repeat("---\n", 300_000),
+	}
 }
 
 func TestFilesPastALimitAreBroken(t *testing.T) {
-	for want, text := range pastLimits {
+	for want, text := range pastLimits() {
 		catalog := files{"a.yaml": text}.load(t, prod)
 		wantProblem(t, catalog.Problems(), want)
 		if !catalog.For("prod").Broken["a.yaml"] {

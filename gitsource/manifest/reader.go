@@ -182,26 +182,24 @@ func (r *reader) list(e yamldoc.Entry) []string {
 }
 
 // option reads one of the settings that say how a resource is managed.
-func (r *reader) option(e yamldoc.Entry, field resource.Field) (string, bool) {
+func (r *reader) option(e yamldoc.Entry, field resource.Field) string {
 	text, ok := r.text(e)
 	if !ok {
-		return "", false
+		return ""
 	}
 	text, err := field.Parse(text)
 	if err != nil {
 		r.fail(e.Key.Line, "%s %v", e.Key.Text, err)
 	}
-	return text, err == nil
+	return text
 }
 
 func (r *reader) flag(e yamldoc.Entry) *bool {
-	text, _ := r.option(e, resource.Field{Type: resource.Bool})
-	return new(text == "true")
+	return new(r.option(e, resource.Field{Type: resource.Bool}) == "true")
 }
 
 func (r *reader) choice(e yamldoc.Entry, choices ...string) string {
-	text, _ := r.option(e, resource.Field{Type: resource.Enum, Choices: choices})
-	return text
+	return r.option(e, resource.Field{Type: resource.Enum, Choices: choices})
 }
 
 // put makes the map on first use, since most layers need few of theirs.

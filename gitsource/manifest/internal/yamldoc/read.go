@@ -13,7 +13,7 @@ import (
 // The limits on what is read.
 const (
 	MaxDocuments = 250_000   // in one file
-	MaxNodes     = 400_000   // keys and values written in one document
+	MaxNodes     = 200_000   // keys and values written in one document
 	MaxAliased   = 2_000_000 // keys and values that the aliases of one file stand for
 	MaxDepth     = 64
 )
