@@ -14,11 +14,7 @@ import (
 	"topicsync/gitsource/internal/remote"
 )
 
-const (
-	branchRefs = "refs/heads/"
-	// maxPacks is where a new clone replaces the packs that fetches and pushes have piled up.
-	maxPacks = 200
-)
+const branchRefs = "refs/heads/"
 
 // Fetch brings the tracked branch and our own branches up to date, as of one moment.
 func (m *Mirror) Fetch(ctx context.Context) (Refs, error) {
@@ -55,7 +51,7 @@ func (m *Mirror) fetch(ctx context.Context) (Refs, error) {
 func (m *Mirror) needsClone() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.damaged || m.store.PackCount() >= maxPacks
+	return m.damaged || m.store.PackCount() >= m.maxPacks
 }
 
 // A selector picks the objects to download from what a session advertises.

@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	defaultPrefix  = "topicsync"
-	defaultTimeout = 30 * time.Second
+	defaultPrefix   = "topicsync"
+	defaultTimeout  = 30 * time.Second
+	defaultMaxPacks = 200
 	// maxPushes is how many pushes run at once. A fetch takes all their places.
 	maxPushes = 8
 )
@@ -61,6 +62,8 @@ type Mirror struct {
 	branch string
 	prefix string // with its trailing slash
 	log    *slog.Logger
+	// maxPacks is where a new clone replaces the packs that fetches and pushes have piled up.
+	maxPacks int
 	// network keeps a fetch from overwriting the result of a later push.
 	network *semaphore.Weighted
 	// life ends at Close. It bounds the repairs that reads start.
@@ -106,7 +109,7 @@ func Open(cfg Config) (*Mirror, error) {
 		return nil, err
 	}
 	m := &Mirror{
-		remote: origin, branch: branch, prefix: prefix, store: objects,
+		remote: origin, branch: branch, prefix: prefix, store: objects, maxPacks: defaultMaxPacks,
 		log:      cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)),
 		network:  semaphore.NewWeighted(maxPushes),
 		resolved: map[string]plumbing.Hash{},

@@ -1,0 +1,98 @@
+package forge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestAPIURL(t *testing.T) {
+	for _, c := range []struct{ kind, address, want string }{
+		{GitHub, "https://GitHub.com/", "https://api.github.com/"},
+		{GitHub, "https://git.example.com", "https://git.example.com/api/v3/"},
+		{GitHub, "https://git.example.com/api/v3/", "https://git.example.com/api/v3/"},
+		{Gitea, "http://user:secret@example.com:3000/gitea/", "http://example.com:3000/gitea/api/v1/"},
+		{Gitea, "git.example.com", "<nil>"},
+		{"svn", "https://example.com", "<nil>"},
+	} {
+		if got, err := apiURL(c.kind, c.address); fmt.Sprint(got) != c.want {
+			t.Errorf("%s %s: %v, %v; want %s", c.kind, c.address, got, err, c.want)
+		}
+	}
+}
+
+func stub(t *testing.T, timeout time.Duration, handler http.HandlerFunc) Forge {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	f, err := New(Config{
+		Type: GitHub, URL: server.URL, Repository: "acme/topics", Timeout: timeout,
+		Token: func() (string, error) { return "s3cret\n", nil },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func TestOddAnswersAreErrors(t *testing.T) {
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	defer elsewhere.Close()
+	for want, handler := range map[string]http.HandlerFunc{
+		"not given the token": func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, elsewhere.URL, http.StatusTemporaryRedirect)
+		},
+		"has moved": func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/new", http.StatusMovedPermanently) },
+		"not JSON":  func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Sign in</html>") },
+		"is empty":  func(http.ResponseWriter, *http.Request) {},
+		"Bearer [redacted]": func(w http.ResponseWriter, r *http.Request) {
+			http.Error(w, fmt.Sprintf(`{"message":%q}`, r.Header.Get("Authorization")), http.StatusUnauthorized)
+		},
+	} {
+		err := stub(t, 0, handler).Edit(t.Context(), 1, "title", "body")
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestSilentForgeTimesOut(t *testing.T) {
+	f := stub(t, 50*time.Millisecond, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	if _, err := f.ListOpen(t.Context()); !errors.Is(err, context.DeadlineExceeded) {
+		t.Error(err)
+	}
+}
+
+func TestTimelines(t *testing.T) {
+	at := func(second int, name string, actor int) string {
+		return fmt.Sprintf(`{"event":%q,"actor":{"id":%d},"created_at":"2020-01-01T00:00:%02dZ"}`, name, actor, second)
+	}
+	for name, c := range map[string]struct {
+		events []string
+		want   State
+	}{
+		"deleted first":           {[]string{at(1, "head_ref_deleted", 1), at(9, "closed", 2)}, Dismissed},
+		"the clock ticks between": {[]string{at(1, "closed", 1), at(2, "head_ref_deleted", 1)}, Dismissed},
+		"tidied up later":         {[]string{at(1, "closed", 1), at(3, "head_ref_deleted", 1)}, Rejected},
+		"tidied up by another":    {[]string{at(1, "closed", 1), at(1, "head_ref_deleted", 2)}, Rejected},
+		"base deleted":            {[]string{at(1, "base_ref_deleted", 1), at(1, "closed", 1)}, Dismissed},
+		"restored, then closed":   {[]string{at(1, "closed", 1), at(1, "head_ref_deleted", 1), at(5, "reopened", 1), at(9, "closed", 1)}, Rejected},
+		"closed by nobody":        {[]string{`{"event":"committed"}`, `{"event":"closed","actor":null}`}, Dismissed},
+		"close never shown":       {nil, Dismissed},
+	} {
+		f := stub(t, 0, func(w http.ResponseWriter, r *http.Request) {
+			if strings.HasSuffix(r.URL.Path, "/timeline") {
+				fmt.Fprintf(w, "[%s]", strings.Join(c.events, ","))
+				return
+			}
+			fmt.Fprint(w, `{"number":1,"state":"closed","closed_at":"2020-01-01T00:00:00Z","base":{"repo":{"id":1}},"head":{"repo":null}}`)
+		})
+		if pull, err := f.Get(t.Context(), 1); err != nil || pull.State != c.want || !pull.Fork {
+			t.Errorf("%s: %+v, %v; want %s, from a fork that is gone", name, pull, err, c.want)
+		}
+	}
+}

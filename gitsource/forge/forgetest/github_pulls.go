@@ -1,0 +1,208 @@
+package forgetest
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/go-github/v60/github"
+
+	"topicsync/gitsource/internal/gittest"
+)
+
+const (
+	maxTitle = 256
+	maxBody  = 65536
+)
+
+type pull struct {
+	github.PullRequest
+	timeline   []*github.Timeline
+	comments   []*github.IssueComment
+	branchGone bool
+}
+
+func now() *github.Timestamp { return &github.Timestamp{Time: time.Now().UTC().Truncate(time.Second)} }
+
+func (p *pull) open() bool { return p.GetState() == "open" }
+
+func (g *GitHub) note(p *pull, event string, actor *github.User) {
+	g.lastID++
+	p.timeline = append(p.timeline, &github.Timeline{ID: github.Int64(g.lastID), Event: &event, Actor: actor, CreatedAt: now()})
+}
+
+func (g *GitHub) close(p *pull, actor *github.User) {
+	p.State, p.ClosedAt = github.String("closed"), now()
+	g.note(p, "closed", actor)
+}
+
+func (g *GitHub) git(args ...string) string {
+	out, err := gittest.Run(g.Dir, "", args...)
+	if err != nil {
+		g.t.Error(err)
+	}
+	return out
+}
+
+func (g *GitHub) offer(p *pull, commit string) {
+	p.Head.SHA = &commit
+	g.git("update-ref", fmt.Sprintf("refs/pull/%d/head", p.GetNumber()), commit)
+}
+
+// followBranches does to pull requests what a push does.
+func (g *GitHub) followBranches(pusher *github.User) {
+	tips := map[string]string{}
+	for line := range strings.Lines(g.git("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")) {
+		branch, tip, _ := strings.Cut(strings.TrimSpace(line), " ")
+		tips[branch] = tip
+	}
+	for _, p := range g.pulls {
+		switch tip := tips[p.Head.GetRef()]; {
+		case tip == "" && !p.branchGone:
+			if p.open() {
+				g.close(p, pusher)
+			}
+			p.branchGone = true
+			g.note(p, "head_ref_deleted", pusher)
+		case p.open() && tip != p.Head.GetSHA():
+			g.offer(p, tip)
+		}
+	}
+}
+
+func (g *GitHub) onPull(handle func(call, *pull) answer) func(call) answer {
+	return func(c call) answer {
+		number, err := strconv.Atoi(c.PathValue("number"))
+		if err != nil || number < 1 || number > len(g.pulls) {
+			return notFound
+		}
+		return handle(c, g.pulls[number-1])
+	}
+}
+
+// inState returns the pull requests that a list asks for, the newest first.
+func (g *GitHub) inState(c call) (found []*pull) {
+	state := cmp.Or(c.URL.Query().Get("state"), "open")
+	for _, p := range slices.Backward(g.pulls) {
+		if state == "all" || state == p.GetState() {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+func (g *GitHub) listPulls(c call) answer {
+	var list []github.PullRequest
+	for _, p := range g.inState(c) {
+		summary := p.PullRequest
+		summary.Merged, summary.MergedBy = nil, nil // lists leave these out
+		list = append(list, summary)
+	}
+	return paged(c, list)
+}
+
+func (g *GitHub) getPull(_ call, p *pull) answer { return answer{http.StatusOK, p.PullRequest} }
+
+func (g *GitHub) createPull(c call) answer {
+	var draft github.NewPullRequest
+	if !c.decode(&draft) {
+		return malformed
+	}
+	head, base := strings.TrimPrefix(draft.GetHead(), "acme:"), draft.GetBase()
+	tip := g.repo.Tip(head)
+	switch problem := checkText(draft.Title, draft.Body); {
+	case problem != "":
+		return invalid(problem)
+	case tip == "" || draft.GetTitle() == "" || g.repo.Tip(base) == "":
+		return invalid("head, base or title is invalid")
+	case slices.ContainsFunc(g.pulls, func(p *pull) bool { return p.open() && p.Head.GetRef() == head && p.Base.GetRef() == base }):
+		return invalid("A pull request already exists for acme:" + head + ".")
+	case g.git("rev-list", "--count", base+".."+tip) == "0":
+		return invalid("No commits between " + base + " and " + head)
+	}
+	number, repo := len(g.pulls)+1, &github.Repository{ID: github.Int64(1), FullName: github.String(repository)}
+	p := &pull{PullRequest: github.PullRequest{
+		Number: &number, State: github.String("open"), Title: draft.Title, Body: draft.Body, User: c.user,
+		HTMLURL: github.String(fmt.Sprintf("%s/%s/pull/%d", g.URL, repository, number)), Merged: github.Bool(false),
+		Head: &github.PullRequestBranch{Ref: &head, Label: github.String("acme:" + head), Repo: repo},
+		Base: &github.PullRequestBranch{Ref: &base, Label: github.String("acme:" + base), Repo: repo},
+	}}
+	g.offer(p, tip)
+	g.pulls = append(g.pulls, p)
+	return answer{http.StatusCreated, p.PullRequest}
+}
+
+func checkText(title, body *string) (problem string) {
+	switch {
+	case title != nil && utf8.RuneCountInString(*title) > maxTitle:
+		return "title is too long (maximum is 256 characters)"
+	case body != nil && utf8.RuneCountInString(*body) > maxBody:
+		return "body is too long (maximum is 65536 characters)"
+	}
+	return ""
+}
+
+func (g *GitHub) editPull(c call, p *pull) answer {
+	var edit struct{ Title, Body, State *string }
+	if !c.decode(&edit) {
+		return malformed
+	}
+	switch problem := checkText(edit.Title, edit.Body); {
+	case problem != "":
+		return invalid(problem)
+	case edit.State != nil && p.GetMerged():
+		return invalid("state cannot be changed. The pull request has been merged.")
+	case edit.State == nil || *edit.State == p.GetState():
+	case *edit.State == "closed":
+		g.close(p, c.user)
+	case g.repo.Tip(p.Head.GetRef()) != p.Head.GetSHA():
+		return invalid("state cannot be changed. The branch was deleted, force-pushed or recreated.")
+	default:
+		p.State, p.ClosedAt, p.branchGone = github.String("open"), nil, false
+		g.note(p, "reopened", c.user)
+	}
+	p.Title, p.Body = cmp.Or(edit.Title, p.Title), cmp.Or(edit.Body, p.Body)
+	return answer{http.StatusOK, p.PullRequest}
+}
+
+func (g *GitHub) mergePull(c call, p *pull) answer {
+	var options struct {
+		Method string `json:"merge_method"`
+	}
+	if !c.decode(&options) {
+		return malformed
+	}
+	if !p.open() || g.merge(p, options.Method) != nil {
+		return refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
+	}
+	p.Merged, p.MergedAt, p.MergedBy = github.Bool(true), now(), c.user
+	p.MergeCommitSHA = github.String(g.repo.Tip(p.Base.GetRef()))
+	g.note(p, "merged", c.user)
+	g.close(p, c.user)
+	return answer{http.StatusOK, github.PullRequestMergeResult{SHA: p.MergeCommitSHA, Merged: p.Merged}}
+}
+
+func (g *GitHub) merge(p *pull, method string) error {
+	head, base := p.Head.GetSHA(), p.Base.GetRef()
+	steps := [][]string{{"clone", "--branch", base, g.Dir, "."}}
+	switch method {
+	case "squash":
+		steps = append(steps, []string{"merge", "--squash", head}, []string{"commit", "--allow-empty", "-m", p.GetTitle()})
+	case "rebase":
+		steps = append(steps, []string{"rebase", "--force-rebase", base, head})
+	default:
+		steps = append(steps, []string{"merge", "--no-ff", "-m", fmt.Sprintf("Merge pull request #%d", p.GetNumber()), head})
+	}
+	clone := g.t.TempDir()
+	for _, step := range append(steps, []string{"push", "origin", "HEAD:refs/heads/" + base}) {
+		if _, err := gittest.Run(clone, "", step...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

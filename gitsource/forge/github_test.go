@@ -1,0 +1,164 @@
+package forge_test
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"topicsync/gitsource"
+	"topicsync/gitsource/forge"
+	"topicsync/gitsource/forge/forgetest"
+)
+
+func TestConformance(t *testing.T) {
+	t.Parallel()
+	forgetest.Conform(t, forgetest.NewGitHub(t).Site())
+}
+
+func TestPaging(t *testing.T) {
+	t.Parallel()
+	forgetest.ConformPaging(t, forgetest.NewGitHub(t).Site(), 101)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got %v, want an error with %q", err, text)
+	}
+}
+
+func connect(t *testing.T, cfg forge.Config) forge.Forge {
+	t.Helper()
+	f, err := forge.New(cfg)
+	must(t, err)
+	return f
+}
+
+// withPull returns a fake with pull request 1 open, and a client for the token.
+func withPull(t *testing.T, token string) (*forgetest.GitHub, forge.Forge) {
+	t.Helper()
+	t.Parallel()
+	fake := forgetest.NewGitHub(t)
+	site := fake.Site()
+	mirror := site.Mirror(t, site.BotToken)
+	refs, err := mirror.Fetch(t.Context())
+	must(t, err)
+	commit, err := mirror.Write(gitsource.Draft{Parent: refs.Head(), Message: "Edit\n", Files: map[string][]byte{"a": {'a'}}})
+	must(t, err)
+	must(t, mirror.Push(t.Context(), "topicsync/a", "", commit))
+	site.Call(t, http.MethodPost, "pulls", map[string]string{"head": "topicsync/a", "base": "main", "title": "Title"}, nil)
+	fake.Requests()
+	return fake, connect(t, site.Config(token))
+}
+
+func wantStatuses(t *testing.T, fake *forgetest.GitHub, want ...int) {
+	t.Helper()
+	var got []int
+	for _, request := range fake.Requests() {
+		got = append(got, request.Status)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the forge answered %v, want %v", got, want)
+	}
+}
+
+func TestIdleListsAreConditional(t *testing.T) {
+	fake, f := withPull(t, forgetest.BotToken)
+	for range 2 {
+		if open, err := f.ListOpen(t.Context()); err != nil || len(open) != 1 {
+			t.Fatal(open, err)
+		}
+		_, err := f.ListLabelled(t.Context(), "restore")
+		must(t, err)
+	}
+	wantStatuses(t, fake, 200, 200, 304, 304)
+}
+
+func TestAppsCloseIsNoDecision(t *testing.T) {
+	_, f := withPull(t, forgetest.AppToken)
+	must(t, f.Close(t.Context(), 1))
+	if pull, err := f.Get(t.Context(), 1); err != nil || pull.State != forge.Dismissed || pull.EndedBy != "tidy[bot]" {
+		t.Error(pull, err)
+	}
+}
+
+func TestUnchangedCommentWritesNothing(t *testing.T) {
+	for _, token := range []string{forgetest.BotToken, forgetest.AppToken} {
+		t.Run(token, func(t *testing.T) {
+			fake, f := withPull(t, token)
+			must(t, f.Comment(t.Context(), 1, "guard", "one"))
+			must(t, f.Comment(t.Context(), 1, "guard", "two\r\n"))
+			fake.Requests()
+			must(t, connect(t, fake.Site().Config(token)).Comment(t.Context(), 1, "guard", "two"))
+			if requests := fake.Requests(); slices.ContainsFunc(requests, func(r forgetest.Request) bool { return r.Method != http.MethodGet }) {
+				t.Errorf("a write among %v", requests)
+			}
+			if got := fake.Site().Comments(t, 1); len(got) != 1 {
+				t.Errorf("comments: %q", got)
+			}
+		})
+	}
+}
+
+func TestErrorsNameThePermission(t *testing.T) {
+	_, f := withPull(t, forgetest.ReadOnlyToken)
+	for _, err := range []error{
+		f.Edit(t.Context(), 1, "a", "b"), f.Close(t.Context(), 1),
+		f.Comment(t.Context(), 1, "a", "b"), f.EnsureLabel(t.Context(), "a", "b"),
+	} {
+		wantError(t, err, `"Pull requests: write"`)
+	}
+}
+
+func TestShortRateLimitIsWaitedOut(t *testing.T) {
+	fake, f := withPull(t, forgetest.BotToken)
+	fake.Throttle(2*time.Second, true)
+	must(t, f.Edit(t.Context(), 1, "Sent twice", "body"))
+	wantStatuses(t, fake, 403, 200)
+	if title, _ := fake.Site().Text(t, 1); title != "Sent twice" {
+		t.Errorf("title %q", title)
+	}
+}
+
+func TestLongRateLimitStopsRequests(t *testing.T) {
+	for name, c := range map[string]struct {
+		limit func(*forgetest.GitHub)
+		first int
+	}{
+		"primary":          {func(g *forgetest.GitHub) { g.SetQuota(0, time.Hour) }, 403},
+		"last of a quota":  {func(g *forgetest.GitHub) { g.SetQuota(1, time.Hour) }, 200},
+		"secondary":        {func(g *forgetest.GitHub) { g.Throttle(time.Minute, true) }, 403},
+		"secondary, vague": {func(g *forgetest.GitHub) { g.Throttle(time.Minute, false) }, 403},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fake, f := withPull(t, forgetest.BotToken)
+			c.limit(fake)
+			_, _ = f.ListOpen(t.Context())
+			if err := f.Close(t.Context(), 1); !errors.Is(err, forge.ErrRateLimited) {
+				t.Error(err)
+			}
+			wantStatuses(t, fake, c.first)
+		})
+	}
+}
+
+func TestWritesAreSpaced(t *testing.T) {
+	fake, _ := withPull(t, forgetest.BotToken)
+	cfg := fake.Site().Config(forgetest.BotToken)
+	cfg.WriteGap = 0
+	f := connect(t, cfg)
+	must(t, errors.Join(f.Edit(t.Context(), 1, "a", "b"), f.Close(t.Context(), 1)))
+	if requests := fake.Requests(); requests[1].At.Sub(requests[0].At) < time.Second {
+		t.Errorf("requests: %v", requests)
+	}
+}

@@ -1,0 +1,163 @@
+package gitsource
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/ed25519"
+	"crypto/elliptic"
+	"crypto/rand"
+	"encoding/pem"
+	"errors"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+	"golang.org/x/crypto/ssh/knownhosts"
+
+	"topicsync/gitsource/internal/gittest"
+)
+
+func tempFile(t *testing.T, content []byte) string {
+	path := filepath.Join(t.TempDir(), "file")
+	must(t, os.WriteFile(path, content, 0o600))
+	return path
+}
+
+func newKey(t *testing.T) (ed25519.PrivateKey, ssh.Signer) {
+	_, key, err := ed25519.GenerateKey(nil)
+	must(t, err)
+	signer, err := ssh.NewSignerFromKey(key)
+	must(t, err)
+	return key, signer
+}
+
+func keyFile(t *testing.T, key ed25519.PrivateKey) string {
+	block, err := ssh.MarshalPrivateKey(key, "")
+	must(t, err)
+	return tempFile(t, pem.EncodeToMemory(block))
+}
+
+func knownHostsFile(t *testing.T, address string, host ssh.Signer) string {
+	return tempFile(t, []byte(knownhosts.Line([]string{address}, host.PublicKey())+"\n"))
+}
+
+func listen(t *testing.T, network, address string, handle func(net.Conn)) string {
+	listener, err := net.Listen(network, address)
+	must(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go func() {
+				defer conn.Close()
+				handle(conn)
+			}()
+		}
+	}()
+	return listener.Addr().String()
+}
+
+type sshServer struct {
+	config  Config
+	address string
+	userKey ed25519.PrivateKey
+}
+
+// serveSSH offers an ECDSA host key too, which clients prefer and known_hosts lacks.
+func serveSSH(t *testing.T, repo *gittest.Repository) sshServer {
+	userKey, user := newKey(t)
+	_, host := newKey(t)
+	ecdsaKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(t, err)
+	preferred, err := ssh.NewSignerFromKey(ecdsaKey)
+	must(t, err)
+	config := &ssh.ServerConfig{PublicKeyCallback: func(meta ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
+		if meta.User() != "git" || ssh.FingerprintSHA256(key) != ssh.FingerprintSHA256(user.PublicKey()) {
+			return nil, errors.New("unknown key")
+		}
+		return &ssh.Permissions{}, nil
+	}}
+	config.AddHostKey(preferred)
+	config.AddHostKey(host)
+	address := listen(t, "tcp", "127.0.0.1:0", func(conn net.Conn) {
+		_, channels, requests, err := ssh.NewServerConn(conn, config)
+		if err != nil {
+			return
+		}
+		go ssh.DiscardRequests(requests)
+		for offered := range channels {
+			runGitService(offered, repo.Dir)
+		}
+	})
+	return sshServer{address: address, userKey: userKey, config: Config{
+		URL: "ssh://git@" + address + "/topics.git", SSHKeyFile: keyFile(t, userKey), KnownHostsFile: knownHostsFile(t, address, host),
+	}}
+}
+
+func runGitService(offered ssh.NewChannel, dir string) {
+	channel, requests, err := offered.Accept()
+	if err != nil {
+		return
+	}
+	defer channel.Close()
+	request := <-requests
+	var payload struct{ Command string }
+	if request == nil || ssh.Unmarshal(request.Payload, &payload) != nil {
+		return
+	}
+	_ = request.Reply(true, nil)
+	service, known := strings.CutSuffix(strings.TrimPrefix(payload.Command, "git-"), " '/topics.git'")
+	if !known {
+		_, _ = io.WriteString(channel.Stderr(), "Repository not found.\n")
+		return
+	}
+	cmd := exec.Command("git", service, dir)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = channel, channel, channel.Stderr()
+	_ = cmd.Run()
+	_, _ = channel.SendRequest("exit-status", false, make([]byte, 4))
+}
+
+func TestSSHFailures(t *testing.T) {
+	s := serveSSH(t, seeded(t))
+	strangerKey, stranger := newKey(t)
+	silent := listen(t, "tcp", "127.0.0.1:0", func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })
+	for want, change := range map[string]func(*Config){
+		"differs from":         func(c *Config) { c.KnownHostsFile = knownHostsFile(t, s.address, stranger) },
+		"is not in":            func(c *Config) { c.KnownHostsFile = tempFile(t, nil) },
+		"repo.knownHostsFile":  func(c *Config) { c.KnownHostsFile += "-missing" },
+		"refused the SSH key":  func(c *Config) { c.SSHKeyFile = keyFile(t, strangerKey) },
+		"Repository not found": func(c *Config) { c.URL += "-missing" },
+		"timed out":            func(c *Config) { c.URL, c.Timeout = "ssh://"+silent+"/topics.git", 100*time.Millisecond },
+	} {
+		cfg := s.config
+		change(&cfg)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		_, err := open(t, cfg).Fetch(ctx)
+		cancel()
+		wantError(t, err, want)
+	}
+}
+
+func TestSSHPassphraseAndAgent(t *testing.T) {
+	s := serveSSH(t, seeded(t))
+	block, err := ssh.MarshalPrivateKeyWithPassphrase(s.userKey, "", []byte(secret))
+	must(t, err)
+	cfg := s.config
+	cfg.SSHKeyFile = tempFile(t, pem.EncodeToMemory(block))
+	_, err = open(t, cfg).Fetch(t.Context())
+	wantError(t, err, "passphrase")
+	cfg.SSHKeyPassphrase = func() (string, error) { return secret, nil }
+	fetch(t, open(t, cfg))
+
+	keyring := agent.NewKeyring()
+	must(t, keyring.Add(agent.AddedKey{PrivateKey: s.userKey}))
+	t.Setenv("SSH_AUTH_SOCK", listen(t, "unix", filepath.Join(t.TempDir(), "a"), func(conn net.Conn) { _ = agent.ServeAgent(keyring, conn) }))
+	cfg.SSHKeyFile = ""
+	fetch(t, open(t, cfg))
+}
