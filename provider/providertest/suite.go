@@ -115,7 +115,7 @@ func (s *subject) remove() {
 	}
 }
 
-// converge allows one pass, and more only for a write that says it is still running.
+// converge makes passes until no write is left running. None may fail or be refused.
 func (s *subject) converge() {
 	s.await("the change to finish", func() bool {
 		s.listed()
@@ -131,7 +131,7 @@ func (s *subject) converge() {
 			s.Fatalf("applying %v: %+v", step.Set, result)
 		}
 		s.in.Entry = plan.Settle(s.in, step, result).Entry
-		return len(result.Running) == 0
+		return s.in.Entry == nil || len(s.in.Entry.Intent) == 0
 	})
 }
 
