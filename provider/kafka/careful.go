@@ -66,11 +66,10 @@ func (p *panel) readSettled(ctx context.Context, names []string, patience time.D
 		if len(names) == 0 || sleep(ctx, pause.next()) != nil {
 			break
 		}
-		again, err := p.read(ctx, names)
-		if err != nil {
-			break
+		// If this read fails, those topics simply stay unreadable.
+		if again, err := p.read(ctx, names); err == nil {
+			maps.Copy(found, again)
 		}
-		maps.Copy(found, again)
 	}
 	return found, nil
 }

@@ -169,9 +169,10 @@ func (b *batch) clearThrottles(ctx context.Context, jobs []*job) {
 		switch {
 		case err != nil:
 			j.unfinished(err)
-		case waiting != "" && !j.reported(factorField):
+		case waiting != "":
+			delete(j.result.Refused, factorField) // a refusal would not be sent again, to clear up
 			j.running(factorField, waiting)
-		case j.now.throttled && j.now.moving:
+		case j.now.moving: // whatever is moving keeps its lists
 		case j.now.throttled && (j.now.offline || len(b.w.reachable) < len(b.w.brokers)) && !j.reported(factorField):
 			j.running(factorField, "moved; waiting for a stopped broker, to clear its throttle")
 		case j.now.throttled:
@@ -217,7 +218,7 @@ func (b *batch) clearRates(ctx context.Context, jobs []*job) (waiting string, er
 	case ourMove != "" && !slices.ContainsFunc(ours, func(r rate) bool { return !r.is(b.config.ReassignThrottle) }):
 		return "", nil
 	case ourMove != "" || otherMove != "":
-		return "moved; its throttle stays until " + cmp.Or(otherMove, ourMove) + " has moved too", nil
+		return "its throttle stays until " + cmp.Or(otherMove, ourMove) + " has moved", nil
 	}
 	return "", b.writeRates(ctx, ours, resource.Value{})
 }

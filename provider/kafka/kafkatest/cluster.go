@@ -149,7 +149,7 @@ func (c *Cluster) change(edit func()) {
 	edit()
 }
 
-func (c *Cluster) control(request kmsg.Request) (kmsg.Response, error, bool) { //nolint:staticcheck // kfake's signature
+func (c *Cluster) control(request kmsg.Request) (kmsg.Response, error, bool) {
 	c.fake.KeepControl()
 	broker := c.fake.CurrentNode()
 	serve := func() kmsg.Response { return c.serve(broker, request) }
