@@ -63,8 +63,11 @@ func (p *panel) readSettled(ctx context.Context, names []string, patience time.D
 	var pause backoff
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
 		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !found[name].unsettled })
-		if len(names) == 0 || sleep(ctx, pause.next()) != nil {
+		if len(names) == 0 {
 			break
+		}
+		if err := sleep(ctx, pause.next()); err != nil {
+			return nil, err
 		}
 		// If this read fails, those topics simply stay unreadable.
 		if again, err := p.read(ctx, names); err == nil {
