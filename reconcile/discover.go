@@ -18,7 +18,7 @@ func (p *pass) undefined() []resource.Key {
 	}
 	var keys []resource.Key
 	consider := func(key resource.Key, item record.Item) {
-		if _, handled := p.outcomes[key]; !handled && item.Entry == nil && !item.Left && p.offerable(key) {
+		if _, handled := p.outcomes[key]; !handled && item.Entry == nil && !item.Left && !p.obstacles[key] && p.offerable(key) {
 			keys = append(keys, key)
 		}
 	}

@@ -28,7 +28,12 @@ func (p *pass) logEvents(s review.Subject) {
 	}
 	for _, event := range events {
 		p.record.Log(event)
-		p.logEvent(event)
+		if event.Cause != "" {
+			p.logEvent(event)
+		} else {
+			// Until the record is saved, what looks like drift may be another controller's write.
+			p.lease.afterSave = append(p.lease.afterSave, func() { p.logEvent(event) })
+		}
 	}
 }
 

@@ -56,6 +56,9 @@ func (r *Reconciler) explain(cluster string, at time.Time, e record.Event) Event
 		event.By = cmp.Or(e.Reviewer, "a reviewer") + ", by closing the review"
 	default:
 		commit := r.blame(e)
+		if commit.Ours {
+			commit.Author = "a merged review"
+		}
 		event.Commit, event.By = commit.ID, cmp.Or(e.Reviewer, commit.Author, "a commit that is no longer in the repository")
 	}
 	return event

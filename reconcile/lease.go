@@ -31,6 +31,8 @@ type lease struct {
 	held bool
 	// lost is why a save failed. After that, the pass writes nothing anywhere.
 	lost error
+	// afterSave is run by the next save that succeeds.
+	afterSave []func()
 }
 
 // now is the time as the record keeps it.
@@ -78,8 +80,8 @@ func (l *lease) proceed(ctx context.Context) error {
 	return errors.New("pushes to Git are too slow to hold the lease")
 }
 
-// keepAlive renews the lease during a long wait for the broker, until stop returns.
-func (l *lease) keepAlive(ctx context.Context) (stop func()) {
+// renewDuring keeps the lease through work that may wait long for the broker.
+func (l *lease) renewDuring(ctx context.Context, work func()) {
 	done := make(chan struct{})
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
@@ -94,10 +96,9 @@ func (l *lease) keepAlive(ctx context.Context) (stop func()) {
 			}
 		}
 	})
-	return func() {
-		close(done)
-		renewer.Wait()
-	}
+	defer renewer.Wait()
+	defer close(done)
+	work()
 }
 
 // release saves the pass's result, if there is one, even when ctx has ended.
@@ -126,6 +127,11 @@ func (l *lease) save(ctx context.Context, subject string) error {
 		l.lost = errContended
 	case err != nil:
 		l.lost = fmt.Errorf("the record cannot be saved on branch %s, and nothing is written without it: %w", l.store.Branch, err)
+	default:
+		for _, do := range l.afterSave {
+			do()
+		}
+		l.afterSave = nil
 	}
 	return l.lost
 }

@@ -122,6 +122,9 @@ func (p *pass) describeOutcome(res *Resource, s review.Subject) {
 	var notes []string
 	for _, note := range s.Step.Notes {
 		notes = append(notes, note.Text)
+		if s.Definition != nil && len(notes) == 1 && s.Definition.Lines[note.Field] > 0 && res.Status != plan.InSync {
+			res.Line = s.Definition.Lines[note.Field] // where the trouble is
+		}
 	}
 	if note := p.desk.Notes[s.Key]; note != "" {
 		notes = append(notes, note)

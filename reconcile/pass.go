@@ -36,6 +36,8 @@ type pass struct {
 	removals  map[resource.Key]plan.Removal
 	// folded maps each existing name's folded form to the name, once it is needed.
 	folded map[resource.Key]string
+	// obstacles are in the way of a defined name, so offering their definitions would offer an error.
+	obstacles map[resource.Key]bool
 	// previous is the definitions' commit when the record last changed.
 	previous string
 
@@ -208,7 +210,7 @@ func (p *pass) collision(key resource.Key) string {
 		return resource.Key{Kind: k.Kind, Name: resource.KindNamed(k.Kind).Fold(k.Name)}
 	}
 	if p.folded == nil {
-		p.folded = make(map[resource.Key]string, len(p.inventory.Keys))
+		p.folded, p.obstacles = make(map[resource.Key]string, len(p.inventory.Keys)), map[resource.Key]bool{}
 		for existing := range p.inventory.Keys {
 			if folded := fold(existing); existing.Name > p.folded[folded] {
 				p.folded[folded] = existing.Name
@@ -216,6 +218,7 @@ func (p *pass) collision(key resource.Key) string {
 		}
 	}
 	if other := p.folded[fold(key)]; other != "" && other != key.Name {
+		p.obstacles[resource.Key{Kind: key.Kind, Name: other}] = true
 		return fmt.Sprintf("The cluster has %s, and cannot hold %s beside it. Use that name, or a different one.", other, key.Name)
 	}
 	return ""

@@ -86,9 +86,9 @@ func (r *Reconciler) checkRestore(ctx context.Context, opts Options) (Report, bo
 		}
 		switch {
 		case !defined:
-			report.fail("", "--restore: nothing named %q is defined, so nothing was done. topicsync status lists the names.", name)
+			report.fail("--restore: nothing named %q is defined, so nothing was done. topicsync status lists the names.", name)
 		case len(troubled) > 1:
-			report.fail("", "--restore: %q differs on %s, so nothing was done. Choose one with --cluster.", name, strings.Join(troubled, " and "))
+			report.fail("--restore: %q differs on %s, so nothing was done. Choose one with --cluster.", name, strings.Join(troubled, " and "))
 		default:
 			continue
 		}
@@ -107,7 +107,7 @@ func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 	report := Report{Version: ReportVersion, Problems: []resource.Problem{}, Resources: []Resource{}}
 	remaining, err := r.choose(opts.Cluster, opts.Rebind)
 	if err != nil {
-		report.fail("", "%v", err)
+		report.fail("%v", err)
 		return report
 	}
 
@@ -214,17 +214,20 @@ func (r *Reconciler) snapshot(ctx context.Context, opts Options) (*snapshot, err
 
 func (r *Report) addSource(snap *snapshot, err error) {
 	if err != nil {
-		r.fail("", "%v", err)
+		r.fail("%v", err)
 		r.Interrupted = true
 	}
 	if snap != nil {
 		r.Commit = snap.commit
 		r.Problems = append(r.Problems, snap.catalog.Problems()...)
 	}
+	if snap != nil && snap.refs.Head() == "" {
+		r.Problems = append(r.Problems, resource.Problem{Severity: resource.Warning, Message: "The repository has no commits yet. Commit and push a definition."})
+	}
 }
 
-func (r *Report) fail(cluster, format string, args ...any) {
-	r.Problems = append(r.Problems, resource.Problem{Severity: resource.Error, Cluster: cluster, Message: fmt.Sprintf(format, args...)})
+func (r *Report) fail(format string, args ...any) {
+	r.Problems = append(r.Problems, resource.Problem{Severity: resource.Error, Message: fmt.Sprintf(format, args...)})
 }
 
 // finish sorts and counts. Each cluster's resources are in order already.

@@ -111,9 +111,10 @@ func (p *pass) apply(ctx context.Context, writes []review.Subject) error {
 	for i, s := range writes {
 		changes[i] = provider.Change{Key: s.Key, Set: s.Step.Set, Before: s.Live, Memo: s.Step.Entry.Memo}
 	}
-	stopRenewing := p.lease.keepAlive(ctx)
-	results := p.Provider.Apply(ctx, changes, func() error { return p.lease.proceed(ctx) })
-	stopRenewing()
+	var results []provider.Result
+	p.lease.renewDuring(ctx, func() {
+		results = p.Provider.Apply(ctx, changes, func() error { return p.lease.proceed(ctx) })
+	})
 	for i, s := range writes {
 		s.Step = plan.Settle(s.Input, s.Step, results[i])
 		p.unfinished = p.unfinished || len(results[i].Failed) > 0
