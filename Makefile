@@ -9,7 +9,7 @@ SCRIPTS = .ci/run $(shell git ls-files '*.sh')
 # $(call need,PROGRAM,ADVICE) stops with the advice if the program is missing.
 need = @command -v $(1) >/dev/null || { echo "$(1) is not on the PATH. $(2)" >&2; exit 1; }
 
-.PHONY: build demo test lint install servers clean
+.PHONY: build demo test bench lint install servers clean
 
 build:
 	$(call need,go,Install Go: https://go.dev/dl)
@@ -22,6 +22,10 @@ demo: build
 # Integration tests mostly wait, so more of them run at once than there are cores.
 test:
 	go test -count=1 -parallel=8 -timeout=15m $(TESTFLAGS) ./...
+
+bench: build
+	go build -o bin/ ./integration/bench ./integration/bench/floor
+	bin/bench $(BENCHFLAGS)
 
 lint:
 	$(call need,golangci-lint,Install version 2: https://golangci-lint.run)
