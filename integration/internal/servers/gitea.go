@@ -41,6 +41,16 @@ SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 30000
 [security]
 INSTALL_LOCK = true
+PASSWORD_HASH_ALGO = pbkdf2_v1
+[git]
+VERBOSE_PUSH = false
+[git.config]
+core.hooksPath = %[3]s
+core.fsync = none
+receive.autogc = false
+maintenance.auto = false
+[repository]
+DISABLED_REPO_UNITS = repo.wiki,repo.projects,repo.packages,repo.actions
 [queue]
 TYPE = channel
 [indexer]
@@ -165,7 +175,7 @@ func (g *Gitea) configure() error {
 		return err
 	}
 	g.URL = "http://" + address
-	return writeFile(g.configFile(), fmt.Sprintf(giteaConfig, host, port))
+	return errors.Join(g.writeHooks(), writeFile(g.configFile(), fmt.Sprintf(giteaConfig, host, port, g.hooksDir())))
 }
 
 func (g *Gitea) configFile() string { return filepath.Join(g.dir, "custom", "conf", "app.ini") }
@@ -175,7 +185,7 @@ func (g *Gitea) command(ctx context.Context, program string, args ...string) *ex
 	cmd := exec.CommandContext(ctx, program, append([]string{"--work-path", g.dir, "--config", g.configFile()}, args...)...)
 	cmd.Dir = g.dir
 	cmd.Env = append(os.Environ(), "HOME="+g.dir, "GITEA_WORK_DIR="+g.dir, "GITEA_CUSTOM="+filepath.Join(g.dir, "custom"))
-	// Each push starts Gitea three times, as Git's hooks; less collecting saves a third of each start.
+	// Git's hooks start Gitea again; less collecting saves a third of each start.
 	cmd.Env = append(cmd.Env, "GOGC=400")
 	return cmd
 }
