@@ -52,7 +52,7 @@ type Repo struct {
 	SSHKeyPassphraseFile string        `yaml:"sshKeyPassphraseFile" is:"file" doc:"File that holds the passphrase."`
 	KnownHostsFile       string        `yaml:"knownHostsFile" is:"file" doc:"Host keys to trust for SSH. Default: the user's and the system's."`
 	CAFile               string        `yaml:"caFile" is:"file" doc:"PEM certificates to trust for HTTPS."`
-	Timeout              time.Duration `yaml:"timeout" default:"30s" doc:"Longest that the Git server may stay silent."`
+	Timeout              time.Duration `yaml:"timeout" default:"30s" doc:"Longest that the Git server or the forge may stay silent."`
 }
 
 // Forge is the service that hosts pull requests.

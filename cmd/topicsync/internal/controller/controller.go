@@ -73,7 +73,10 @@ func openForge(cfg *config.Config) (forge.Forge, error) {
 	if f.Type == config.NoForge {
 		return nil, nil
 	}
-	return forge.New(forge.Config{Type: f.Type, URL: f.URL, Repository: f.Repository, Token: cfg.ForgeToken(), Bots: f.Bots, CAFile: f.CAFile})
+	return forge.New(forge.Config{
+		Type: f.Type, URL: f.URL, Repository: f.Repository, Token: cfg.ForgeToken(), Bots: f.Bots, CAFile: f.CAFile,
+		Timeout: cfg.Repo.Timeout,
+	})
 }
 
 func openCluster(name string, c *config.Cluster, log *slog.Logger) (reconcile.Cluster, error) {
