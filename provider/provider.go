@@ -55,7 +55,8 @@ type Query struct {
 type Change struct {
 	resource.Key
 	// Set holds the values to write. With resource.Exists in it, the change
-	// creates the resource with the other values, or deletes it.
+	// creates the resource with the other values, or deletes it. An unset value
+	// for a Slow field asks only to clear up after an earlier change to it.
 	Set resource.Values
 	// Before is the careful read that the change was planned on. A deletion is by its ID.
 	Before resource.Live

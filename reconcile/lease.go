@@ -105,9 +105,7 @@ func (l *lease) renewDuring(ctx context.Context, work func()) {
 func (l *lease) release(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.record.Lease != nil && l.record.Lease.Holder == l.holder || l.record.Unsaved() {
-		l.record.Lease = nil
-	}
+	l.record.Lease = nil // it is ours, or has run out
 	if l.lost != nil || !l.record.Unsaved() {
 		return nil
 	}

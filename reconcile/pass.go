@@ -256,7 +256,7 @@ func (p *pass) subject(key resource.Key) (review.Subject, bool) {
 	}
 	_, quiet := p.quiet[key]
 	entry := p.record.Get(key).Entry
-	return review.Subject{Input: plan.Input{Key: key, Definition: p.definition(key)}, Step: plan.Step{Entry: entry}}, quiet || entry == nil
+	return review.Subject{Input: plan.Input{Key: key, Definition: p.definition(key)}, Step: plan.Step{Entry: entry}}, quiet || entry == nil && p.brokenPlace(key, nil) == ""
 }
 
 func (p *pass) end(ctx context.Context) error {

@@ -30,8 +30,10 @@ func (b *batch) replicate(ctx context.Context) {
 	var starting, ended []*job
 	for _, j := range jobs {
 		switch err := b.vet(j); {
-		case !j.Before.Found, err == nil && j.replicated():
+		case !j.Before.Found, err == nil && j.replicated(), !j.Set[factorField].IsSet && !j.now.moving:
 			ended = append(ended, j)
+		case !j.Set[factorField].IsSet:
+			j.running(factorField, j.now.Frozen[factorField])
 		case err != nil:
 			j.report(err, factorField)
 			if isRefusal(err) && j.now.throttled && !j.now.moving {

@@ -10,6 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"topicsync/provider/kafka/kafkatest"
+
+	"topicsync/reconcile/resource"
 )
 
 var (
@@ -138,6 +140,18 @@ func TestATopicDeletedMidMoveIsOnlyClearedUpAfter(t *testing.T) {
 	r.apply(change)
 	r.Delete("orders")
 	r.equal(r.accepted(r.resend(change)).Found, false)
+	r.unthrottled()
+}
+
+func TestAnAbandonedMoveIsOnlyClearedUpAfter(t *testing.T) {
+	r := singleCopies(t)
+	r.Create("orders", waveReplicas/3+10, 1, nil)
+	change := r.plan("orders", "replicationFactor=3")
+	r.apply(change)
+	r.FinishMoves("orders")
+	change.Set = resource.Values{factorField: {}}
+	r.accepted(r.resend(change))
+	r.equal(len(r.Topic("orders").Moving), 0)
 	r.unthrottled()
 }
 

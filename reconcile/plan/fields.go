@@ -9,6 +9,7 @@ import (
 
 // compare applies the three-way rule to a recorded resource, field by field.
 func (p *planner) compare() {
+	p.acceptOffered()
 	if !p.Live.Found {
 		p.missing()
 		return
@@ -87,24 +88,34 @@ func (p *planner) compareField(name string) {
 	}
 }
 
-// rebase moves the last agreement forward where Git has taken a value from the
-// cluster, or where a field has only now become ours to compare.
+// acceptOffered moves the last agreement forward where Git has taken a value
+// from our proposal, whatever the cluster shows now. So a merge writes nothing.
+func (p *planner) acceptOffered() {
+	for _, name := range slices.Sorted(maps.Keys(p.entry.Offered)) {
+		field, git := p.kind.Field(name), p.Definition.Fields.Get(name)
+		merged, wasMerged := p.entry.Merged[name]
+		switch {
+		case name == resource.Exists, field.Equal(git, p.entry.Declared.Get(name)):
+		case oneOf(field, p.entry.Offered[name], git):
+			p.accept(name, git)
+		case wasMerged && field.Equal(p.Live.Fields.Get(name), merged): // a later commit has moved on
+			p.accept(name, merged)
+		}
+	}
+}
+
+// rebase takes a field as it is if it has only now become ours to compare.
 func (p *planner) rebase(field *resource.Field) {
 	name, e := field.Name, p.entry
 	git, live := p.Definition.Fields.Get(name), p.Live.Fields.Get(name)
 	if undone, ok := e.Undone[name]; ok && field.Equal(git, undone) && !field.Equal(git, e.Declared.Get(name)) {
-		delete(e.Undone, name)
+		delete(e.Undone, name) // Git has taken it after all
 	}
-	merged, wasMerged := e.Merged[name]
 	switch {
 	case field.Equal(git, e.Declared.Get(name)):
 		if !git.IsSet && resource.IgnoresField(e.Ignored, name) {
 			e.Echoed.Put(name, live)
 		}
-	case oneOf(field, e.Offered[name], git):
-		p.accept(name, git)
-	case wasMerged && field.Equal(live, merged): // merged, and a later commit has moved on
-		p.accept(name, merged)
 	case field.Intrinsic && !e.Echoed.Get(name).IsSet:
 		e.Echoed.Put(name, live)
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -106,7 +107,11 @@ func (p *planner) land(name string, sent resource.Value, after resource.Live) {
 	e := p.entry
 	w := e.Intent[name]
 	delete(e.Intent, name)
-	changed := !p.kind.Field(name).Equal(w.From, sent)
+	field := p.kind.Field(name)
+	if field.Slow && !sent.IsSet { // only cleared up after
+		sent = cmp.Or(after.Fields.Get(name), w.From)
+	}
+	changed := !field.Equal(w.From, sent)
 	if changed {
 		p.step.Events = append(p.step.Events, Event{What: Happening(actionOf(name, sent, w.Cause)), Field: name, From: w.From, To: sent, Cause: w.Cause})
 	}
@@ -124,10 +129,12 @@ func (p *planner) land(name string, sent resource.Value, after resource.Live) {
 	case name == resource.Exists:
 		p.forgetDrift(name)
 	case p.Definition == nil || !after.Found:
-	case !p.tracks(name) || !sent.IsSet && p.kind.Field(name).Transient:
+	case !p.tracks(name) || !sent.IsSet && field.Transient:
 		p.agree(name, resource.Value{}, resource.Value{})
 	case w.Undeclared:
 		p.agree(name, resource.Value{}, after.Fields.Get(name))
+	case field.Intrinsic: // no broker clamps a change to these, so any other value is someone's
+		p.agree(name, sent, sent)
 	default:
 		p.agree(name, sent, after.Fields.Get(name))
 	}
@@ -163,9 +170,7 @@ func (p *planner) finishSlowWrite() {
 		return
 	}
 	w := p.entry.Intent[name]
-	if p.Live.Found {
-		w.To = []resource.Value{p.Live.Fields.Get(name)}
-	}
+	w.To = []resource.Value{{}}
 	p.intend(name, w)
 	p.report(InSync, name, "Clearing up after a change of %s.", resource.ShortName(name))
 }

@@ -90,7 +90,8 @@ func TestDecide(t *testing.T) {
 
 		{name: "merged proposal", git: r30, declared: r7, echoed: r7, live: r30, with: with{offered(r30)}, want: InSync},
 		{name: "merged stale proposal writes nothing", git: r1, declared: r7, echoed: r7, live: r7, with: with{offered(r1)}, want: Drifted},
-		{name: "merged, then another commit", git: r3, declared: r7, echoed: r7, live: r30, with: with{func(in *Input) { in.Entry.Merged = values(r30) }}, want: Pending, action: Update, set: r3},
+		{name: "proposal merged during a reassignment", git: "replicationFactor=2", declared: "replicationFactor=1", echoed: "replicationFactor=1", live: "replicationFactor=3", with: with{offered("replicationFactor=2"), moving}, want: InSync},
+		{name: "merged, then another commit", git: r3, declared: r7, echoed: r7, live: r30, with: with{offered(r30), func(in *Input) { in.Entry.Merged = values(r30) }}, want: Pending, action: Update, set: r3},
 		{name: "close restores", git: r7, declared: r7, echoed: r7, live: r3, with: with{closed(r3)}, want: Pending, action: Restore, set: r7},
 		{name: "close does not discard data", git: r7, declared: r7, echoed: r7, live: r30, with: with{closed(r30)}, want: Blocked, note: "can discard data"},
 		{name: "close counts a reset by the inherited value", live: r30, with: with{closed(r30)}, want: Blocked},
@@ -227,9 +228,10 @@ func TestRefusedWriteIsNotSentAgainUnasked(t *testing.T) {
 func TestUnreadWriteStaysInTheIntent(t *testing.T) {
 	in := topic("retention.ms=14d", "retention.ms=7d", "retention.ms=7d", "retention.ms=7d")
 	for name, result := range map[string]provider.Result{
-		"lost reply":    {After: in.Live, Failed: map[string]string{retention: "timed out"}},
-		"still running": {After: in.Live, Running: map[string]string{retention: "1 of 2"}},
-		"not read back": {After: resource.Live{Unreadable: "timed out"}},
+		"lost reply":          {After: in.Live, Failed: map[string]string{retention: "timed out"}},
+		"still running":       {After: in.Live, Running: map[string]string{retention: "1 of 2"}},
+		"recreated meanwhile": {After: resource.Live{Found: true, ID: "id-2"}},
+		"not read back":       {After: resource.Live{Unreadable: "timed out"}},
 	} {
 		if step := Settle(in, Decide(in), result); len(step.Entry.Intent) != 1 || step.Status == InSync {
 			t.Errorf("%s: it is %s with intent %v", name, step.Status, step.Entry.Intent)
@@ -243,7 +245,7 @@ func TestMoveIsClearedUpBeforeRelease(t *testing.T) {
 	released(&in)
 	in, first := pass(in)
 	_, second := pass(in)
-	if !maps.Equal(first.Set, values("replicationFactor=3")) || second.Action != Release {
+	if !maps.Equal(first.Set, values("replicationFactor=")) || second.Action != Release {
 		t.Errorf("wrote %v and then did %s", first.Set, second.Action)
 	}
 }

@@ -64,6 +64,8 @@ func (p *planner) settleWrite(name string, sent resource.Value, result provider.
 		for _, field := range p.fieldNames() {
 			p.warnOfEcho(field, after)
 		}
+	case after.ID != p.Live.ID:
+		p.report(Failed, name, "It was recreated while it was being written to, and the next pass takes that up.")
 	default:
 		p.land(name, sent, after)
 		p.warnOfEcho(name, after)

@@ -61,8 +61,11 @@ type Review struct {
 	Head  string          `json:"head,omitempty"`
 	Base  string          `json:"base,omitempty"`
 	Shown resource.Values `json:"shown,omitempty"`
-	// Note is the path of the note that it adds, if it could not edit the definition.
-	Note    string `json:"note,omitempty"`
+	// File is the path that it changes, if there is just one, and FileID its new content, if any.
+	File   string `json:"file,omitempty"`
+	FileID string `json:"fileId,omitempty"`
+	// Note says that File is a note, because the definition could not be edited.
+	Note    bool   `json:"note,omitempty"`
 	Number  int    `json:"number,omitempty"`
 	URL     string `json:"url,omitempty"`
 	EndedBy string `json:"endedBy,omitempty"`

@@ -22,7 +22,7 @@ type content struct {
 	title, body string
 	files       map[string][]byte
 	shown       resource.Values
-	note        string
+	note        bool
 }
 
 const (
@@ -177,6 +177,9 @@ func (d *Desk) show(s slot, c content, done func()) {
 				return fmt.Errorf("pushing %s: %w", r.Branch, err)
 			}
 		}
+		if err := d.noteFile(&next, c); err != nil {
+			return err
+		}
 		if err := d.describe(ctx, &next, c); err != nil {
 			return fmt.Errorf("the pull request for %s: %w", r.Branch, err)
 		}
@@ -194,6 +197,17 @@ func (d *Desk) push(ctx context.Context, r *record.Review, c content, patch stri
 		return err
 	}
 	return d.Git.Push(ctx, r.Branch, d.Refs.Tips[r.Branch], r.Head)
+}
+
+func (d *Desk) noteFile(r *record.Review, c content) error {
+	if r.File, r.FileID = "", ""; len(c.files) != 1 {
+		return nil
+	}
+	r.File = slices.Collect(maps.Keys(c.files))[0]
+	files, err := d.Git.Files(r.Head)
+	file, _ := record.FindFile(files, r.File)
+	r.FileID = file.ID
+	return err
 }
 
 func (d *Desk) describe(ctx context.Context, r *record.Review, c content) error {

@@ -51,6 +51,7 @@ type Desk struct {
 	foundAll  bool
 	room      int
 	unleased  bool
+	subject   func(resource.Key) (Subject, bool)
 	failures  []error
 }
 

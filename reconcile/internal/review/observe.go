@@ -39,7 +39,7 @@ func takeVerdict(e *plan.Entry, r *record.Review) {
 	case record.Rejected:
 		e.Rejected, e.Confirmed = maps.Clone(r.Shown), false
 	case record.Merged:
-		if r.Note == "" {
+		if !r.Note {
 			e.Merged = maps.Clone(r.Shown)
 		}
 		// No edit can say that an override which Git never declared is gone, so the merge does.
@@ -117,16 +117,32 @@ func (d *Desk) observeBranch(r *record.Review) {
 	}
 }
 
+// landed reports whether the tracked branch has taken the review's commit or,
+// as after a squash or a rebase, has had its file in any commit since.
 func (d *Desk) landed(r *record.Review) (bool, error) {
 	if d.Memory.fits[r.Head] == d.Refs.Head() {
 		return false, nil
 	}
-	if r.Note != "" {
-		files, err := d.Git.Files(d.Refs.Head())
-		_, found := record.FindFile(files, r.Note)
-		return found, err
+	if merged, err := d.inTrackedHistory(r.Head, r.Base); merged || err != nil {
+		return merged, err
 	}
-	return d.inTrackedHistory(r.Head, r.Base)
+	// Otherwise the forge says so, or the planner finds the values in Git.
+	if r.File == "" || !r.Note && (d.Forge != nil || d.Refs.Tips[r.Branch] != "") {
+		return false, nil
+	}
+	const searched = 200
+	for id, n := d.Refs.Head(), 0; id != r.Base && n < searched; n++ {
+		files, err := d.Git.Files(id)
+		if file, _ := record.FindFile(files, r.File); err != nil || file.ID == r.FileID {
+			return err == nil, err
+		}
+		commit, err := d.Git.Commit(id)
+		if err != nil || len(commit.Parents) == 0 {
+			return false, err
+		}
+		id = commit.Parents[0]
+	}
+	return false, nil
 }
 
 func (d *Desk) observeLabel(ctx context.Context, key resource.Key) {

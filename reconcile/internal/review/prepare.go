@@ -20,7 +20,7 @@ type Subject struct {
 // Prepare decides what each review should become. subject returns false for a
 // resource that could not be read, whose reviews are left as they are.
 func (d *Desk) Prepare(ctx context.Context, subject func(resource.Key) (Subject, bool), found Discovery) {
-	d.Notes = map[resource.Key]string{}
+	d.Notes, d.subject = map[resource.Key]string{}, subject
 	var subjects []Subject
 	for _, key := range d.Record.Select(needsReview) {
 		if s, read := subject(key); read {
@@ -132,7 +132,14 @@ func (d *Desk) clearOrphans(orphans []string) {
 func (d *Desk) Retire(settled func() bool) {
 	var changes []func()
 	for key, item := range d.Record.All() {
-		if item.Entry != nil && len(item.Entry.Offered)+len(item.Entry.Merged) > 0 && (item.Proposal == nil || !item.Proposal.Pending) {
+		offers := item.Entry != nil && len(item.Entry.Offered)+len(item.Entry.Merged) > 0
+		if !offers && item.Found == nil {
+			continue
+		}
+		if _, read := d.subject(key); !read {
+			continue // a merge may be waiting to be taken in
+		}
+		if offers && (item.Proposal == nil || !item.Proposal.Pending) {
 			if kept := retired(item); !kept.Equal(item.Entry) {
 				changes = append(changes, func() { d.Record.Update(key, func(item *record.Item) { item.Entry = kept }) })
 			}

@@ -82,7 +82,7 @@ func (d *Desk) outlived(s Subject, r *record.Review, drift resource.Values) bool
 		}
 	}
 	switch all := shown == len(drift); {
-	case r.State == record.Merged && r.Note == "":
+	case r.State == record.Merged && !r.Note:
 		return shown == 0 || !d.justEnded[r.Branch] // the merge may be newer than our fetch
 	case r.State == record.Merged && all:
 		d.Notes[s.Key] = "Its note was merged. Edit the definition by hand to match, or run: topicsync sync --restore " + s.Name

@@ -167,7 +167,7 @@ func (d *Desk) revertedContent(s Subject, undone resource.Values, since time.Tim
 		manual, err = d.edit(&c, s, facts)
 	}
 	merge := "applies the undone values again, through Git."
-	if c.note != "" {
+	if c.note {
 		merge = strings.TrimSpace("only adds a note; nothing is written to the cluster. " + manual)
 	} else if names := named(all, func(r row) bool { return r.discards(r.git, r.live) }); names != "" {
 		merge += "\n  ⚠️ Applying " + names + " again **can discard data**."
@@ -198,8 +198,8 @@ func (d *Desk) edit(c *content, s Subject, facts string) (manual string, err err
 }
 
 func (d *Desk) addNote(c *content, s Subject, text string) {
-	c.note = fmt.Sprintf(".topicsync/notes/%s/%s-%s.md", d.Cluster, slug(s.Key), digest(text)[:8])
-	c.files = map[string][]byte{c.note: []byte(text)}
+	path := fmt.Sprintf(".topicsync/notes/%s/%s-%s.md", d.Cluster, slug(s.Key), digest(text)[:8])
+	c.note, c.files = true, map[string][]byte{path: []byte(text)}
 }
 
 const discoveriesListed = 100

@@ -1,0 +1,208 @@
+package sim
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"strings"
+
+	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/resource"
+)
+
+// oracle is what really happened, kept apart from the record so that it can judge it.
+type oracle struct {
+	clusters []manifest.Cluster
+	loader   *manifest.Loader
+	catalogs map[string]*manifest.Catalog
+	parsed   map[string][]stored
+	// byProposal holds, for each tracked commit, the fields whose value a merged proposal brought.
+	byProposal map[string]map[place]bool
+	// everInGit and everByHand hold each value that a field has had there.
+	everInGit, everByHand map[fact]bool
+	// claimed holds the topics that a controller has had good reason to call its own.
+	claimed, everUnmanaged map[place]bool
+	// closed holds the branches that a person has closed, and whether with the label.
+	closed             map[string]bool
+	merged             map[string]bool
+	damaged, rewritten bool
+	writes             int
+}
+
+// place is a topic on a cluster, or one of its fields.
+type place struct{ cluster, topic, field string }
+
+type fact struct {
+	place
+	value resource.Value
+}
+
+// view is what one controller has been told during one command.
+type view struct {
+	readOnly, limited                   bool
+	forgeCalls, brokerCalls, quickReads int
+	restoring                           []string
+	lastFetch                           map[string]string
+	// passes holds the branches as each cluster's pass fetched them.
+	passes map[string]map[string]string
+	seen   map[place]*topic
+}
+
+func newOracle(clusters []manifest.Cluster) oracle {
+	return oracle{
+		clusters: clusters, loader: &manifest.Loader{}, catalogs: map[string]*manifest.Catalog{}, byProposal: map[string]map[place]bool{},
+		everInGit: map[fact]bool{}, everByHand: map[fact]bool{}, claimed: map[place]bool{}, everUnmanaged: map[place]bool{},
+		parsed: map[string][]stored{}, closed: map[string]bool{}, merged: map[string]bool{},
+	}
+}
+
+func (w *world) definitions(commit string, b *broker) *manifest.Set {
+	if w.catalogs[commit] == nil {
+		files, _ := w.repo.Files(commit)
+		catalog, err := w.loader.Load(manifest.Tree{Files: files, Read: w.repo.Read}, w.clusters)
+		if err != nil {
+			panic(err)
+		}
+		w.catalogs[commit] = catalog
+	}
+	return w.catalogs[commit].For(b.name)
+}
+
+func gitValue(set *manifest.Set, name, field string) resource.Value {
+	def := set.Definitions[topicKey(name)]
+	switch {
+	case field == resource.Exists && def == nil:
+		return resource.Absent
+	case field == resource.Exists:
+		return resource.Present
+	case def == nil:
+		return resource.Value{}
+	}
+	return def.Fields.Get(field)
+}
+
+func (w *world) noteCommit(before, after string, byProposal bool) {
+	marks := map[place]bool{}
+	if w.byProposal[after] == nil { // a force-push is a person's doing, whatever it goes back to
+		maps.Copy(marks, w.byProposal[before])
+	}
+	for _, b := range w.brokers {
+		old, set := w.definitions(before, b), w.definitions(after, b)
+		for _, name := range names {
+			for _, field := range append([]string{resource.Exists}, fields...) {
+				at, v := place{b.name, name, field}, gitValue(set, name, field)
+				if w.everInGit[fact{at, v}] = true; v != gitValue(old, name, field) {
+					marks[at] = byProposal
+				}
+			}
+			if def := set.Definitions[topicKey(name)]; def != nil {
+				at := place{cluster: b.name, topic: name}
+				w.everUnmanaged[at] = w.everUnmanaged[at] || def.Unmanaged
+				w.claimed[at] = w.claimed[at] || marks[place{b.name, name, resource.Exists}] && !def.Unmanaged
+			}
+		}
+	}
+	w.byProposal[after] = marks
+}
+
+func (w *world) touchedByHand(b *broker, name, field string, v resource.Value) {
+	w.everByHand[fact{place{b.name, name, field}, v}] = true
+}
+
+func (w *world) closedByPerson(branch string, labelled bool) {
+	w.closed[branch] = w.closed[branch] || labelled
+}
+
+// closeOf reports whether a person has ever closed a topic's proposal, and with the label.
+func (w *world) closeOf(b *broker, name string) (closed, labelled bool) {
+	for branch, label := range w.closed {
+		if strings.Contains(branch, "/drift/"+b.name+"/topic-"+strings.Trim(name, "_")+"-") {
+			return true, label
+		}
+	}
+	return false, false
+}
+
+func (c *controller) beginPass(b *broker) {
+	if c.passes == nil {
+		c.passes, c.seen = map[string]map[string]string{}, map[place]*topic{}
+	}
+	// A later cluster's pass works from the same fetch as the first, whatever has been fetched since.
+	if _, again := c.passes[b.name]; again || len(c.passes) == 0 {
+		c.passes[""] = c.lastFetch
+	}
+	c.passes[b.name] = c.passes[""]
+	maps.DeleteFunc(c.seen, func(at place, _ *topic) bool { return at.cluster == b.name })
+}
+
+func (c *controller) head(b *broker) string { return c.passes[b.name][tracked] }
+
+func (c *controller) sawCarefully(b *broker, name string, t *topic) {
+	at := place{cluster: b.name, topic: name}
+	c.seen[at] = t
+	def := c.definitions(c.head(b), b).Definitions[topicKey(name)]
+	if def == nil || def.Unmanaged {
+		return
+	}
+	optedIn := def.Adopt != nil && *def.Adopt
+	matches := true
+	for field, text := range def.Fields {
+		live := t.live()
+		matches = matches && (t == nil || field == ignored || live.Frozen[field] != "" || live.InEffect(field) == resource.Of(text))
+	}
+	if optedIn || !strings.HasPrefix(name, "_") && (matches || def.Adopt == nil && c.settings.Adopt) {
+		c.claimed[at] = true
+	}
+}
+
+// stored is a line of the record, read as any other program would read it.
+type stored struct {
+	Name, ID, Standing string
+	Declared           resource.Fields
+	Echoed             resource.Values
+	Drift              json.RawMessage
+	Intent             map[string]struct {
+		From  resource.Value
+		To    []resource.Value
+		Cause string
+	}
+	// For the history's lines.
+	Event  string
+	Fields []struct {
+		Field string
+		To    resource.Value
+	}
+}
+
+func (w *world) lines(commit, folder string) (all []stored) {
+	for _, path := range sorted(w.repo.commits[commit].tree) {
+		if !strings.HasPrefix(path, folder) {
+			continue
+		}
+		id := w.repo.commits[commit].tree[path]
+		if w.parsed[id] == nil {
+			w.parsed[id] = parseLines(w.repo.blobs[id])
+		}
+		all = append(all, w.parsed[id]...)
+	}
+	return all
+}
+
+func parseLines(data []byte) (all []stored) {
+	for text := range bytes.Lines(data) {
+		var line stored
+		if json.Unmarshal(text, &line) == nil {
+			all = append(all, line)
+		}
+	}
+	return all
+}
+
+func (w *world) recorded(commit, name string) stored {
+	for _, line := range w.lines(commit, "resources/") {
+		if line.Name == name {
+			return line
+		}
+	}
+	return stored{}
+}
