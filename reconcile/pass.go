@@ -261,7 +261,7 @@ func (p *pass) subject(key resource.Key) (review.Subject, bool) {
 
 func (p *pass) end(ctx context.Context) error {
 	if !p.write {
-		return nil
+		return p.lease.lost
 	}
 	return p.lease.release(ctx)
 }

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,8 +42,11 @@ func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
 		return nil
 	}
 	// Nothing is written to a broker before it is written to Git.
-	if err := p.lease.announce(ctx, fmt.Sprintf("Announce writes to %d of the cluster's resources", len(writes))); err != nil {
+	if err := p.lease.announce(ctx, fmt.Sprintf("Announce writes to %d of the cluster's resources", len(writes))); errors.Is(err, errContended) {
 		return err
+	} else if err != nil {
+		p.write = false // the pass goes on reading, and ends with this error
+		return nil
 	}
 	if writes, err = p.stillAsRead(ctx, writes, readAt); err != nil {
 		return err
