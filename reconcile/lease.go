@@ -27,8 +27,9 @@ type lease struct {
 	clock  Clock
 	commit string
 
-	mu   sync.Mutex
-	held bool
+	mu sync.Mutex
+	// taken is when the lease was last taken or renewed; zero if it is not held.
+	taken time.Time
 	// lost is why a save failed. After that, the pass writes nothing anywhere.
 	lost error
 	// afterSave is run by the next save that succeeds.
@@ -59,7 +60,7 @@ func (l *lease) announce(ctx context.Context, subject string) error {
 }
 
 func (l *lease) hold(ctx context.Context, subject string) error {
-	l.record.Lease, l.held = &record.Lease{Holder: l.holder, Expires: l.now().Add(leaseLength)}, true
+	l.record.Lease, l.taken = &record.Lease{Holder: l.holder, Expires: l.now().Add(leaseLength)}, l.clock.Now()
 	return l.save(ctx, subject)
 }
 
@@ -72,12 +73,19 @@ func (l *lease) proceed(ctx context.Context) error {
 		if l.lost != nil || ctx.Err() != nil {
 			return errors.Join(l.lost, ctx.Err())
 		}
-		if !l.held || l.record.Lease.Expires.Sub(l.clock.Now()) >= leaseMargin {
+		if l.taken.IsZero() || l.fresh() {
 			return nil
 		}
 		_ = l.hold(ctx, "Renew the lease") // a failure is in l.lost
 	}
 	return errors.New("pushes to Git are too slow to hold the lease")
+}
+
+// fresh goes by both clocks: the wall clock can be set back, and the monotonic one stops in a suspend.
+func (l *lease) fresh() bool {
+	now := l.clock.Now()
+	age := now.Sub(l.taken)
+	return age >= 0 && age <= leaseLength-leaseMargin && l.record.Lease.Expires.Sub(now) >= leaseMargin
 }
 
 // renewDuring keeps the lease through work that may wait long for the broker.

@@ -53,6 +53,11 @@ func (w *world) person() {
 		w.finishMoves()
 	case n < 97:
 		jump := pick(w, []time.Duration{-time.Hour, -time.Minute, time.Minute, time.Minute, 2 * time.Hour})
+		if jump > 0 {
+			w.aheadAt = w.idleMoments
+		} else if w.aheadAt == w.idleMoments && !w.quiescent() {
+			return // no lease can notice a clock that goes forward and back within one pause
+		}
 		w.count("clock jump")
 		w.note("clock: %v", jump)
 		w.now = w.now.Add(jump)

@@ -30,7 +30,9 @@ type world struct {
 	// faults is the chance of a fault at each call; overlap, of someone else acting first.
 	faults, overlap float64
 	mayDamageRecord bool
-	serial          int
+	// idleMoments counts the steps between passes, and aheadAt is the one in which the clock last went forward.
+	idleMoments, aheadAt int
+	serial               int
 
 	oracle
 	trace  []string
@@ -41,7 +43,7 @@ type world struct {
 func simulate(seed uint64) *world {
 	w := newWorld(seed)
 	for range 15 + w.rng.IntN(30) {
-		if w.chance(0.45) {
+		if w.idleMoments++; w.chance(0.45) {
 			pick(w, w.controllers).act()
 		} else {
 			w.person()

@@ -65,9 +65,8 @@ func (p *planner) looksIntended() bool {
 	for name, w := range p.entry.Intent {
 		field := p.kind.Field(name)
 		known := name != resource.Exists && p.Live.Frozen[name] == "" && !p.neverReported(field)
-		// With several attempts in flight, a field may be from one that did not set it.
-		optional := len(w.To) > 1 && !p.Live.Fields.Get(name).IsSet
-		if known && !optional && !oneOf(field, w.To, p.Live.InEffect(name)) {
+		omitted := slices.Contains(w.To, resource.Value{}) && (field.Intrinsic || !p.Live.Fields.Get(name).IsSet)
+		if known && !omitted && !oneOf(field, w.To, p.Live.InEffect(name)) {
 			return false
 		}
 	}
@@ -87,7 +86,9 @@ func (p *planner) landCreation(after resource.Live) {
 		w := intent[name]
 		sent := w.latest()
 		if live := after.Fields.Get(name); len(w.To) > 1 && oneOf(p.kind.Field(name), w.To, live) {
-			sent = live
+			sent = live // an earlier attempt may be the one that got through
+		} else if len(w.To) > 1 && p.kind.Field(name).Intrinsic && slices.Contains(w.To, resource.Value{}) {
+			continue
 		}
 		if name == resource.Exists || !sent.IsSet {
 			continue

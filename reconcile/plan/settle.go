@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"topicsync/provider"
@@ -82,9 +83,12 @@ func (p *planner) warnOfEcho(name string, after resource.Live) {
 // announced stays, since that may have reached the broker.
 func (p *planner) withdraw(refused resource.Values, reason string) {
 	p.entry.Refusal = &Refusal{Set: refused, Reason: reason, Git: p.gitFields(), Final: p.Retry}
-	for name := range refused {
-		delete(p.entry.Intent, name)
-		if p.Entry == nil {
+	_, whole := refused[resource.Exists]
+	for _, name := range slices.Collect(maps.Keys(p.entry.Intent)) {
+		if _, ok := refused[name]; !ok && !whole {
+			continue
+		}
+		if delete(p.entry.Intent, name); p.Entry == nil {
 			continue
 		}
 		if earlier, ok := p.Entry.Intent[name]; ok {

@@ -93,15 +93,32 @@ func (p *planner) announceWrites() {
 	if len(p.entry.Intent) == 0 {
 		p.entry.Memo = p.Live.Memo
 	}
+	if _, again := p.entry.Intent[resource.Exists]; again && !p.Live.Found {
+		p.announceOmissions()
+	}
 	p.step.Set = resource.Values{}
 	for name, w := range p.writes {
-		to := w.latest()
-		p.step.Set[name] = to
-		others := slices.DeleteFunc(slices.Clone(p.entry.Intent[name].To), func(v resource.Value) bool { return v == to })
-		w.To = append(others, to)
-		p.entry.Intent[name] = w
+		p.step.Set[name] = w.latest()
+		p.announce(name, w)
 	}
 	p.step.Action = p.writeAction()
+}
+
+func (p *planner) announce(name string, w Intended) {
+	to := w.latest()
+	others := slices.DeleteFunc(slices.Clone(p.entry.Intent[name].To), func(v resource.Value) bool { return v == to })
+	w.To = append(others, to)
+	p.entry.Intent[name] = w
+}
+
+// announceOmissions notes the fields that only one of two attempts at a creation sets.
+func (p *planner) announceOmissions() {
+	for _, name := range p.fieldNames() {
+		_, before := p.entry.Intent[name]
+		if _, now := p.writes[name]; before != now {
+			p.announce(name, Intended{To: []resource.Value{{}}, Cause: ByCommit, Undeclared: p.entry.Intent[name].Undeclared})
+		}
+	}
 }
 
 func (p *planner) writeAction() Action {
