@@ -29,6 +29,9 @@ func (s *Scenario) Watch(action func()) Writes {
 
 func (s *Scenario) watchBroker() func() []string {
 	s.t.Helper()
+	if s.Kafka.Emulation != nil {
+		return s.watchEmulation()
+	}
 	if !s.Kafka.LogsRequests() {
 		before := s.topicStates()
 		return func() []string { return changedKeys(before, s.topicStates()) }

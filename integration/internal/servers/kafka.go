@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"topicsync/provider/kafka/kafkatest"
 )
 
 // The variables that name a Kafka which already runs.
@@ -55,6 +57,8 @@ type KafkaOptions struct {
 type Kafka struct {
 	Addresses []string  // plaintext listeners
 	Brokers   []*Broker // in order of ID; empty for a cluster that was already running
+
+	Emulation *kafkatest.Cluster // set if an emulation stands in for the brokers
 
 	dir      string
 	requests *requestLog
