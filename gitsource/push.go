@@ -120,6 +120,10 @@ func (m *Mirror) settle(ctx context.Context, p push, failure error) error {
 	case current != p.from:
 		return ErrMoved
 	}
+	if strings.Contains(failure.Error(), ".lock': File exists") {
+		return fmt.Errorf("%w. If this lasts, a push that was cut short has left that lock file on the Git server, "+
+			"and the server's administrator must remove it", failure)
+	}
 	return fmt.Errorf("%w. topicsync needs write access to the repository, and no rule may keep it from creating, "+
 		"force-pushing or deleting branches under %s", failure, m.prefix)
 }
