@@ -23,7 +23,8 @@ func (s *Scenario) command(ctx context.Context, args ...string) *exec.Cmd {
 	s.t.Helper()
 	path, err := binary()
 	s.Must(err)
-	cmd := exec.CommandContext(ctx, path, slices.Concat(args, []string{"--config", s.configFile()})...)
+	words := slices.Concat(s.launcher, []string{path}, args, []string{"--config", s.configFile()})
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Dir = s.dir
 	cmd.Env = append(environment(), s.env...)
 	return cmd
@@ -88,6 +89,8 @@ func (s *Scenario) Deploy(files ...File) {
 
 // A Controller is topicsync run, in the background.
 type Controller struct {
+	Address string // where it serves HTTP
+
 	s       *Scenario
 	process *servers.Process
 }
@@ -96,6 +99,9 @@ type Controller struct {
 func (s *Scenario) Run(flags ...string) *Controller {
 	s.t.Helper()
 	s.Configure("schedule", "@every 1s")
+	address, err := servers.FreeAddress()
+	s.Must(err)
+	s.Configure("listen", address)
 	log, err := os.CreateTemp(s.dir, "run-*.log")
 	s.Must(err)
 	defer log.Close()
@@ -110,7 +116,7 @@ func (s *Scenario) Run(flags ...string) *Controller {
 		s.Must(err)
 		s.t.Logf("topicsync run:\n%s", text)
 	})
-	return &Controller{s: s, process: process}
+	return &Controller{Address: address, s: s, process: process}
 }
 
 // Await is Scenario.Await, but ends the test at once if the controller exits.

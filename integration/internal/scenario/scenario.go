@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.yaml.in/yaml/v4"
 
+	"topicsync/gitsource/forge/forgetest"
 	"topicsync/integration/internal/servers"
 )
 
@@ -38,6 +39,9 @@ type Scenario struct {
 	topics  []*Topic
 	project string // owner/name on Gitea
 	proxy   *proxy
+	github  *forgetest.GitHub
+	// launcher is the command, if any, that topicsync is started through.
+	launcher []string
 }
 
 // An Option changes how New sets a scenario up.
@@ -78,9 +82,12 @@ func New(t testing.TB, options ...Option) *Scenario {
 		option(s)
 	}
 	s.joinKafka()
-	if s.local {
+	switch {
+	case s.local:
 		s.hostLocally()
-	} else {
+	case s.github != nil:
+		s.hostOnGitHub()
+	default:
 		s.hostOnGitea()
 	}
 	return s
