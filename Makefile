@@ -3,13 +3,15 @@ export CGO_ENABLED := 0
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PREFIX ?= /usr/local
 BROKERS ?= 1
+FUZZTIME ?= 3s
+KILLS ?= 100
 
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
 
 # $(call need,PROGRAM,ADVICE) stops with the advice if the program is missing.
 need = @command -v $(1) >/dev/null || { echo "$(1) is not on the PATH. $(2)" >&2; exit 1; }
 
-.PHONY: build demo test bench lint install servers clean
+.PHONY: build demo test fuzz soak-real bench lint install servers clean
 
 build:
 	$(call need,go,Install Go: https://go.dev/dl)
@@ -22,6 +24,16 @@ demo: build
 # Integration tests mostly wait, so more of them run at once than there are cores.
 test:
 	go test -count=1 -parallel=8 -timeout=15m $(TESTFLAGS) ./...
+
+# Go fuzzes one target at a time.
+fuzz:
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z0-9_]*' . | while IFS=': ' read -r file _ target; do \
+		echo "$$target"; \
+		go test -run='^$$' -fuzz="^$$target\$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=100x "$$(dirname "$$file")" || exit; \
+	done
+
+soak-real:
+	go test -count=1 -timeout=2h -v -run='^TestKilledWhileApplying$$' ./integration -kills=$(KILLS) -kill-seed=0 $(TESTFLAGS)
 
 bench: build
 	go build -o bin/ ./integration/bench ./integration/bench/floor
