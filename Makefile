@@ -11,7 +11,7 @@ SCRIPTS = .ci/run $(shell git ls-files '*.sh')
 # $(call need,PROGRAM,ADVICE) stops with the advice if the program is missing.
 need = @command -v $(1) >/dev/null || { echo "$(1) is not on the PATH. $(2)" >&2; exit 1; }
 
-.PHONY: build demo test fuzz soak-real bench lint install servers clean
+.PHONY: build demo test fuzz soak planted soak-real bench lint install servers clean
 
 build:
 	$(call need,go,Install Go: https://go.dev/dl)
@@ -31,6 +31,12 @@ fuzz:
 		echo "$$target"; \
 		go test -run='^$$' -fuzz="^$$target\$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=100x "$$(dirname "$$file")" || exit; \
 	done
+
+soak:
+	go test -count=1 -timeout=3h -v -run='^TestPromises' ./integration/sim -schedules=100000
+
+planted:
+	go test -count=1 -timeout=1h -v -run='^TestPlanted' ./integration/sim -plant
 
 soak-real:
 	go test -count=1 -timeout=2h -v -run='^TestKilledWhileApplying$$' ./integration -kills=$(KILLS) -kill-seed=0 $(TESTFLAGS)

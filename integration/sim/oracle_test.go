@@ -93,6 +93,9 @@ func (w *world) noteCommit(before, after string, byProposal bool) {
 				at, v := place{b.name, name, field}, gitValue(set, name, field)
 				if w.everInGit[fact{at, v}] = true; v != gitValue(old, name, field) {
 					marks[at] = byProposal
+					// A person who edits a discovered definition has asked for the topic too.
+					whole := place{b.name, name, resource.Exists}
+					marks[whole] = marks[whole] && byProposal
 				}
 			}
 			if def := set.Definitions[topicKey(name)]; def != nil {

@@ -69,6 +69,8 @@ func (p *planner) compareField(name string) {
 		p.resend(diff, earlier)
 	case unsettled:
 		p.overwrite(diff, ByConflict)
+	case field.CreateOnly && declared.IsSet && !git.IsSet && !echoed.IsSet && e.Standing == Owned:
+		p.write(diff, ByCommit) // it was never reported, so that it reads as unset proves nothing
 	case field.Equal(live, wanted):
 		p.agree(name, git, live)
 	case !gitChanged && !liveChanged:

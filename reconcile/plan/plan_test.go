@@ -75,6 +75,7 @@ func TestDecide(t *testing.T) {
 		{name: "fewer partitions block only themselves", git: "partitions=4 " + r14, declared: "partitions=8", echoed: "partitions=8", live: "partitions=8", want: Blocked, action: Update, set: r14, note: "has 8 partitions"},
 		{name: "omitted partitions are not managed", live: "partitions=9 replicationFactor=3", want: InSync},
 		{name: "partitions declared for the first time", git: "partitions=12", live: "partitions=9", want: Pending, action: Update, set: "partitions=12"},
+		{name: "create-only key removed", declared: "redpanda.remote.readreplica=a", want: Blocked, note: "only be set at creation"},
 		{name: "create-only key", git: "redpanda.remote.readreplica=b", declared: "redpanda.remote.readreplica=a", want: Blocked, note: "only be set at creation"},
 
 		{name: "hand edit is drift", git: r7, declared: r7, echoed: r7, live: r30, want: Drifted},

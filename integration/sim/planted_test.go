@@ -1,0 +1,69 @@
+package sim
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var plant = flag.Bool("plant", false, "build the simulation with each planted bug, and expect it to be caught")
+
+// planted holds a bug against each promise, as an edit to the real source.
+var planted = []struct {
+	promise             int
+	bug, file, from, to string
+}{
+	{1, "deletes without onRemove", "removal.go", "def != nil && def.DeleteOnRemove &&", "def != nil &&"},
+	{2, "adopts what differs", "plan/ownership.go", "return p.Defaults.Adopt", "return true"},
+	{3, "writes before the intent is pushed", "settle.go", "if err := p.lease.announce(", "if err := func(context.Context, string) error { return nil }("},
+	{4, "forgets the intent after a crash", "plan/fields.go", "p.recoverWrite(field)", "delete(e.Intent, name)"},
+	{5, "takes unreadable for absent", "plan/plan.go", `case p.Live.Unreadable != "":`, "case false:"},
+	{6, "adoption skips the data guard", "plan/entry.go", "c == ByAdoption || c == ByConflict", "c == ByConflict"},
+	{7, "a broken file stops the cluster", "pass.go", "p.write && p.heldByAnother()", "p.write && (p.heldByAnother() || len(p.set.Broken) > 0)"},
+	{8, "sends a refused write for ever", "plan/writes.go", "len(held) == 0 || p.Retry", "true || p.Retry"},
+	{9, "treats a merged proposal as a commit", "plan/fields.go", "\tp.acceptOffered()\n", ""},
+	{10, "plan saves the record", "pass.go", "if !p.write {\n\t\treturn nil\n\t}\n\treturn p.lease.release", "return p.lease.release"},
+	{11, "reads topics one by one", "pass.go", "undefined := p.undefined()", "undefined := p.undefined()\nfor i := range rest {\n_, _ = p.read(ctx, rest[i:i+1], false)\n}"},
+}
+
+// TestPlantedBugs shows that the simulation can fail. Each bug costs a build, so
+// without -plant it only checks that the edits still fit the source.
+func TestPlantedBugs(t *testing.T) {
+	for _, p := range planted {
+		t.Run(fmt.Sprintf("%d %s", p.promise, p.bug), func(t *testing.T) {
+			path, _ := filepath.Abs(filepath.Join("../../reconcile", p.file))
+			source, err := os.ReadFile(path)
+			if err != nil || !strings.Contains(string(source), p.from) {
+				t.Fatalf("%s no longer holds %q (%v). Update the planted bug", p.file, p.from, err)
+			}
+			if !*plant {
+				return
+			}
+			overlay := writeOverlay(t, path, strings.Replace(string(source), p.from, p.to, 1))
+			out, _ := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", overlay, "-run", "^TestPromises", ".", "-promise", fmt.Sprint(p.promise)).CombinedOutput()
+			caught := regexp.MustCompile(fmt.Sprintf(`promise %d is broken.*\n.*`, p.promise)).Find(out)
+			if caught == nil {
+				t.Fatalf("it was not caught:\n%.2000s", out)
+			}
+			t.Logf("%s", caught)
+		})
+	}
+}
+
+func writeOverlay(t *testing.T, path, source string) string {
+	dir := t.TempDir()
+	edited, overlay := filepath.Join(dir, "edited.go"), filepath.Join(dir, "overlay.json")
+	mapping, _ := json.Marshal(map[string]any{"Replace": map[string]string{path: edited}})
+	for file, data := range map[string][]byte{edited: []byte(source), overlay: mapping} {
+		if err := os.WriteFile(file, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return overlay
+}
