@@ -27,10 +27,11 @@ func TestFilePastALimitStopsNoOther(t *testing.T) {
 	s.Deploy(hidden.Definition(weekly + "onRemove: delete\n"))
 	expectIntact := stock(t, hidden)
 	refused := map[string]scenario.File{
-		"32 MiB":          hidden.Definition(strings.Repeat("# A long comment\n", 2<<20)),
-		"64 levels":       s.Topic("deep").Definition("config: " + strings.Repeat("[", 100_000)),
-		"aliases":         s.Topic("bomb").Definition(aliasBomb()),
-		"keys and values": s.Topic("wide").Definition("clusters: [" + strings.Repeat("a, ", 1_000_000) + "]\n"),
+		"32 MiB":           hidden.Definition(strings.Repeat("# A long comment\n", 2<<20)),
+		"64 levels":        s.Topic("deep").Definition("config: " + strings.Repeat("[", 100_000)),
+		"250000 documents": s.Topic("many").Definition(strings.Repeat("---\na: 1\n", 250_001)),
+		"aliases":          s.Topic("bomb").Definition(aliasBomb()),
+		"keys and values":  s.Topic("wide").Definition("clusters: [" + strings.Repeat("a, ", 1_000_000) + "]\n"),
 	}
 	files := []scenario.File{refunds.Definition(weekly)}
 	for _, file := range refused {

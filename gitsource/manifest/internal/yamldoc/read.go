@@ -19,6 +19,7 @@ const (
 )
 
 var (
+	errTooMany  = fmt.Errorf("this file has more than %d documents, which is the limit. Split it", MaxDocuments)
 	errTooDeep  = fmt.Errorf("this is nested more than %d levels deep, which is the limit. Flatten it, or move the file out of the definitions' path", MaxDepth)
 	errTooLarge = fmt.Errorf("this document is over the limit of about %d keys and values. Split it with --- lines, or move the file out of the definitions' path", MaxNodes)
 )
@@ -43,6 +44,9 @@ type Document struct {
 // Read calls visit with each document in turn, empty ones too, and holds only one in memory at a time.
 func Read(text string, visit func(Document)) *Error {
 	text = forParser(text)
+	if line := excessMarker(text); line > 0 {
+		return &Error{Line: line, Message: errTooMany.Error()}
+	}
 	source := &meteredReader{rest: text}
 	loader, err := yaml.NewLoader(source, depthLimit)
 	if err != nil {
@@ -60,7 +64,7 @@ func Read(text string, visit func(Document)) *Error {
 		case err != nil:
 			return explain(err, text)
 		case count == MaxDocuments:
-			return &Error{Line: raw.Line, Message: fmt.Sprintf("this file has more than %d documents, which is the limit. Split it", MaxDocuments)}
+			return &Error{Line: raw.Line, Message: errTooMany.Error()}
 		}
 		document, failure := nodes.document(&raw)
 		if failure != nil {
@@ -68,6 +72,21 @@ func Read(text string, visit func(Document)) *Error {
 		}
 		visit(document)
 	}
+}
+
+// excessMarker returns the line of the first --- past the limit, or 0. It spares
+// the seconds that parsing up to there would take.
+func excessMarker(text string) int {
+	number, markers := 0, 0
+	for line := range strings.Lines(text) {
+		number++
+		if rest, found := strings.CutPrefix(line, "---"); found && (rest == "" || rest[0] <= ' ') {
+			if markers++; markers > MaxDocuments {
+				return number
+			}
+		}
+	}
+	return 0
 }
 
 var depthLimit = yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(func(depth int, _ *yaml.DepthContext) error {
