@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -201,9 +202,15 @@ func (g *Gitea) addUser(ctx context.Context, program, name string) (User, error)
 	if err != nil {
 		return User{}, err
 	}
-	out = strings.TrimSpace(out)
-	return User{Name: name, Token: out[strings.LastIndex(out, "\n")+1:]}, nil
+	token := tokenLine.FindString(out)
+	if token == "" {
+		return User{}, errors.New("gitea printed no token for " + name)
+	}
+	return User{Name: name, Token: token}, nil
 }
+
+// Gitea's log lines can come before or after the token.
+var tokenLine = regexp.MustCompile(`(?m)^[0-9a-f]{40}$`)
 
 var errNotOurs = errors.New("this Gitea was already running; use StartGitea for one to stop and start")
 
