@@ -31,13 +31,10 @@ func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
 	p.limitDeletes(subjects)
 	p.retryRefused(ctx, subjects)
 
-	var writes []review.Subject
 	for _, s := range subjects {
 		p.keep(s)
-		if len(s.Step.Set) > 0 {
-			writes = append(writes, s)
-		}
 	}
+	writes := slices.DeleteFunc(subjects, func(s review.Subject) bool { return len(s.Step.Set) == 0 })
 	if len(writes) == 0 || !p.write {
 		return nil
 	}
@@ -123,6 +120,7 @@ func (p *pass) apply(ctx context.Context, writes []review.Subject) error {
 		s.Step = plan.Settle(s.Input, s.Step, results[i])
 		p.unfinished = p.unfinished || len(results[i].Failed) > 0
 		p.keep(s)
+		writes[i], changes[i] = review.Subject{}, provider.Change{} // a large commit need not hold each step twice
 	}
 	return p.lease.proceed(ctx)
 }

@@ -10,6 +10,7 @@ import (
 )
 
 func main() {
+	paceCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal lets the pass record what it did; a second ends the process at once.
 	context.AfterFunc(ctx, stop)
