@@ -36,10 +36,7 @@ func (p finishedPass) started() time.Time { return p.Time.Add(-p.Took) }
 // over. The schedule leaves room between passes for the floor's read.
 func (s *stage) withController(ctx context.Context, use func(*controller) error) (usage, error) {
 	s.progress.say("starting the controller on %s topics", showCount(len(s.names)))
-	read, err := s.timeWarmFloor(ctx)
-	if err == nil {
-		err = s.configure(max(3*read, 500*time.Millisecond))
-	}
+	err := s.configure(max(3*s.fastestRead, time.Second))
 	if err != nil {
 		return usage{}, err
 	}

@@ -19,6 +19,7 @@ const (
 	growthRole   = "in-memory"
 	growthFactor = 10
 	growthLimit  = 12
+	growthRounds = 2
 )
 
 // growthSamples is what the processes of one size took.
@@ -44,7 +45,7 @@ func (b *bench) growth(ctx context.Context) error {
 		measurements = append(measurements, func() (time.Duration, error) { return b.sampleGrowth(ctx, repo, size, &samples[i]) })
 	}
 	span := showCount(sizes[0]) + " to " + showCount(sizes[1])
-	if _, err := b.interleave(b.slowRepeats(), span, measurements...); err != nil {
+	if _, err := b.interleave(min(b.repeats, growthRounds), span, measurements...); err != nil {
 		return err
 	}
 	b.addRatio("Growth, "+span+": first pass", samples[1].First, samples[0].First, growthLimit)

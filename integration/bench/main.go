@@ -23,9 +23,8 @@ type benchmark struct {
 	run  func(*bench, context.Context) error
 }
 
-// benchmarks runs in this order, so that the large cluster is made last and slows no other.
+// benchmarks runs in this order, so that the small cluster's writes come before the large one is made.
 var benchmarks = []benchmark{
-	{"growth", (*bench).growth},
 	{"create", (*bench).create},
 	{"change", (*bench).change},
 	{"topicctl", (*bench).topicctl},
@@ -34,6 +33,7 @@ var benchmarks = []benchmark{
 	{"fill", (*bench).fill},
 	{"commit", (*bench).commit},
 	{"memory", (*bench).memory},
+	{"growth", (*bench).growth},
 }
 
 // roles are what this program does when it starts itself as a child.
@@ -75,7 +75,7 @@ func run() error {
 	flag.StringVar(&b.bin, "bin", "bin", "the `folder` that holds topicsync and floor")
 	flag.IntVar(&b.small, "small", 1000, "topics in the small cluster")
 	flag.IntVar(&b.large, "large", 10000, "topics in the large cluster; growth goes from this to ten times it")
-	flag.IntVar(&b.repeats, "repeats", 7, "measurements behind each median; the slow benchmarks take at most 3")
+	flag.IntVar(&b.repeats, "repeats", 5, "measurements behind each median; the slow benchmarks take fewer")
 	flag.BoolVar(&b.hold, "hold", false, "keep the clusters afterwards, to profile against, until Ctrl-C")
 	flag.Parse()
 	chosen, err := choose(*only)

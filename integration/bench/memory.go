@@ -16,9 +16,10 @@ func (b *bench) memory(ctx context.Context) error {
 			measured: showBytes(used.Peak), target: "≤ " + showBytes(memoryLimit), met: used.Peak <= memoryLimit,
 		})
 	}
+	const commits = 2
 	running, err := s.withController(ctx, func(c *controller) error {
-		for round := range b.slowRepeats() {
-			b.progress.say("commit %d of %d", round+1, b.slowRepeats())
+		for round := range commits {
+			b.progress.say("commit %d of %d", round+1, commits)
 			if err := s.repo.define(ctx, 1, s.newValue()); err != nil {
 				return err
 			}

@@ -28,6 +28,8 @@ type stage struct {
 	issued int
 	// filled is what the sync that created the topics took.
 	filled usage
+	// fastestRead is the floor's best time so far.
+	fastestRead time.Duration
 }
 
 // filledStage returns the run's one cluster of that size, which the binary fills at first use.
@@ -52,12 +54,28 @@ func (b *bench) filledStage(ctx context.Context, size int) (*stage, error) {
 		return nil, err
 	}
 	b.stages[size] = s
-	return s, s.client.Check(ctx, s.names)
+	return s, s.warmUp(ctx)
+}
+
+// warmUp reads until Java has had the chance to compile the broker's side of it.
+func (s *stage) warmUp(ctx context.Context) error {
+	const topicsRead = 20_000
+	s.progress.say("warming Kafka up")
+	for range min(max(topicsRead/len(s.names), 2), 20) {
+		if _, err := s.timeWarmFloor(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *bench) emptyStage(ctx context.Context, size int) (s *stage, stop func(), err error) {
 	b.progress.say("starting Kafka")
-	// The tests' broker has one network thread; Kafka's default is three.
+	// The tests' broker has one network thread and no optimising compiler. A slow
+	// broker would hide our own time, so this one has the defaults of Kafka and Java.
+	if err := os.Setenv("_JAVA_OPTIONS", "-XX:TieredStopAtLevel=4"); err != nil {
+		return nil, nil, err
+	}
 	kafka, err := servers.StartKafka(ctx, servers.KafkaOptions{Heap: "2g", Properties: map[string]string{"num.network.threads": "3"}})
 	if err != nil {
 		return nil, nil, err
@@ -141,5 +159,9 @@ func (s *stage) timeFloor(ctx context.Context, work, value string) (time.Duratio
 func (s *stage) timeWarmFloor(ctx context.Context) (time.Duration, error) {
 	started := time.Now()
 	err := s.client.Check(ctx, s.names)
-	return time.Since(started), err
+	took := time.Since(started)
+	if s.fastestRead == 0 || took < s.fastestRead {
+		s.fastestRead = took
+	}
+	return took, err
 }

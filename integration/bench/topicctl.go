@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"topicsync/integration/bench/internal/floor"
@@ -32,7 +33,7 @@ func (b *bench) topicctl(ctx context.Context) error {
 		func() (time.Duration, error) { return s.timeFloor(ctx, "check", "") },
 		func() (time.Duration, error) {
 			used, _, err := b.execute(ctx, slices.Concat([]string{program, "check"}, arguments)...)
-			if used.ExitCode == 1 {
+			if err != nil && strings.Contains(err.Error(), "Check failed for") {
 				// It takes Kafka 4's cluster-wide min.insync.replicas for a difference on every topic.
 				return used.Time, nil
 			}
