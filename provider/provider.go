@@ -33,6 +33,14 @@ type Provider interface {
 	Close()
 }
 
+// Vetoer is a Provider that knows of changes which its broker would accept and
+// must not be sent, such as one that locks topicsync out.
+type Vetoer interface {
+	// Veto is asked at plan time, and writes nothing. It returns, in order, why
+	// each change must not be made, or "".
+	Veto(ctx context.Context, changes []Change) []string
+}
+
 // Inventory is what a cluster holds.
 type Inventory struct {
 	// ClusterID is empty if the broker has none.

@@ -30,6 +30,7 @@ func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
 	}
 	p.limitDeletes(subjects)
 	p.retryRefused(ctx, subjects)
+	p.applyVetoes(ctx, subjects)
 
 	for _, s := range subjects {
 		p.keep(s)
@@ -110,7 +111,7 @@ func (p *pass) stillAsRead(ctx context.Context, writes []review.Subject, readAt 
 func (p *pass) apply(ctx context.Context, writes []review.Subject) error {
 	changes := make([]provider.Change, len(writes))
 	for i, s := range writes {
-		changes[i] = provider.Change{Key: s.Key, Set: s.Step.Set, Before: s.Live, Memo: s.Step.Entry.Memo}
+		changes[i] = changeOf(s)
 	}
 	var results []provider.Result
 	p.lease.renewDuring(ctx, func() {

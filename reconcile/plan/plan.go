@@ -27,6 +27,8 @@ type Input struct {
 	Discovered bool
 	// Obstacle is why the resource cannot be created, if something is in its way.
 	Obstacle string
+	// Veto is why none of the writes that it needs may be sent.
+	Veto string
 	// Restore says that a person asked for Git's values, whatever they discard.
 	Restore bool
 	// Retry says that the writes which the broker refused have now passed its check.
@@ -159,6 +161,7 @@ func (p *planner) happened(what Happening, field string, from, to resource.Value
 
 // finish turns the writes into an intent, and keeps Input.Entry itself if nothing changed.
 func (p *planner) finish() Step {
+	p.holdVetoed()
 	p.holdRefused()
 	p.step.Eventually = p.step.Status
 	if len(p.writes) > 0 {

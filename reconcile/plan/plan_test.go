@@ -20,6 +20,7 @@ func recreated(in *Input) { in.Live.ID = "id-2" }
 func released(in *Input)  { in.Definition = nil }
 func deleted(in *Input)   { in.Definition, in.Removal.Delete = nil, true }
 func confirmed(in *Input) { in.Entry.Confirmed = true }
+func veto(in *Input)      { in.Veto = "vetoed" }
 func hidden(in *Input)    { in.Live = resource.Live{Unreadable: "not authorised"} }
 func moving(in *Input)    { in.Live.Frozen = map[string]string{resource.ReplicationFactor: "moving"} }
 
@@ -106,6 +107,8 @@ func TestDecide(t *testing.T) {
 		{name: "conflict with sync --restore", git: r14, declared: r7, echoed: r7, live: r30, with: with{restore}, want: Pending, action: Update, set: r14, undone: r30},
 
 		{name: "new topic", git: r7, with: with{noRecord, gone}, want: Pending, action: Create, set: "exists=true " + r7},
+		{name: "vetoed creation", git: r7, with: with{noRecord, gone, veto}, want: Blocked, note: "vetoed"},
+		{name: "vetoed commit", git: r14, declared: r7, echoed: r7, live: r7, with: with{veto, restore}, want: Blocked, note: "vetoed"},
 		{name: "colliding name", with: with{noRecord, gone, func(in *Input) { in.Obstacle = "in the way" }}, want: Blocked, note: "in the way"},
 		{name: "deleted by hand", git: r7, declared: r7, echoed: r7, with: with{gone}, want: Drifted},
 		{name: "recreation puts overrides back", git: r7, declared: r7, echoed: r7 + " " + compact, with: with{gone, revert}, want: Pending, action: Restore, set: "exists=true " + r7 + " " + compact, undone: "exists=false"},

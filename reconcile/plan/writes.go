@@ -64,6 +64,22 @@ func (p *planner) gitFields() resource.Fields {
 	return orNil(p.Definition.Fields)
 }
 
+func (p *planner) holdVetoed() {
+	if p.Veto == "" || len(p.writes) == 0 {
+		return
+	}
+	p.writes = nil
+	for i, diff := range p.step.Diffs {
+		if diff.Outcome == Write {
+			p.step.Diffs[i].Outcome = Block
+		}
+	}
+	p.report(Blocked, "", "%s", p.Veto)
+	if p.entry.Standing == Creating && len(p.entry.Intent) == 0 {
+		p.entry = nil
+	}
+}
+
 // holdRefused takes out the writes that the broker has refused already, so that nothing loops.
 func (p *planner) holdRefused() {
 	if p.entry == nil || p.entry.Refusal == nil || p.Live.Unreadable != "" {

@@ -1,0 +1,37 @@
+package reconcile
+
+import (
+	"context"
+
+	"topicsync/provider"
+	"topicsync/reconcile/internal/review"
+	"topicsync/reconcile/plan"
+)
+
+// applyVetoes blocks the writes that the provider knows must not be sent.
+func (p *pass) applyVetoes(ctx context.Context, subjects []review.Subject) {
+	vetoer, ok := p.Provider.(provider.Vetoer)
+	if !ok {
+		return
+	}
+	var writing []*review.Subject
+	var changes []provider.Change
+	for i := range subjects {
+		if s := &subjects[i]; len(s.Step.Set) > 0 {
+			writing, changes = append(writing, s), append(changes, changeOf(*s))
+		}
+	}
+	if len(changes) == 0 {
+		return
+	}
+	for i, reason := range vetoer.Veto(ctx, changes) {
+		if s := writing[i]; reason != "" {
+			s.Veto = reason
+			s.Step = plan.Decide(s.Input)
+		}
+	}
+}
+
+func changeOf(s review.Subject) provider.Change {
+	return provider.Change{Key: s.Key, Set: s.Step.Set, Before: s.Live, Memo: s.Step.Entry.Memo}
+}
