@@ -39,6 +39,9 @@ func takeVerdict(e *plan.Entry, r *record.Review) {
 	case record.Rejected:
 		e.Rejected, e.Confirmed = maps.Clone(r.Shown), false
 	case record.Merged:
+		if r.Pending {
+			return // it is not known which of two commits was merged, so only Git's values speak
+		}
 		if !r.Note {
 			e.Merged = maps.Clone(r.Shown)
 		}
