@@ -29,6 +29,9 @@ type Range struct{ Min, Max int64 }
 func atLeast(lowest int64) *Range   { return &Range{lowest, math.MaxInt64} }
 func int32From(lowest int64) *Range { return &Range{lowest, math.MaxInt32} }
 
+// Condition is a value of a field.
+type Condition struct{ Field, Is string }
+
 // Field describes one field of a kind.
 type Field struct {
 	Name    string
@@ -36,6 +39,11 @@ type Field struct {
 	Type    Type
 	Range   *Range
 	Choices []string
+	// Unit is how many milliseconds or bytes the broker counts as one, if not 1.
+	// Digits are in that unit, and a value written in another is rounded up to it.
+	Unit int64
+	// Group is shared by fields that the broker only holds together. See Live.Implied.
+	Group string
 
 	// Intrinsic fields always have a value, so a definition that omits one leaves it unmanaged.
 	Intrinsic bool
@@ -53,6 +61,10 @@ type Field struct {
 	// Discards reports whether changing the value in effect can discard data.
 	// An unset value is one that is not known.
 	Discards func(from, to Value) bool
+	// DiscardsUnder limits Discards to when another field has, or may have, some value.
+	DiscardsUnder *Condition
+	// Akin reports whether another tool writes that live value for the declared one, so that it can be adopted.
+	Akin func(declared, live Value) bool
 }
 
 // Parse turns a value as a person wrote it into its canonical form, in the
@@ -74,8 +86,16 @@ func (f *Field) Parse(written string) (string, error) {
 	return text, nil
 }
 
+func (f *Field) unit() int64 { return max(f.Unit, 1) }
+
+// inBaseUnit returns a positive value in milliseconds or bytes, if that fits.
+func (f *Field) inBaseUnit(text string) (int64, bool) {
+	n, err := strconv.ParseInt(text, 10, 64)
+	return n * f.unit(), err == nil && n > 0 && n <= math.MaxInt64/f.unit()
+}
+
 func (f *Field) parseWhole(text string) (string, error) {
-	n, err := parseQuantity(text, f.Type)
+	n, err := parseQuantity(text, f.Type, f.unit())
 	if err != nil {
 		return "", err
 	}
@@ -193,7 +213,7 @@ func (f *Field) Human(v Value) string {
 	if !v.IsSet {
 		return "unset"
 	}
-	if n, err := strconv.ParseInt(v.Text, 10, 64); err == nil && n > 0 {
+	if n, ok := f.inBaseUnit(v.Text); ok {
 		switch f.Type {
 		case Duration:
 			return inLargestUnit(n, shownDurations)
@@ -207,12 +227,13 @@ func (f *Field) Human(v Value) string {
 // SpellLike spells a value in the style of the text it replaces: digits stay
 // digits, and a unit is kept where the new value is a whole number of it.
 func (f *Field) SpellLike(text, previous string) string {
-	n, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || n <= 0 || f.Type != Duration && f.Type != Size {
+	n, ok := f.inBaseUnit(text)
+	if !ok || f.Type != Duration && f.Type != Size {
 		return text
 	}
 	previous = strings.TrimSpace(previous)
-	if _, err := parseNumber(previous); err == nil {
+	// Under a unit, 0 and -1 are words that every style uses.
+	if was, err := parseNumber(previous); err == nil && (f.Unit == 0 || was.Sign() > 0) {
 		return text
 	}
 	if spelt, ok := inUnitOf(n, previous, f.Type); ok {

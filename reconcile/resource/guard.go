@@ -37,3 +37,20 @@ func addsMember(from, to Value) bool {
 func turnsOff(from, to Value) bool {
 	return !strings.EqualFold(from.Text, "false") && !strings.EqualFold(to.Text, "true")
 }
+
+// lowersExpiry is for times after which data goes, in which 0 means never.
+func lowersExpiry(from, to Value) bool {
+	unlimited := func(v Value) Value {
+		if v.Text == "0" {
+			return Of("-1")
+		}
+		return v
+	}
+	return lowersLimit(unlimited(from), unlimited(to))
+}
+
+func dropsMember(from, to Value) bool { return addsMember(to, from) }
+
+func becomes(harmful string) func(from, to Value) bool {
+	return func(from, to Value) bool { return from.Text != harmful && (to.Text == harmful || !to.IsSet) }
+}

@@ -16,6 +16,13 @@ type Kind struct {
 	// Other describes a field that Fields does not list, such as a vendor's
 	// setting. It returns nil if the kind can have no such field.
 	Other func(name string) *Field
+	// Maps lists the sections whose keys are the user's own, such as roles. Each
+	// describes its entries, and Other answers for the field "<Name>.<key>".
+	Maps []*Field
+	// Piecemeal kinds are created bare and then given their fields, so a creation can be half done.
+	Piecemeal bool
+	// Normalize returns the full form of a name, which is the one that CheckName takes.
+	Normalize func(name string) string
 	// CheckName says why a name is illegal, or returns nil.
 	CheckName func(name string) error
 	// Owner names the software that such a resource belongs to by convention, or returns "".
@@ -26,7 +33,7 @@ type Kind struct {
 	byName map[string]*Field
 }
 
-var kinds = []*Kind{Topic}
+var kinds = []*Kind{Topic, PulsarTenant, PulsarNamespace, PulsarTopic}
 
 // Kinds returns every kind, parents before their children.
 func Kinds() []*Kind { return kinds }
@@ -48,7 +55,10 @@ func describe(k Kind) *Kind {
 		k.byName[field.Name] = field
 	}
 	if k.Other == nil {
-		k.Other = func(string) *Field { return nil }
+		k.Other = mapEntries(k.Maps)
+	}
+	if k.Normalize == nil {
+		k.Normalize = func(name string) string { return name }
 	}
 	if k.Owner == nil {
 		k.Owner = func(string) string { return "" }
@@ -57,6 +67,19 @@ func describe(k Kind) *Kind {
 		k.Fold = func(name string) string { return name }
 	}
 	return &k
+}
+
+func mapEntries(sections []*Field) func(name string) *Field {
+	return func(name string) *Field {
+		for _, section := range sections {
+			if key, ok := strings.CutPrefix(name, section.Name+"."); ok && key != "" {
+				entry := *section
+				entry.Name = name
+				return &entry
+			}
+		}
+		return nil
+	}
 }
 
 // Known returns the listed field of that name, or nil.

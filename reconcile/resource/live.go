@@ -18,6 +18,16 @@ type Live struct {
 	Frozen map[string]string
 	// Fixed gives the reason for each field that this cluster cannot change in place.
 	Fixed map[string]string
+	// Implied marks the values in Fields that the broker would hold though nobody
+	// had named them, such as the other half of a Group. Each is as good as unset.
+	Implied map[string]bool
+	// Unfit gives the reason for each field whose declared value, or absence,
+	// this cluster must not be given. Nothing is then written to the resource.
+	Unfit map[string]string
+	// Lapsed, when not empty, says that the broker itself may have removed the resource, and how to stop that.
+	Lapsed string
+	// Loss says what deleting the resource would lose, if that was asked and is known.
+	Loss string
 	// Memo is opaque provider state from before a write, such as which throttles
 	// were already set. It is kept in the intent and comes back with the change.
 	Memo string

@@ -84,24 +84,37 @@ func commaError(text string) error {
 	return fmt.Errorf("%q is ambiguous: the comma could be a decimal comma or group digits. Use a point for decimals and _ to group digits", text)
 }
 
-// parseQuantity reads an Integer, Duration or Size as a whole number of its base unit.
-func parseQuantity(text string, t Type) (int64, error) {
+// parseQuantity reads an Integer, Duration or Size as a whole number of the broker's unit.
+func parseQuantity(text string, t Type, unit int64) (int64, error) {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil && !octalPattern.MatchString(text) {
 		return n, nil
 	}
 	n, err := parseNumber(text)
 	if err != nil && t != Integer && !numberPattern.MatchString(text) {
-		n, err = parseWithUnits(text, t)
+		if n, err = parseWithUnits(text, t); err == nil && unit > 1 {
+			n = roundUp(n.Quo(n, whole(unit)))
+		}
 	}
 	switch {
 	case err != nil:
 		return 0, err
+	case !n.IsInt() && unit > 1:
+		return 0, fmt.Errorf("%q is not a whole number. Round it, or give it a unit", text)
 	case !n.IsInt():
 		return 0, fmt.Errorf("%q is not a whole number%s. Round it", text, map[Type]string{Duration: " of milliseconds", Size: " of bytes"}[t])
 	case !n.Num().IsInt64():
 		return 0, fmt.Errorf("%q is too large. The most that a broker holds is 9223372036854775807", text)
 	}
 	return n.Num().Int64(), nil
+}
+
+// roundUp errs towards keeping data, since these are limits.
+func roundUp(n *big.Rat) *big.Rat {
+	if n.IsInt() {
+		return n
+	}
+	floor := new(big.Rat).SetInt(new(big.Int).Quo(n.Num(), n.Denom()))
+	return floor.Add(floor, whole(1))
 }
 
 // parseWithUnits reads "7d" or "10 GiB"; a duration may have several terms, as in "1h30m".
