@@ -1,0 +1,156 @@
+// Package rule checks definitions against guardrails written in CEL.
+package rule
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cel.dev/cel-go/cel"
+
+	"topicsync/reconcile/resource"
+)
+
+// costLimit bounds one expression on one definition. A scan of ten thousand ACLs fits.
+const costLimit = 1_000_000
+
+// Set is some rules, ready to be checked. The zero Set has none.
+type Set struct{ rules []compiled }
+
+type compiled struct {
+	resource.Rule
+	// A nil program is one that did not compile.
+	match, require cel.Program
+	// live says that it asks about the cluster, and so can only judge a change.
+	live bool
+}
+
+// Compile prepares the rules. One that is broken is kept, and fails whatever it may be about.
+func Compile(rules []resource.Rule) (Set, []resource.Problem) {
+	var set Set
+	var problems []resource.Problem
+	for _, r := range rules {
+		c := compiled{Rule: r}
+		compile := func(key, text string, line int) cel.Program {
+			program, live, err := compileExpression(text)
+			if c.live = c.live || live; err != nil {
+				message := fmt.Sprintf("Rule %s: %s is not valid: %v. Fix it; until then, what it may cover is blocked", r.Name, key, err)
+				problems = append(problems, resource.Problem{Severity: resource.Error, File: r.File, Line: line, Message: message})
+			}
+			return program
+		}
+		if r.Match == "" {
+			r.Match = "true"
+		}
+		if !r.Invalid {
+			c.match, c.require = compile("match", r.Match, r.MatchLine), compile("require", r.Require, r.RequireLine)
+		}
+		set.rules = append(set.rules, c)
+	}
+	return set, problems
+}
+
+func compileExpression(text string) (program cel.Program, live bool, err error) {
+	env, err := environment()
+	if err != nil {
+		return nil, false, err
+	}
+	ast, issues := env.Compile(text)
+	if issues.Err() != nil {
+		return nil, false, errors.New(strings.TrimSuffix(issues.Errors()[0].Message, " (in container '')"))
+	}
+	if result := ast.OutputType(); !result.IsExactType(cel.BoolType) && !result.IsExactType(cel.DynType) {
+		return nil, false, fmt.Errorf("it gives a %s, not true or false", result)
+	}
+	for _, reference := range ast.NativeRep().ReferenceMap() {
+		live = live || reference.Name == "before" || reference.Name == "after"
+	}
+	program, err = env.Program(ast, cel.CostLimit(costLimit))
+	return program, live, err
+}
+
+// Empty reports whether there is no rule to check.
+func (s Set) Empty() bool { return len(s.rules) == 0 }
+
+// Breach is a rule that a definition does not meet.
+type Breach struct {
+	Severity resource.Severity
+	Message  string
+	// Broken says that the fault is the rule's own, and was reported by Compile.
+	Broken bool
+}
+
+// Problem places the breach at the definition.
+func (b Breach) Problem(cluster string, def *resource.Definition) resource.Problem {
+	return resource.Problem{Severity: b.Severity, Cluster: cluster, File: def.File, Line: def.Line, Message: b.Message}
+}
+
+// Check judges a definition on its own, leaving out the rules that ask about the cluster.
+func (s Set) Check(cluster string, def *resource.Definition) []Breach {
+	return s.check(cluster, def, nil)
+}
+
+// CheckChange judges a definition that is about to be applied to what is live.
+func (s Set) CheckChange(cluster string, def *resource.Definition, live resource.Live, set resource.Values) []Breach {
+	return s.check(cluster, def, &change{live, set})
+}
+
+func (s Set) check(cluster string, def *resource.Definition, c *change) (breaches []Breach) {
+	if s.Empty() || def.Unmanaged { // managed: false only mirrors what is there
+		return nil
+	}
+	vars := variables(cluster, def, c)
+	for _, r := range s.rules {
+		if r.Clusters != nil && !slices.Contains(r.Clusters, cluster) || r.live && c == nil {
+			continue
+		}
+		met, err := r.met(vars)
+		if met || err != nil && r.live && !c.live.Found && !errors.Is(err, errBroken) {
+			continue // a new resource has no value before to ask about
+		}
+		breaches = append(breaches, r.breach(def, err))
+	}
+	return breaches
+}
+
+var errBroken = errors.New("the rule has an error")
+
+func (r compiled) met(vars map[string]any) (bool, error) {
+	if matches, err := evaluate(r.match, vars); err != nil || !matches {
+		return err == nil, err
+	}
+	return evaluate(r.require, vars)
+}
+
+func evaluate(program cel.Program, vars map[string]any) (bool, error) {
+	if program == nil {
+		return false, errBroken
+	}
+	value, _, err := program.Eval(vars)
+	if err != nil {
+		return false, err
+	}
+	result, ok := value.Value().(bool)
+	if !ok {
+		return false, errors.New("it does not give true or false")
+	}
+	return result, nil
+}
+
+func (r compiled) breach(def *resource.Definition, err error) Breach {
+	b := Breach{Severity: r.Severity, Broken: errors.Is(err, errBroken)}
+	reason := r.Message
+	if reason == "" {
+		reason = "It requires " + r.Require + "."
+	}
+	switch place := fmt.Sprintf("rule %s (%s:%d)", r.Name, r.File, r.Line); {
+	case b.Broken:
+		b.Message = fmt.Sprintf("%s cannot be checked until %s is fixed.", def.Key, place)
+	case err != nil:
+		b.Message = fmt.Sprintf("%s breaks %s: %s The rule could not be worked out (%v), which counts as breaking it; is a value that it reads not set?", def.Key, place, reason, err)
+	default:
+		b.Message = fmt.Sprintf("%s breaks %s: %s", def.Key, place, reason)
+	}
+	return b
+}

@@ -1,0 +1,126 @@
+package rule
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/ext"
+
+	"topicsync/reconcile/resource"
+)
+
+// This file is what a rule can see.
+
+// valueKeys maps each top-level key of any kind's definition to whether it holds a map.
+var valueKeys = sync.OnceValue(func() map[string]bool {
+	keys := map[string]bool{"permissions": true}
+	for _, kind := range resource.Kinds() {
+		for _, field := range kind.Fields {
+			key, _, nested := strings.Cut(field.Name, ".")
+			keys[key] = nested
+		}
+	}
+	return keys
+})
+
+var environment = sync.OnceValues(func() (*cel.Env, error) {
+	options := []cel.EnvOption{
+		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(10_000),
+		quantity("millis", resource.Duration), quantity("byteCount", resource.Size),
+		cel.Variable("before", cel.DynType), cel.Variable("after", cel.DynType),
+	}
+	for _, name := range []string{"kind", "name", "cluster", "file", "onRemove"} {
+		options = append(options, cel.Variable(name, cel.StringType))
+	}
+	for _, key := range slices.Sorted(maps.Keys(shape(resource.Topic, nil))) {
+		options = append(options, cel.Variable(key, cel.DynType))
+	}
+	return cel.NewEnv(options...)
+})
+
+// quantity declares a function that reads a value as a definition would, such as millis("7d").
+func quantity(name string, t resource.Type) cel.EnvOption {
+	field := &resource.Field{Type: t}
+	return cel.Function(name, cel.Overload(name+"_string", []*cel.Type{cel.StringType}, cel.IntType,
+		cel.UnaryBinding(func(arg ref.Val) ref.Val {
+			text, err := field.Parse(string(arg.(types.String)))
+			if err != nil {
+				return types.WrapErr(err)
+			}
+			return types.DefaultTypeAdapter.NativeToValue(typed(field, text))
+		})))
+}
+
+// change is some writes and what they are made to.
+type change struct {
+	live resource.Live
+	set  resource.Values
+}
+
+func variables(cluster string, def *resource.Definition, c *change) map[string]any {
+	kind := resource.KindNamed(def.Kind)
+	vars := shape(kind, def.Fields)
+	vars["kind"], vars["name"], vars["cluster"], vars["file"] = def.Kind, def.Name, cluster, def.File
+	vars["onRemove"] = map[bool]string{true: "delete", false: "keep"}[def.DeleteOnRemove]
+	vars["before"], vars["after"] = nil, nil
+	if c == nil {
+		return vars
+	}
+	inEffect := resource.Fields{}
+	maps.Copy(inEffect, c.live.Inherited)
+	maps.Copy(inEffect, c.live.Fields)
+	if c.live.Found {
+		vars["before"] = shape(kind, inEffect)
+	}
+	for name, v := range c.set {
+		if !v.IsSet {
+			v = c.live.Inherited.Get(name)
+		}
+		inEffect.Put(name, v)
+	}
+	vars["after"] = shape(kind, inEffect)
+	return vars
+}
+
+// shape arranges fields as a file has them. A map that it lacks is empty, and any other value null.
+func shape(kind *resource.Kind, fields resource.Fields) map[string]any {
+	shaped := map[string]any{}
+	for key, isMap := range valueKeys() {
+		if shaped[key] = nil; isMap {
+			shaped[key] = map[string]any{}
+		}
+	}
+	for name, text := range fields {
+		key, rest, _ := strings.Cut(name, ".")
+		if section, ok := shaped[key].(map[string]any); ok {
+			section[rest] = typed(kind.Field(name), text)
+		} else if key == name {
+			shaped[key] = typed(kind.Field(name), text)
+		}
+	}
+	return shaped
+}
+
+func typed(field *resource.Field, text string) any {
+	switch field.Type {
+	case resource.Integer, resource.Duration, resource.Size:
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			return n
+		}
+	case resource.Decimal:
+		if n, err := strconv.ParseFloat(text, 64); err == nil {
+			return n
+		}
+	case resource.Bool:
+		return strings.EqualFold(text, "true")
+	case resource.Set:
+		return resource.Members(text)
+	}
+	return text
+}
