@@ -23,22 +23,19 @@ func (c *Catalog) Add(cluster string, defs []resource.Definition) (map[string][]
 	if !configured {
 		return nil, fmt.Errorf("cluster %s is not in the configuration", cluster)
 	}
-	taken := map[string]bool{}
 	for _, f := range c.tree.Files {
 		if strings.HasPrefix(target.Path+"/", f.Path+"/") {
 			return nil, fmt.Errorf("cannot add files under %s, because %s is not a folder. Change the cluster's path", target.Path, f.Path)
 		}
-		for name := strings.ToLower(f.Path); name != "." && name != "/" && !taken[name]; name = path.Dir(name) {
-			taken[name] = true
-		}
 	}
+	taken := takenPaths(c.tree)
 	files := make(map[string][]byte, len(defs))
 	for _, def := range slices.SortedFunc(slices.Values(defs), func(a, b resource.Definition) int { return a.Compare(b.Key) }) {
 		if err := c.For(cluster).checkNew(def.Key); err != nil {
 			return nil, fmt.Errorf("cannot add %s: %w", shownKey(def.Key), err)
 		}
 		name := freePath(target.Path, def.Key, taken)
-		files[name] = render(def, c.restriction(target, name))
+		files[name] = Resolved{Definition: def, Clusters: c.restriction(target, name)}.Render()
 	}
 	return files, nil
 }
@@ -64,6 +61,17 @@ func (c *Catalog) restriction(target Cluster, file string) []string {
 	return nil
 }
 
+// takenPaths returns a tree's files and folders, in lower case.
+func takenPaths(tree Tree) map[string]bool {
+	taken := map[string]bool{}
+	for _, f := range tree.Files {
+		for name := strings.ToLower(f.Path); name != "." && name != "/" && !taken[name]; name = path.Dir(name) {
+			taken[name] = true
+		}
+	}
+	return taken
+}
+
 // freePath takes a path that is free even where case does not count.
 func freePath(folder string, key resource.Key, taken map[string]bool) string {
 	stem := fileStem(key.Name)
@@ -79,7 +87,7 @@ func freePath(folder string, key resource.Key, taken map[string]bool) string {
 }
 
 func fileStem(name string) string {
-	stem := strings.Join(strings.FieldsFunc(name, separatesWords), "-")
+	stem := strings.Join(strings.FieldsFunc(strings.TrimPrefix(name, resource.PersistentScheme), separatesWords), "-")
 	if stem == "" || stem[0] == '.' || stem[0] == '-' || reservedStem.MatchString(stem) {
 		stem = "_" + stem
 	}

@@ -16,6 +16,7 @@ type Catalog struct {
 	files    []file
 	sets     map[string]*Set
 	problems []resource.Problem
+	wanted   map[string]wanted // by cluster, for the documents under its path
 
 	mu         sync.Mutex
 	everywhere map[resource.Key][]placed // the whole tree's documents, once Places has needed them
@@ -31,6 +32,7 @@ type Set struct {
 
 	profiles profiles
 	sources  map[resource.Key]placed // by identity
+	parts    map[resource.Key][]placed
 	broken   []*file
 	skipped  map[string]string // the first file with a skipped document of each name
 }
@@ -38,8 +40,13 @@ type Set struct {
 func newCatalog(loader *Loader, tree Tree, clusters []Cluster, files []file) *Catalog {
 	c := &Catalog{loader: loader, tree: tree, clusters: slices.Clone(clusters), files: files, sets: map[string]*Set{}}
 	c.problems = fileProblems(files)
-	for _, p := range documentsOf(files) {
+	documents := documentsOf(files)
+	for _, cluster := range clusters {
+		put(&c.wanted, cluster.Name, wantedBy(documents, cluster.holds))
+	}
+	for _, p := range documents {
 		c.checkScope(p)
+		c.checkRoute(p)
 	}
 	for _, cluster := range clusters {
 		c.sets[cluster.Name] = c.newSet(cluster)
@@ -76,7 +83,32 @@ func documentsOf(files []file) []placed {
 
 func (c *Catalog) newSet(cluster Cluster) *Set {
 	s := &Set{Invalid: map[resource.Key]resource.Problem{}, Broken: map[string]bool{}, profiles: profiles{}, skipped: map[string]string{}}
-	var definitions []placed
+	definitions, doubtful := c.gather(s, cluster)
+	s.Definitions = make(map[resource.Key]*resource.Definition, len(definitions))
+	s.sources = make(map[resource.Key]placed, len(definitions))
+	for _, p := range definitions {
+		c.addDefinition(s, p, cluster.Name)
+	}
+	for _, p := range doubtful {
+		problem := c.unclearRoute(p, cluster.Name)
+		c.report(problem)
+		s.invalidate(p, problem)
+	}
+	for key, parts := range s.parts {
+		for _, part := range parts {
+			if s.sources[identityOf(key)].document == nil {
+				c.report(orphanWarning(part))
+			}
+		}
+	}
+	for _, parts := range partFormats {
+		s.freezeForBrokenParts(parts)
+	}
+	return s
+}
+
+// gather gives a set what its definitions draw on. It returns them, and the documents that may or may not be for the cluster.
+func (c *Catalog) gather(s *Set, cluster Cluster) (definitions, doubtful []placed) {
 	for i := range c.files {
 		f := &c.files[i]
 		if !cluster.holds(f.Path) {
@@ -84,19 +116,28 @@ func (c *Catalog) newSet(cluster Cluster) *Set {
 		}
 		s.noteUnread(f)
 		for _, doc := range f.documents {
-			if p := (placed{doc, f}); doc.Kind == profileKind {
+			p := placed{doc, f}
+			switch route := c.route(p, cluster); {
+			case doc.sharedName() != "":
 				c.addProfile(s, p)
-			} else if doc.appliesTo(cluster, f.Path) {
+			case route == unclear:
+				doubtful = append(doubtful, p)
+			case route == here && doc.isPart:
+				put(&s.parts, p.Key, append(s.parts[p.Key], p))
+			case route == here:
 				definitions = append(definitions, p)
 			}
 		}
 	}
-	s.Definitions = make(map[resource.Key]*resource.Definition, len(definitions))
-	s.sources = make(map[resource.Key]placed, len(definitions))
-	for _, p := range definitions {
-		c.addDefinition(s, p, cluster.Name)
+	return definitions, doubtful
+}
+
+func (s *Set) invalidate(p placed, problem resource.Problem) {
+	if identity := identityOf(p.Key); s.sources[identity].document == nil {
+		s.sources[identity] = p
 	}
-	return s
+	s.Invalid[p.Key] = problem
+	delete(s.Definitions, p.Key)
 }
 
 // noteUnread keeps what is needed to tell a removed definition from one that was not understood.
@@ -114,14 +155,15 @@ func (s *Set) noteUnread(f *file) {
 }
 
 func (c *Catalog) addProfile(s *Set, p placed) {
-	if others := s.profiles[p.Name]; len(others) > 0 {
+	name := p.sharedName()
+	if others := s.profiles[name]; len(others) > 0 {
 		c.report(clash(others[0], p))
 	}
-	s.profiles[p.Name] = append(s.profiles[p.Name], p)
+	s.profiles[name] = append(s.profiles[name], p)
 }
 
 func (c *Catalog) addDefinition(s *Set, p placed, cluster string) {
-	result, identity := resolve(p, cluster, s.profiles), identityOf(p.Key)
+	result, identity := resolve(p, cluster, s.profiles).withParts(p, s.parts[p.Key]), identityOf(p.Key)
 	c.report(result.problems...)
 	if first, taken := s.sources[identity]; taken {
 		problem := clash(first, p)
@@ -160,7 +202,7 @@ func (c *Catalog) clusterNames() []string {
 func (c *Catalog) clustersOf(p placed) []string {
 	var names []string
 	for _, cluster := range c.clusters {
-		if p.appliesTo(cluster, p.file.Path) {
+		if c.route(p, cluster) != elsewhere {
 			names = append(names, cluster.Name)
 		}
 	}
@@ -191,7 +233,7 @@ func (s *Set) BrokenMention(name string) (file string) {
 }
 
 // SkippedMention returns a file with a skipped document that bears the name, or "".
-func (s *Set) SkippedMention(name string) (file string) { return s.skipped[name] }
+func (s *Set) SkippedMention(name string) (file string) { return s.skipped[withoutScheme(name)] }
 
 // Place is where a resource is defined.
 type Place struct {
@@ -212,7 +254,9 @@ func (c *Catalog) Places(key resource.Key) ([]Place, error) {
 		}
 		c.everywhere = map[resource.Key][]placed{}
 		for _, p := range documentsOf(files) {
-			c.everywhere[p.Key] = append(c.everywhere[p.Key], p)
+			if !p.isPart {
+				c.everywhere[p.Key] = append(c.everywhere[p.Key], p)
+			}
 		}
 	}
 	var places []Place

@@ -24,6 +24,10 @@ type Resolved struct {
 	// Cluster is empty, from Check, for any cluster that the definition does not name.
 	Cluster string
 	resource.Definition
+	Description string
+	// Clusters lists the only clusters that the definition is for, or is nil. Another
+	// tool's name for a cluster counts only where that tool's documents name several.
+	Clusters []string
 	// Invalid says why the definition cannot be used. It then has only a key, a file and a line.
 	Invalid *resource.Problem
 }
@@ -40,7 +44,7 @@ func (c *Catalog) Report() *Report {
 	report := &Report{Problems: slices.Clone(c.problems)}
 	for cluster, s := range c.sets {
 		for _, def := range s.Definitions {
-			report.Definitions = append(report.Definitions, Resolved{Cluster: cluster, Definition: *def})
+			report.add(s.sources[identityOf(def.Key)], cluster, resolution{definition: def})
 		}
 	}
 	listed := map[[3]string]bool{}
@@ -65,47 +69,98 @@ func Check(tree Tree) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{Problems: fileProblems(files)}
-	documents, all := documentsOf(files), profiles{}
-	clashes := report.findClashes(documents)
+	all, shared := documentsOf(files), profiles{}
+	documents := slices.DeleteFunc(slices.Clone(all), func(p placed) bool { return p.isPart })
+	clashes, parts, names := report.findClashes(documents), report.matchParts(all), wantedBy(all, Cluster{}.holds)
 	for _, p := range documents {
-		if p.Kind == profileKind {
-			all[p.Name] = append(all[p.Name], p)
+		if name := p.sharedName(); name != "" {
+			shared[name] = append(shared[name], p)
 		}
 	}
 	for _, p := range documents {
-		if p.Kind != profileKind {
-			report.resolveAnywhere(p, all, clashes[p])
+		if p.sharedName() == "" {
+			report.resolveAnywhere(names.scope(p), shared, parts[p], clashes[p])
 		}
 	}
 	return report.finish(files), nil
 }
 
-func (r *Report) resolveAnywhere(p placed, all profiles, clash *resource.Problem) {
+// scope takes another tool's name for a cluster as ours, where the tool's documents need it to be told apart.
+func (w wanted) scope(p placed) placed {
+	if p.wants != "" && len(w[p.format.tool]) > 1 {
+		p.document = new(*p.document)
+		p.clusters = []string{p.wants}
+	}
+	return p
+}
+
+func (r *Report) resolveAnywhere(p placed, all profiles, parts []placed, clash *resource.Problem) {
 	clusters := p.namedClusters()
 	if p.clusters == nil {
 		clusters = append(clusters, "")
 	}
 	for _, cluster := range clusters {
-		result := resolve(p, cluster, all.likeliest(p, cluster))
+		result := resolve(p, cluster, all.likeliest(p, cluster)).withParts(p, parts)
 		r.Problems = append(r.Problems, result.problems...)
 		result.failure = cmp.Or(result.failure, clash)
 		r.add(p, cluster, result)
 	}
 }
 
+// matchParts gives each part to the likeliest definition of its resource: one for the same cluster, then the nearest.
+func (r *Report) matchParts(documents []placed) map[placed][]placed {
+	parts := slices.DeleteFunc(slices.Clone(documents), func(p placed) bool { return !p.isPart })
+	if len(parts) == 0 {
+		return nil
+	}
+	definitions, matched := map[resource.Key][]placed{}, map[placed][]placed{}
+	for _, p := range documents {
+		if !p.isPart && len(definitions[p.Key]) < maxRivals {
+			definitions[p.Key] = append(definitions[p.Key], p)
+		}
+	}
+	for _, part := range parts {
+		found := definitions[part.Key]
+		if same := slices.DeleteFunc(slices.Clone(found), func(p placed) bool { return p.wants != part.wants }); len(same) > 0 {
+			found = same
+		}
+		if len(found) == 0 {
+			r.Problems = append(r.Problems, orphanWarning(part))
+			continue
+		}
+		owner := nearest(part, found)[0]
+		matched[owner] = append(matched[owner], part)
+	}
+	return matched
+}
+
 // likeliest narrows the profiles of one name to those nearest the definition:
 // without paths to go by, the others are taken to be for other clusters.
 func (all profiles) likeliest(p placed, cluster string) profiles {
-	name, _ := p.profileOn(cluster)
-	if len(all[name]) < 2 {
+	profile, _ := p.profileOn(cluster)
+	if profile == "" && p.configMaps == nil || profile != "" && len(all[profile]) < 2 {
 		return all
 	}
+	names, narrowed := []string{profile}, profiles{}
+	for _, name := range p.configMaps {
+		names = append(names, configMapName(name))
+	}
+	for _, name := range names {
+		near := nearest(p, all[name])
+		if len(near) > 1 && !slices.ContainsFunc(near[1:], func(other placed) bool { return mustMeet(near[0], other) }) {
+			near = near[:1]
+		}
+		narrowed[name] = near
+	}
+	return narrowed
+}
+
+// nearest returns the candidates in the closest folder above a document that holds any.
+func nearest(p placed, candidates []placed) []placed {
 	for folder := path.Dir(p.file.Path); ; folder = path.Dir(folder) {
-		near := slices.DeleteFunc(slices.Clone(all[name]), func(profile placed) bool { return !inside(folder, profile) })
-		if len(near) > 1 && slices.ContainsFunc(near[1:], func(other placed) bool { return mustMeet(near[0], other) }) {
-			return profiles{name: near}
-		} else if len(near) > 0 {
-			return profiles{name: near[:1]}
+		near := slices.DeleteFunc(slices.Clone(candidates), func(other placed) bool { return !inside(folder, other) })
+		if len(near) > 0 || folder == path.Dir(folder) {
+			return near
 		}
 	}
 }
@@ -141,11 +196,15 @@ func (r *Report) findClashes(documents []placed) map[placed]*resource.Problem {
 	return clashes
 }
 
-func mayMeet(a, b placed) bool { return a.clusters == nil || slices.ContainsFunc(a.clusters, b.allows) }
+func mayMeet(a, b placed) bool {
+	return !wantApart(a, b) && (a.clusters == nil || slices.ContainsFunc(a.clusters, b.allows))
+}
+
+func wantApart(a, b placed) bool { return a.wants != "" && b.wants != "" && a.wants != b.wants }
 
 // mustMeet reports whether, unless one of the two is for no cluster at all, some cluster gets both.
 func mustMeet(a, b placed) bool {
-	if a.clusters != nil && b.clusters != nil {
+	if a.clusters != nil && b.clusters != nil || wantApart(a, b) {
 		return mayMeet(a, b)
 	}
 	follows := func(outer, inner placed) bool {
@@ -155,7 +214,8 @@ func mustMeet(a, b placed) bool {
 }
 
 func (r *Report) add(p placed, cluster string, result resolution) {
-	resolved := Resolved{Cluster: cluster, Invalid: result.failure, Definition: resource.Definition{Key: p.Key, File: p.file.Path, Line: p.line}}
+	resolved := Resolved{Cluster: cluster, Invalid: result.failure, Description: p.description, Clusters: p.clusters}
+	resolved.Definition = resource.Definition{Key: p.Key, File: p.file.Path, Line: p.line}
 	if result.failure == nil {
 		resolved.Definition = *result.definition
 	}

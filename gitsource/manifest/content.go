@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -17,15 +16,10 @@ type content struct {
 	problems  []resource.Problem
 	// broken says that an error may hide a definition.
 	broken bool
+	// unnamedPart says that it holds a part of some resource, and which cannot be told.
+	unnamedPart bool
 	// words returns the words of a broken file. It is nil if the text is not known.
 	words func() map[string]bool
-}
-
-// skippedDocument is one that is plainly not a definition.
-type skippedDocument struct {
-	line   int
-	reason string
-	names  []string
 }
 
 func unreadable(message string) *content {
@@ -39,6 +33,9 @@ func linkContent(path string) *content {
 	}
 	return &content{problems: []resource.Problem{newProblem(resource.Warning, 0, message+"If it leads to definitions, put them here")}}
 }
+
+// stateContent lists a Terraform state file without reading it.
+var stateContent = &content{skipped: []skippedDocument{{line: 1, reason: terraformState}}}
 
 func parseFile(data []byte) *content {
 	text, _, err := yamldoc.Decode(data)
@@ -64,40 +61,49 @@ func parseFile(data []byte) *content {
 
 // add takes in one YAML document: a definition, a list of them, or something else.
 func (c *content) add(source yamldoc.Document) {
-	first, claimed := len(c.documents), false
-	switch root := source.Root; {
-	case root.Null:
-	case slices.ContainsFunc(root.Items, func(item *yamldoc.Node) bool { return formatOf(item) != nil }):
-		for i, item := range root.Items {
-			c.read(item, source.Line, yamldoc.Path{strconv.Itoa(i)})
-		}
-		claimed = true
-	default:
-		claimed = c.read(root, source.Line, nil)
+	if source.Root.Null {
+		return
 	}
-	if claimed {
+	first := len(c.documents)
+	if c.read(newObject(source.Root, object{}, nil), source.Line) || hidesDefinition(source) {
 		for _, fault := range source.Faults {
 			c.failAll(first, fault)
 		}
 	}
 }
 
-// read reports whether a format claims the node.
-func (c *content) read(node *yamldoc.Node, from int, within yamldoc.Path) bool {
-	format := formatOf(node)
+// hidesDefinition reports whether a missing --- line has joined a definition to a document that is not one.
+func hidesDefinition(source yamldoc.Document) bool {
+	return len(source.Faults) > 0 && slices.ContainsFunc(source.Root.Entries, func(e yamldoc.Entry) bool {
+		return e.Key.Text == "kind" && (isToolKind(e.Value.Text) || isNativeKind(e.Value.Text))
+	})
+}
+
+// read reports whether a format claims the object, or an item of it.
+func (c *content) read(o object, from int) bool {
+	if items := o.items(); slices.ContainsFunc(items, func(item object) bool { return formatOf(item) != nil }) {
+		for _, item := range items {
+			c.read(item, from)
+		}
+		return true
+	}
+	format := formatOf(o)
 	if format == nil {
-		c.skip(node)
+		c.skip(o, whySkipped(o))
 		return false
 	}
 	r := &reader{}
-	doc := format.read(r, node)
+	doc := format.read(r, o)
 	c.problems = append(c.problems, r.problems...)
-	if doc == nil {
-		c.broken = true
-		return true
+	switch {
+	case doc == nil:
+		c.broken, c.unnamedPart = true, c.unnamedPart || r.isPart
+	case r.skipped != "":
+		c.skip(o, r.skipped)
+	default:
+		doc.line, doc.format, doc.from, doc.within, doc.isPart = o.Line, format, from, o.within, r.isPart
+		c.documents = append(c.documents, doc)
 	}
-	doc.line, doc.format, doc.from, doc.within = node.Line, format, from, within
-	c.documents = append(c.documents, doc)
 	return true
 }
 
@@ -107,48 +113,6 @@ func (c *content) failAll(first int, fault yamldoc.Error) {
 	c.problems, c.broken = append(c.problems, problem), true
 	for _, doc := range c.documents[first:] {
 		doc.base.failure = &problem
-	}
-}
-
-func (c *content) skip(node *yamldoc.Node) {
-	reason := "it has no kind"
-	if kind := node.Get("kind"); kind != nil {
-		reason = "topicsync does not read kind " + shown(kind.Text)
-	}
-	if version := node.Get("apiVersion"); version != nil {
-		reason = "topicsync does not read apiVersion " + shown(version.Text)
-		if kind := node.Get("kind"); kind != nil && isNativeKind(kind.Text) && node.Get("name") != nil {
-			c.problems = append(c.problems, newProblem(resource.Warning, version.Line, "this document is skipped: %s. If it is a topicsync definition, remove apiVersion", reason))
-		}
-	}
-	names := map[string]bool{}
-	collectNames(node, names)
-	skipped := skippedDocument{line: node.Line, reason: reason}
-	for name := range names {
-		skipped.names = append(skipped.names, name)
-	}
-	c.skipped = append(c.skipped, skipped)
-}
-
-// collectNames finds what any tool's document might call a resource: the value
-// of a key such as name or topicName, and the keys or items under topics.
-func collectNames(node *yamldoc.Node, names map[string]bool) {
-	for _, item := range node.Items {
-		collectNames(item, names)
-	}
-	for _, entry := range node.Entries {
-		switch key := strings.ToLower(entry.Key.Text); {
-		case strings.HasSuffix(key, "name") || key == "topic":
-			names[entry.Value.Text] = true
-		case key == "topics":
-			for _, topic := range entry.Value.Entries {
-				names[topic.Key.Text] = true
-			}
-			for _, topic := range entry.Value.Items {
-				names[topic.Text] = true
-			}
-		}
-		collectNames(entry.Value, names)
 	}
 }
 
@@ -169,7 +133,7 @@ func (c *content) mentions(name string) bool {
 	if c.words == nil {
 		return false
 	}
-	for word := range strings.FieldsFuncSeq(name, separatesWords) {
+	for word := range strings.FieldsFuncSeq(withoutScheme(name), separatesWords) {
 		if !c.words()[word] {
 			return false
 		}

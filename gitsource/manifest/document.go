@@ -14,7 +14,10 @@ const profileKind = "Profile"
 // Catalogs share documents, so nothing changes one once its file is parsed.
 type document struct {
 	resource.Key
-	line int
+	line        int
+	description string
+	// isPart says that it only adds fields to a resource that another document defines.
+	isPart bool
 
 	format *format
 	// The YAML document that holds it starts on line from, and the next on line next, or 0.
@@ -27,6 +30,13 @@ type document struct {
 	// clusters is nil if the definition names none.
 	clusters     []string
 	clustersLine int
+	// wants is another tool's name for its cluster, which need not be ours. It is on clustersLine.
+	wants string
+
+	configMaps     []string
+	configMapsLine int
+	// ifUsed holds a ConfigMap's problems, which count only if a definition uses it.
+	ifUsed []resource.Problem
 
 	// byKind holds a profile's values, as each kind reads them.
 	byKind map[string]*layer
@@ -53,6 +63,8 @@ type settings struct {
 	managed        *bool
 	deleteOnRemove *bool
 	ignoreFields   []string
+	// alsoIgnored holds the fields that another tool's own notation leaves alone.
+	alsoIgnored []string
 }
 
 // mentions reports whether the layer sets or unsets a field. The layer may be nil.
@@ -60,7 +72,18 @@ func (l *layer) mentions(field string) bool {
 	return l != nil && (l.lines[field] > 0 || l.nulls[field] > 0)
 }
 
-// appliesTo reports whether the document, in that file, is a definition for the cluster.
+// sharedName is the name by which definitions use a profile or a ConfigMap. Any other document has none.
+func (d *document) sharedName() string {
+	switch d.Kind {
+	case profileKind:
+		return d.Name
+	case configMapKind:
+		return configMapName(d.Name)
+	}
+	return ""
+}
+
+// appliesTo reports whether the document, in that file, can be for the cluster. Catalog.route has the last word.
 func (d *document) appliesTo(cluster Cluster, file string) bool {
 	kind := resource.KindNamed(d.Kind)
 	return kind != nil && kind.Broker == cluster.Broker && d.allows(cluster.Name) && cluster.holds(file)
@@ -86,6 +109,11 @@ func (d *document) namedClusters() []string {
 type placed struct {
 	*document
 	file *file
+}
+
+// isAlone reports whether its file holds nothing else.
+func (p placed) isAlone() bool {
+	return len(p.file.documents)+len(p.file.skipped) == 1 && !p.file.broken
 }
 
 func (p placed) locate(problem resource.Problem) resource.Problem {

@@ -1,9 +1,9 @@
 package manifest
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"topicsync/gitsource/manifest/internal/yamldoc"
@@ -20,6 +20,7 @@ type edit struct {
 	cluster string
 	// others lists the other clusters that have the definition, those of other controllers included.
 	others []string
+	parts  []placed
 	// removes says that the definition goes; otherwise changes holds the canonical values that differ.
 	removes bool
 	changes resource.Values
@@ -39,14 +40,45 @@ func (c *Catalog) Edit(cluster string, key resource.Key, values resource.Values)
 	if !e.removes && len(e.changes) == 0 {
 		return map[string][]byte{}, nil
 	}
-	data, err := c.tree.Read(e.file.ID, maxFileSize)
+	files, err := e.run()
+	if err != nil && !errors.Is(err, errUnread) {
+		return nil, fmt.Errorf("%w: %w", ErrNoSafeEdit, err)
+	}
+	return files, err
+}
+
+var errUnread = errors.New("cannot read")
+
+func (c *Catalog) read(f *file) ([]byte, error) {
+	data, err := c.tree.Read(f.ID, maxFileSize)
 	if err != nil {
-		return nil, fmt.Errorf("read %s: %w", e.file.Path, err)
+		return nil, fmt.Errorf("%w %s: %w", errUnread, f.Path, err)
+	}
+	return data, nil
+}
+
+func (e *edit) run() (map[string][]byte, error) {
+	if e.touchesParts() {
+		return e.spreadOut()
+	}
+	data, err := e.catalog.read(e.file)
+	if err != nil {
+		return nil, err
 	}
 	if data, err = e.apply(data); err != nil {
-		return nil, fmt.Errorf("%w: in %s, %w", ErrNoSafeEdit, e.file.Path, err)
+		return nil, fmt.Errorf("in %s, %w", e.file.Path, err)
 	}
 	return map[string][]byte{e.file.Path: data}, nil
+}
+
+// changed returns a definition as the edit is meant to leave it.
+func (e *edit) changed(def *resource.Definition) *resource.Definition {
+	want := *def
+	want.Fields = maps.Clone(def.Fields)
+	for name, value := range e.changes {
+		want.Fields.Put(name, value)
+	}
+	return &want
 }
 
 func (c *Catalog) planEdit(cluster string, key resource.Key, values resource.Values) (*edit, error) {
@@ -57,7 +89,7 @@ func (c *Catalog) planEdit(cluster string, key resource.Key, values resource.Val
 	} else if def == nil {
 		return nil, fmt.Errorf("%s is not defined for cluster %s", shownKey(key), cluster)
 	}
-	e := &edit{placed: s.sources[identityOf(key)], catalog: c, cluster: cluster, changes: resource.Values{}}
+	e := &edit{placed: s.sources[identityOf(key)], catalog: c, cluster: cluster, parts: s.parts[key], changes: resource.Values{}}
 	e.others = c.sharers(e.placed, cluster)
 	if e.removes = values[resource.Exists] == resource.Absent; e.removes {
 		return e, nil
@@ -66,6 +98,9 @@ func (c *Catalog) planEdit(cluster string, key resource.Key, values resource.Val
 		field, value := resource.KindNamed(key.Kind).Field(name), values[name]
 		if name == resource.Exists || field.Equal(def.Fields.Get(name), value) {
 			continue
+		}
+		if shared, found := s.profiles.configMapWith(e.placed, name); found {
+			return nil, fmt.Errorf("%s comes from ConfigMap %s at %s, which wins over a topic's own settings and is never edited", resource.ShortName(name), shown(shared.Name), shared)
 		}
 		if value.IsSet {
 			text, err := field.Parse(value.Text)
@@ -94,19 +129,12 @@ func (c *Catalog) sharers(p placed, cluster string) []string {
 
 // apply tries each way of making the change, the neatest first, and returns the first result that checks out.
 func (e *edit) apply(data []byte) ([]byte, error) {
-	text, encoding, err := yamldoc.Decode(data)
-	if err != nil {
-		return nil, err
-	}
-	if again, err := encoding.Encode(text); err != nil || !bytes.Equal(again, data) {
-		return nil, errors.New("some bytes are not valid in the file's encoding, and would not survive")
-	}
-	if e.removes && len(e.others) == 0 && len(e.file.documents)+len(e.file.skipped) == 1 && !e.file.broken {
+	if e.removes && len(e.others) == 0 && e.isAlone() {
 		return nil, nil
 	}
 	var firstErr error
 	for _, way := range e.ways() {
-		edited, err := e.try(way, text, encoding)
+		edited, err := e.try(way, data)
 		if err == nil {
 			return edited, nil
 		}
@@ -117,13 +145,13 @@ func (e *edit) apply(data []byte) ([]byte, error) {
 	return nil, firstErr
 }
 
-// way makes a change in a document, and returns the file's new text.
-type way func(*yamldoc.Editor) (string, error)
+// way makes a change in a document.
+type way func(draft) error
 
 func (e *edit) ways() []way {
 	switch {
 	case e.removes && len(e.others) == 0:
-		return []way{e.removeDocument}
+		return []way{func(draft) error { return errEmptied }}
 	case e.removes:
 		return []way{e.narrowAndTidy, e.narrow}
 	case len(e.others) > 0:
@@ -133,107 +161,96 @@ func (e *edit) ways() []way {
 	return []way{e.writeInPlace, e.writeOverride}
 }
 
-func (e *edit) try(change way, text string, encoding yamldoc.Encoding) ([]byte, error) {
-	editor, err := yamldoc.Edit(text, e.from, e.next)
+func (e *edit) try(change way, data []byte) ([]byte, error) {
+	edited, err := rewrite(data, e.placed, change)
 	if err != nil {
 		return nil, err
 	}
-	if text, err = change(editor); err != nil {
-		return nil, err
-	}
-	data, err := encoding.Encode(text)
-	if err != nil {
-		return nil, err
-	}
-	return data, e.verify(parseFile(data))
-}
-
-func (e *edit) removeDocument(editor *yamldoc.Editor) (string, error) {
-	if len(editor.Root().Items) < 2 {
-		return editor.Without(), nil
-	}
-	err := editor.Remove(e.within)
-	return editor.Text(), err
+	return edited, e.verify(parseFile(edited))
 }
 
 // narrow leaves the definition to the other clusters.
-func (e *edit) narrow(editor *yamldoc.Editor) (string, error) {
+func (e *edit) narrow(d draft) error {
 	if e.format.clusters == nil {
-		return "", errors.New("other clusters share the definition, and its format cannot leave one out")
+		return errors.New("other clusters share the definition, and its format cannot leave one out")
 	}
 	names := e.others
 	if e.clusters != nil {
 		names = slices.DeleteFunc(slices.Clone(e.clusters), func(name string) bool { return name == e.cluster })
 	}
-	err := editor.Set(e.within.Join(e.format.clusters...), yamldoc.Value{IsList: true, Items: names})
-	return editor.Text(), err
+	return d.set(e.format.clusters, yamldoc.Value{IsList: true, Items: names})
 }
 
-func (e *edit) narrowAndTidy(editor *yamldoc.Editor) (string, error) {
+func (e *edit) narrowAndTidy(d draft) error {
 	if e.overrides[e.cluster] != nil {
-		if err := editor.Remove(e.overridePath()); err != nil {
-			return "", err
+		if err := d.remove(e.overridePath()); err != nil {
+			return err
 		}
 	}
-	return e.narrow(editor)
+	return e.narrow(d)
 }
 
-func (e *edit) overridePath() yamldoc.Path {
-	return e.within.Join(e.format.overrides...).Join(e.cluster)
-}
+func (e *edit) overridePath() yamldoc.Path { return e.format.overrides.Join(e.cluster) }
 
-func (e *edit) writeInPlace(editor *yamldoc.Editor) (string, error) {
-	return e.writeAll(editor, e.overrides[e.cluster].mentions)
-}
+func (e *edit) writeInPlace(d draft) error { return e.writeAll(d, e.overrides[e.cluster].mentions) }
 
-func (e *edit) writeOverride(editor *yamldoc.Editor) (string, error) {
+func (e *edit) writeOverride(d draft) error {
 	if e.format.overrides == nil {
-		return "", errors.New("other clusters share the definition, and its format has no overrides")
+		return errors.New("other clusters share the definition, and its format has no overrides")
 	}
-	return e.writeAll(editor, func(string) bool { return true })
+	return e.writeAll(d, func(string) bool { return true })
 }
 
 // writeAll removes fields last, so that a map is not dropped as empty only to be made again.
-func (e *edit) writeAll(editor *yamldoc.Editor, inOverride func(field string) bool) (string, error) {
+func (e *edit) writeAll(d draft, inOverride func(field string) bool) error {
 	for _, set := range []bool{true, false} {
 		for _, name := range e.changes.Names() {
 			if e.changes[name].IsSet != set {
 				continue
 			}
-			if err := e.write(editor, name, inOverride(name)); err != nil {
-				return "", fmt.Errorf("%s cannot be changed: %w", resource.ShortName(name), err)
+			if err := e.write(d, name, inOverride(name)); err != nil {
+				return fmt.Errorf("%s cannot be changed: %w", resource.ShortName(name), err)
 			}
 		}
 	}
-	return editor.Text(), nil
+	return nil
 }
 
-func (e *edit) write(editor *yamldoc.Editor, name string, inOverride bool) error {
-	basePath := e.pathOf(editor, e.within, name)
-	path, previous := basePath, editor.Root().Get(basePath...)
+func (e *edit) write(d draft, name string, inOverride bool) error {
+	value := e.changes[name]
+	if e.format.write != nil {
+		if done, err := e.format.write(d, name, value); done || err != nil {
+			return err
+		}
+	}
+	if _, key := e.format.place(name); key == "" {
+		return fmt.Errorf("the format of %s has no place for it", e.format.tool)
+	}
+	path := e.pathOf(d, nil, name)
+	previous := d.get(path)
 	if inOverride {
-		path = e.pathOf(editor, e.overridePath(), name)
-		if own := editor.Root().Get(path...); own != nil && !own.Null {
+		path = e.pathOf(d, e.overridePath(), name)
+		if own := d.get(path); own != nil && !own.Null {
 			previous = own
 		}
 	}
-	switch value := e.changes[name]; {
+	switch {
 	case value.IsSet:
-		return editor.Set(path, spell(resource.KindNamed(e.Kind).Field(name), value.Text, previous))
+		return d.set(path, e.format.spell(resource.KindNamed(e.Kind).Field(name), value.Text, previous))
 	case e.setBeneath(name, inOverride):
-		return editor.Set(path, yamldoc.Value{Null: true})
+		return d.set(path, yamldoc.Value{Null: true})
 	}
-	return editor.Remove(path)
+	return d.remove(path)
 }
 
 // pathOf returns where a field is, or would be, in the layer at a path.
-func (e *edit) pathOf(editor *yamldoc.Editor, layer yamldoc.Path, field string) yamldoc.Path {
+func (e *edit) pathOf(d draft, layer yamldoc.Path, field string) yamldoc.Path {
 	parent, key := e.format.place(field)
 	parent = layer.Join(parent...)
-	if found := editor.Root().Get(parent...).FindDotted(key); found != nil {
+	if found := d.get(parent).FindDotted(key); found != nil {
 		return parent.Join(found...)
 	}
-	return parent.Join(key)
+	return parent.Join(keysOf(resource.KindNamed(e.Kind).Field(field), key)...)
 }
 
 // setBeneath reports whether a lower layer's value would show if the field were only removed.

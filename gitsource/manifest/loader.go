@@ -6,6 +6,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -68,6 +69,8 @@ func (l *Loader) parse(tree Tree, wanted func(path string) bool) ([]file, error)
 		case !wanted(f.Path):
 		case f.Link:
 			files = append(files, file{f, linkContent(f.Path)})
+		case strings.HasSuffix(f.Path, ".tfstate"):
+			files = append(files, file{f, stateContent})
 		case hasDefinitionExtension(f.Path):
 			files = append(files, file{File: f})
 		}

@@ -11,9 +11,9 @@ import (
 // native is topicsync's own format. It has no apiVersion, and a field's name is
 // its path: "partitions" is at the top, and "config.retention.ms" is under config.
 var native = &format{
-	claims:    looksNative,
 	read:      readNative,
 	place:     nativePlace,
+	spell:     spell,
 	overrides: yamldoc.Path{"overrides"},
 	clusters:  yamldoc.Path{"clusters"},
 }
@@ -31,10 +31,18 @@ func nativePlace(field string) (yamldoc.Path, string) {
 	return nil, field
 }
 
+// keysOf splits a field's key where files nest it in a map of its group.
+func keysOf(field *resource.Field, key string) yamldoc.Path {
+	if member, nested := strings.CutPrefix(key, field.Group+"."); nested && field.Group != "" {
+		return yamldoc.Path{field.Group, member}
+	}
+	return yamldoc.Path{key}
+}
+
 // valueKeys returns the top-level keys that hold a kind's fields.
 func valueKeys(kind *resource.Kind) []string {
 	var keys []string
-	for _, field := range kind.Fields {
+	for _, field := range slices.Concat(kind.Fields, kind.Maps) {
 		if key, _, _ := strings.Cut(field.Name, "."); !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
@@ -46,6 +54,11 @@ func isSection(kind *resource.Kind, key string) bool {
 	return !strings.Contains(key, ".") && slices.ContainsFunc(kind.Fields, func(f *resource.Field) bool {
 		return strings.HasPrefix(f.Name, key+".")
 	})
+}
+
+// isOpenMap reports whether the keys beneath a key are the user's own, such as roles.
+func isOpenMap(kind *resource.Kind, key string) bool {
+	return slices.ContainsFunc(kind.Maps, func(f *resource.Field) bool { return f.Name == key })
 }
 
 func nativeKinds() []string {
@@ -61,9 +74,6 @@ func isNativeKind(name string) bool { return name == profileKind || resource.Kin
 // looksNative claims a document with a mistyped or missing kind too, because
 // skipping it would pass for the removal of its definition.
 func looksNative(root *yamldoc.Node) bool {
-	if root.Get("apiVersion") != nil {
-		return false
-	}
 	if kind := root.Get("kind"); kind != nil && isNativeKind(kind.Text) {
 		return true
 	}
@@ -92,15 +102,21 @@ func isTelltale(e yamldoc.Entry) bool {
 
 func isNativeKey(key string) bool {
 	return slices.Contains(identityKeys, key) || slices.Contains(scopeKeys, key) || slices.Contains(settingKeys, key) ||
-		slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool { return isSection(kind, key) || kind.Known(key) != nil })
+		slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool {
+			return isSection(kind, key) || isOpenMap(kind, key) || kind.Known(key) != nil
+		})
 }
 
-func readNative(r *reader, root *yamldoc.Node) *document {
+func readNative(r *reader, o object) *document {
+	root := o.Node
 	key, identified := identify(r, root)
 	if !identified {
 		return nil
 	}
 	doc := &document{Key: key}
+	if description := root.Get("description"); description != nil && !description.Null {
+		doc.description = description.Text
+	}
 	if key.Kind == profileKind {
 		readProfile(r, doc, root)
 	} else {
@@ -116,6 +132,9 @@ func identify(r *reader, root *yamldoc.Node) (resource.Key, bool) {
 		return resource.Key{}, false
 	}
 	name, hasName := required(r, root, "name", "Add one")
+	if described := resource.KindNamed(kind); described != nil {
+		name = described.Normalize(name)
+	}
 	return resource.Key{Kind: kind, Name: name}, hasKind && hasName
 }
 
@@ -207,8 +226,10 @@ func readIdentity(r *reader, e yamldoc.Entry) bool {
 	return slices.Contains(identityKeys, e.Key.Text)
 }
 
-func readSetting(r *reader, e yamldoc.Entry) bool {
-	switch s := &r.layer.settings; e.Key.Text {
+func readSetting(r *reader, e yamldoc.Entry) bool { return readSettingAs(r, e.Key.Text, e) }
+
+func readSettingAs(r *reader, key string, e yamldoc.Entry) bool {
+	switch s := &r.layer.settings; key {
 	case "profile":
 		s.profile, _ = r.text(e)
 		s.profileLine = e.Key.Line
@@ -236,6 +257,8 @@ func readValues(r *reader, e yamldoc.Entry) bool {
 		r.value(field, e)
 	case isSection(r.kind, key):
 		r.section(key+".", e)
+	case isOpenMap(r.kind, key):
+		r.openMap(key+".", e)
 	default:
 		return false
 	}

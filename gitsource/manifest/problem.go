@@ -24,6 +24,10 @@ func newProblem(severity resource.Severity, line int, format string, args ...any
 	return resource.Problem{Severity: severity, Line: line, Message: message}
 }
 
+func warning(line int, format string, args ...any) resource.Problem {
+	return newProblem(resource.Warning, line, format, args...)
+}
+
 // shown spells a user's word for a message, in quotes if it would not stand out as one word.
 func shown(word string) string {
 	if word == "" || strings.ContainsFunc(word, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }) {

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"topicsync/gitsource/manifest/internal/yamldoc"
@@ -16,6 +17,10 @@ type reader struct {
 	nullable bool
 	problems []resource.Problem
 	gaveUp   bool
+	// isPart says that the document adds fields to a resource that another defines.
+	isPart bool
+	// skipped is the reason why the document, though it is in a known format, is no definition.
+	skipped string
 }
 
 func (r *reader) fail(line int, format string, args ...any) {
@@ -27,7 +32,7 @@ func (r *reader) fail(line int, format string, args ...any) {
 }
 
 func (r *reader) warn(line int, format string, args ...any) {
-	r.problems = append(r.problems, newProblem(resource.Warning, line, format, args...))
+	r.problems = append(r.problems, warning(line, format, args...))
 }
 
 // maxProblems bounds the work and the output for a document that is nothing but mistakes.
@@ -59,10 +64,31 @@ func (r *reader) section(prefix string, e yamldoc.Entry) {
 		case entry.Key.Kind != yamldoc.Scalar: // already reported as a fault
 		case field != nil:
 			r.value(field, entry)
-		case len(entry.Value.Entries) > 0:
+		case len(entry.Value.Entries) > 0, r.isGroup(name):
 			r.section(name+".", entry)
 		default:
 			r.unlisted(name, entry)
+		}
+	}
+}
+
+func (r *reader) isGroup(name string) bool {
+	return slices.ContainsFunc(r.kind.Fields, func(f *resource.Field) bool { return f.Group != "" && strings.HasPrefix(f.Name, name+".") })
+}
+
+// openMap reads a map whose keys are the user's own. They are taken as they are, dots and all.
+func (r *reader) openMap(prefix string, e yamldoc.Entry) {
+	if !r.isMap(e) {
+		return
+	}
+	for _, entry := range e.Value.Entries {
+		switch field := r.kind.Other(prefix + entry.Key.Text); {
+		case r.overwhelmed(entry.Key.Line):
+			return
+		case field == nil:
+			r.fail(entry.Key.Line, "a key under %s is empty. Write a name", e.Key.Text)
+		default:
+			r.value(field, entry)
 		}
 	}
 }
@@ -72,19 +98,28 @@ func (r *reader) isMap(e yamldoc.Entry) bool {
 	if e.Value.Kind == yamldoc.Map || e.Value.Missing() || e.Value.Null && !r.nullable {
 		return true
 	}
+	if isTemplate(e.Value) {
+		r.fail(e.Key.Line, "%s", yamldoc.TemplateMessage)
+		return false
+	}
 	r.fail(e.Key.Line, "%s must be a map. Write key: value lines, indented beneath it", shown(e.Key.Text))
 	return false
 }
 
 // unlisted reads a setting that the kind does not list: a mistake, or a vendor's.
 func (r *reader) unlisted(name string, e yamldoc.Entry) {
-	short, noun := shown(resource.ShortName(name)), strings.ToLower(r.kind.Name)
+	short, noun := shown(resource.ShortName(name)), r.kind.Name
+	if r.kind == resource.Topic {
+		noun = "topic"
+	}
 	field, meant := r.kind.Other(name), mistakenSetting(r.kind, name)
 	switch {
 	case meant != nil && !strings.Contains(meant.Name, "."):
 		r.fail(e.Key.Line, "%s is not a %s setting. Did you mean %s, outside config?", short, noun, meant.Name)
 	case meant != nil:
 		r.fail(e.Key.Line, "%s is not a %s setting. Did you mean %s?", short, noun, resource.ShortName(meant.Name))
+	case field == nil && settingName.MatchString(name):
+		r.fail(e.Key.Line, "%s is not a %s setting that topicsync supports. Remove it%s", short, noun, similarSetting(r.kind, name))
 	case field == nil || !settingName.MatchString(name):
 		r.fail(e.Key.Line, "%s is not a %s setting. Write each as name: value, with a space after the colon", short, noun)
 	default:

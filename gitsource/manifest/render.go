@@ -14,13 +14,18 @@ import (
 
 // Render writes a definition as one native document, in units for people.
 // It leaves out any field that it could not read back.
-func Render(def resource.Definition) []byte { return render(def, nil) }
+func Render(def resource.Definition) []byte { return Resolved{Definition: def}.Render() }
 
-func render(def resource.Definition, clusters []string) []byte {
+// Render is as the function Render, and keeps the description and the clusters too.
+func (r Resolved) Render() []byte {
+	def, clusters := r.Definition, r.Clusters
 	var out bytes.Buffer
 	line := func(key string, value any) { fmt.Fprintf(&out, "%s: %v\n", key, value) }
 	line("kind", yamldoc.Value{Text: def.Kind})
 	line("name", yamldoc.Value{Text: def.Name})
+	if description := strings.Join(strings.Fields(r.Description), " "); description != "" {
+		line("description", yamldoc.Value{Text: description})
+	}
 	if clusters != nil {
 		line("clusters", yamldoc.Value{IsList: true, Items: clusters})
 	}
@@ -46,7 +51,7 @@ func render(def resource.Definition, clusters []string) []byte {
 }
 
 func renderFields(out *bytes.Buffer, kind *resource.Kind, fields resource.Fields) {
-	open := ""
+	var open yamldoc.Path
 	for _, name := range inFileOrder(kind, fields) {
 		field := kind.Field(name)
 		text, err := field.Parse(fields[name])
@@ -54,14 +59,16 @@ func renderFields(out *bytes.Buffer, kind *resource.Kind, fields resource.Fields
 			continue
 		}
 		parent, key := nativePlace(name)
-		if parent != nil {
-			if parent[0] != open {
-				open = parent[0]
-				out.WriteString(open + ":\n")
+		path := parent.Join(keysOf(field, key)...)
+		for depth, key := range path {
+			label := strings.Repeat("  ", depth) + yamldoc.Value{Text: key}.String()
+			if depth == len(path)-1 {
+				fmt.Fprintf(out, "%s: %v\n", label, spell(field, text, nil))
+			} else if depth >= len(open) || !slices.Equal(open[:depth+1], path[:depth+1]) {
+				out.WriteString(label + ":\n")
 			}
-			out.WriteString("  ")
 		}
-		fmt.Fprintf(out, "%v: %v\n", yamldoc.Value{Text: key}, spell(field, text, nil))
+		open = path[:len(path)-1]
 	}
 }
 
@@ -78,5 +85,8 @@ func inFileOrder(kind *resource.Kind, fields resource.Fields) []string {
 }
 
 func isWritable(kind *resource.Kind, name string) bool {
+	if section, _, _ := strings.Cut(name, "."); isOpenMap(kind, section) {
+		return kind.Other(name) != nil
+	}
 	return kind.Known(name) != nil || kind.Other(name) != nil && settingName.MatchString(name) && mistakenSetting(kind, name) == nil
 }

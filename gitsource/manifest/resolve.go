@@ -8,7 +8,7 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// profiles holds the profiles that one cluster sees, by name. More than one of a name is an error.
+// profiles holds the profiles and ConfigMaps that one cluster sees, by sharedName. More than one of a name is an error.
 type profiles map[string][]placed
 
 // resolution is a definition on one cluster. It has either a definition or a failure.
@@ -35,13 +35,17 @@ func resolve(p placed, cluster string, visible profiles) resolution {
 		return resolution{failure: failure, problems: []resource.Problem{*failure}}
 	}
 	def := &resource.Definition{Key: p.Key, File: p.file.Path, Line: p.line, Fields: p.base.fields, Lines: p.base.lines}
-	if profile != nil || len(layers) > 1 || def.Fields == nil {
+	if profile != nil || len(layers) > 1 || def.Fields == nil || p.configMaps != nil {
 		def.Fields, def.Lines = flatten(profile, layers)
 	}
 	for _, l := range layers {
 		l.settings.apply(def)
 	}
-	return resolution{definition: def, problems: checkCeilings(p, def)}
+	problems, failure := visible.overlayConfigMaps(p, def)
+	if failure != nil {
+		return resolution{failure: failure, problems: problems}
+	}
+	return resolution{definition: def, problems: append(problems, checkCeilings(p, def)...)}
 }
 
 func flatten(profile *layer, layers []*layer) (resource.Fields, map[string]int) {
@@ -71,6 +75,9 @@ func (s *settings) apply(def *resource.Definition) {
 	}
 	if s.ignoreFields != nil {
 		def.IgnoreFields = s.ignoreFields
+	}
+	if s.alsoIgnored != nil {
+		def.IgnoreFields = slices.Concat(def.IgnoreFields, s.alsoIgnored)
 	}
 }
 

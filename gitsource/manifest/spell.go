@@ -11,6 +11,10 @@ import (
 // spell writes a canonical value for people, in the style of the one that it replaces, which may be nil.
 func spell(field *resource.Field, text string, previous *yamldoc.Node) yamldoc.Value {
 	if previous == nil || previous.Null {
+		// Kafka's own tools write a setting's members with commas.
+		if field.Type == resource.Set && !field.Inherits {
+			return yamldoc.Value{IsList: true, Items: resource.Members(text)}
+		}
 		return scalar(field, field.Human(resource.Of(text)))
 	}
 	switch {

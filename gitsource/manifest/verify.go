@@ -60,17 +60,9 @@ func (e *edit) verifyDefinition(edited placed) error {
 		}
 		return nil
 	}
-	s := e.catalog.For(e.cluster)
-	want := *s.Definitions[e.Key]
-	want.Fields = maps.Clone(want.Fields)
-	for name, value := range e.changes {
-		want.Fields.Put(name, value)
-	}
-	got := resolve(edited, e.cluster, s.profiles).definition
-	if got != nil {
-		want.Line, want.Lines = got.Line, got.Lines
-	}
-	if !reflect.DeepEqual(got, &want) || !slices.Equal(e.clusters, edited.clusters) {
+	shared := e.catalog.For(e.cluster).profiles
+	before, after := resolve(e.placed, e.cluster, shared).definition, resolve(edited, e.cluster, shared).definition
+	if before == nil || !sameDefinition(e.changed(before), after) || !sameScope(e.document, edited.document) {
 		return errors.New("the edited definition would not have exactly the intended values")
 	}
 	return nil
@@ -78,8 +70,12 @@ func (e *edit) verifyDefinition(edited placed) error {
 
 // sameDocument and sameLayer compare meaning, which lines are no part of.
 func sameDocument(a, b *document) bool {
-	return a.Key == b.Key && slices.Equal(a.clusters, b.clusters) && sameLayer(&a.base, &b.base) &&
+	return a.Key == b.Key && sameScope(a, b) && sameLayer(&a.base, &b.base) &&
 		maps.EqualFunc(a.overrides, b.overrides, sameLayer) && maps.EqualFunc(a.byKind, b.byKind, sameLayer)
+}
+
+func sameScope(a, b *document) bool {
+	return slices.Equal(a.clusters, b.clusters) && a.wants == b.wants && slices.Equal(a.configMaps, b.configMaps)
 }
 
 func sameLayer(a, b *layer) bool {
@@ -90,4 +86,13 @@ func sameLayer(a, b *layer) bool {
 	x.profileLine, y.profileLine = 0, 0
 	return maps.Equal(a.fields, b.fields) && maps.EqualFunc(a.nulls, b.nulls, func(int, int) bool { return true }) &&
 		(a.failure == nil) == (b.failure == nil) && reflect.DeepEqual(x, y)
+}
+
+func sameDefinition(a, b *resource.Definition) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	x := *a
+	x.Line, x.Lines = b.Line, b.Lines
+	return reflect.DeepEqual(&x, b)
 }

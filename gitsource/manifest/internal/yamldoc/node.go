@@ -104,3 +104,16 @@ func (n *Node) FindDotted(key string) Path {
 	}
 	return nil
 }
+
+// Entry returns the map entry at a path, if there is one. The receiver may be nil.
+func (n *Node) Entry(path ...string) (Entry, bool) {
+	if len(path) == 0 {
+		return Entry{}, false
+	}
+	parent := n.Get(path[:len(path)-1]...)
+	if parent == nil {
+		return Entry{}, false
+	}
+	entry := parent.child(path[len(path)-1])
+	return entry, entry.Key != nil
+}
