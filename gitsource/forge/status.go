@@ -1,0 +1,28 @@
+package forge
+
+import "context"
+
+// Statuses is the marks that a forge shows beside commits, and that a branch's protection can require.
+type Statuses interface {
+	// GetStatus returns a commit's latest status of that name. Its State is empty if there is none.
+	GetStatus(ctx context.Context, commit, name string) (Status, error)
+	// SetStatus replaces the commit's status of that name, cutting the description to the forge's limit.
+	SetStatus(ctx context.Context, commit string, status Status) error
+}
+
+// Status is one mark on a commit.
+type Status struct {
+	Name        string
+	State       StatusState
+	Description string
+}
+
+// StatusState is the colour of a status.
+type StatusState string
+
+// The states of a status.
+const (
+	Pending StatusState = "pending"
+	Success StatusState = "success"
+	Failure StatusState = "failure"
+)
