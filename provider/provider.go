@@ -45,7 +45,8 @@ type Vetoer interface {
 type Inventory struct {
 	// ClusterID is empty if the broker has none.
 	ClusterID string
-	Keys      map[resource.Key]bool
+	// Keys lists a Singleton with no name. It is read and changed under any.
+	Keys map[resource.Key]bool
 }
 
 // Query says what to read.
@@ -57,6 +58,8 @@ type Query struct {
 	// a resource is unreadable. Otherwise the answer only has to show what
 	// deserves a careful look, and may reuse what the last List learned.
 	Careful bool
+	// Deleting holds those that are about to be deleted, and asks for their Loss.
+	Deleting map[resource.Key]bool
 }
 
 // Change is one resource's writes.
@@ -68,6 +71,8 @@ type Change struct {
 	Set resource.Values
 	// Before is the careful read that the change was planned on. A deletion is by its ID.
 	Before resource.Live
+	// Declared holds all that Git declares for the resource.
+	Declared resource.Fields
 	// Memo is Live.Memo from before the first attempt at this change.
 	Memo string
 }
@@ -80,15 +85,23 @@ func (c Change) Deletes() bool { return c.Set[resource.Exists] == resource.Absen
 
 // Result is what became of a change. A field of Change.Set that is in none of the
 // maps was accepted, and After shows how the broker echoes it: perhaps clamped,
-// respelt or not at all. A creation or deletion reports under resource.Exists alone.
+// respelt or not at all. A creation or deletion reports under resource.Exists alone,
+// but for the fields that a Piecemeal kind is given once it exists.
 type Result struct {
 	After resource.Live
 	// Refused holds the broker's words for each field that it certainly did not write.
 	Refused map[string]string
 	// Failed says why a field may or may not have been written, such as a lost reply.
 	Failed map[string]string
+	// Abandoned says why each field was given up on, perhaps half written. Only a person can have it tried again.
+	Abandoned map[string]string
 	// Running gives the progress of each field that was accepted and has not finished.
 	Running map[string]string
+}
+
+// Created reports whether a creation went through and was read back.
+func (r Result) Created() bool {
+	return r.After.Found && r.Refused[resource.Exists] == "" && r.Failed[resource.Exists] == ""
 }
 
 // Refusal is a broker's considered no, in its own words.

@@ -95,5 +95,8 @@ type Options struct {
 
 // inScope reports whether include and exclude let the cluster see a resource at all.
 func (c *Cluster) inScope(key resource.Key) bool {
-	return (len(c.Include) == 0 || resource.MatchAny(c.Include, key.Name)) && !resource.MatchAny(c.Exclude, key.Name)
+	if key.Kind == resource.Principal.Name {
+		return c.principalInScope(key.Name)
+	}
+	return isSingleton(key) || (len(c.Include) == 0 || resource.MatchAny(c.Include, key.Name)) && !resource.MatchAny(c.Exclude, key.Name)
 }

@@ -41,6 +41,9 @@ func (p *pass) offerable(key resource.Key) bool {
 }
 
 func (c *Cluster) wants(key resource.Key) bool {
+	if key.Kind == resource.Principal.Name && c.keptToTopics() {
+		return false
+	}
 	return c.inScope(key) && (c.Discover == DiscoverAll || resource.KindNamed(key.Kind).Owner(key.Name) == "")
 }
 
@@ -54,7 +57,7 @@ func (p *pass) discover(ctx context.Context, keys []resource.Key, quick map[reso
 		if same {
 			p.found.Definitions[key] = def
 		}
-		return same
+		return same || err != nil && found == nil && isSingleton(key) // most have nothing to offer, on every pass
 	})
 	live, err := p.read(ctx, changed, true)
 	if err != nil {
@@ -92,9 +95,12 @@ func (c *Cluster) describe(key resource.Key, live resource.Live) (resource.Defin
 	for name, text := range live.Fields {
 		field := kind.Field(name)
 		ignored := resource.IgnoresField(c.IgnoreFields, name)
-		if canonical, err := field.Parse(text); err == nil && !ignored && !field.Transient && live.Frozen[name] == "" {
+		if canonical, err := field.Parse(text); err == nil && !ignored && !field.Transient && !live.Preset[name] && live.Frozen[name] == "" {
 			def.Fields[name] = canonical
 		}
+	}
+	if (kind.Notional || kind.Singleton) && len(def.Fields) == 0 {
+		return def, errNotFound
 	}
 	return def, kind.CheckName(key.Name)
 }

@@ -36,7 +36,7 @@ func (r *Reconciler) Export(ctx context.Context, name string) (map[string][]byte
 }
 
 func (c *Cluster) describeAll(ctx context.Context) (defs []resource.Definition, problems []resource.Problem, err error) {
-	inventory, err := c.Provider.List(ctx)
+	inventory, err := c.list(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -50,7 +50,7 @@ func (c *Cluster) describeAll(ctx context.Context) (defs []resource.Definition, 
 	for _, key := range resource.SortedKeys(live) {
 		if def, err := c.describe(key, live[key]); err == nil {
 			defs = append(defs, def)
-		} else if !errors.Is(err, errNotFound) {
+		} else if !errors.Is(err, errNotFound) && !isSingleton(key) { // few users may read a cluster's own settings
 			problems = append(problems, resource.Problem{Severity: resource.Warning, Cluster: c.Name, Message: fmt.Sprintf("%s is left out: %v", key, err)})
 		}
 	}

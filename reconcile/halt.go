@@ -49,7 +49,7 @@ func (p *pass) isMass(vanished, owned int) bool { return vanished > p.MaxDeletes
 func (p *pass) vanished(ctx context.Context, rebind bool) (gone []resource.Key, owned int, err error) {
 	for key, item := range p.record.All() {
 		e := item.Entry
-		if e == nil || e.Standing != plan.Owned {
+		if e == nil || e.Standing != plan.Owned || isSingleton(key) || !rebind && isNotional(key) {
 			continue
 		}
 		_, known := e.Drift[resource.Exists]
@@ -65,12 +65,20 @@ func (p *pass) vanished(ctx context.Context, rebind bool) (gone []resource.Key, 
 	}
 	live, err := p.read(ctx, gone, true)
 	unreadable := slices.IndexFunc(gone, func(key resource.Key) bool { return live[key].Unreadable != "" }) >= 0
-	gone = slices.DeleteFunc(gone, func(key resource.Key) bool { return live[key].Found || live[key].Unreadable != "" })
+	gone = slices.DeleteFunc(gone, func(key resource.Key) bool {
+		return live[key].Found || live[key].Unreadable != "" || live[key].Lapsed != "" && !rebind
+	})
 	if err == nil && unreadable && len(gone) > 0 && !rebind && !p.isMass(len(gone), owned) {
 		// Taking these now as single deletions would let the rest slip through later.
 		err = fmt.Errorf("most of what topicsync manages is missing from the cluster's listing, and only %d of it could be confirmed gone", len(gone))
 	}
 	return gone, owned, err
+}
+
+// isNotional picks out what cannot vanish, and so says nothing about the cluster either way.
+func isNotional(key resource.Key) bool {
+	kind := resource.KindNamed(key.Kind)
+	return kind != nil && kind.Notional
 }
 
 // forget drops what the record knows of the resources, but not their reviews, which must be ended.

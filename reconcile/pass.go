@@ -107,12 +107,13 @@ func (p *pass) begin() (err error) {
 // wait for a read of the whole cluster. A quick read then picks out what else
 // deserves a careful one; nothing is ever decided on the quick read alone.
 func (p *pass) reconcile(ctx context.Context) (err error) {
-	if p.inventory, err = p.Provider.List(ctx); err != nil {
+	if p.inventory, err = p.list(ctx); err != nil {
 		return err
 	}
 	if err := p.checkIdentity(ctx); err != nil {
 		return err
 	}
+	p.warnOfExcludedPrincipals()
 	due, rest := p.partition()
 	if err := p.settle(ctx, due); err != nil {
 		return err
@@ -160,7 +161,7 @@ func (p *pass) read(ctx context.Context, keys []resource.Key, careful bool) (map
 			wanted[key] = p.definition(key).Fields
 		}
 	}
-	live, err := p.Provider.Read(ctx, provider.Query{Wanted: wanted, Careful: careful})
+	live, err := p.Provider.Read(ctx, provider.Query{Wanted: wanted, Careful: careful, Deleting: p.deleting()})
 	if err != nil {
 		return nil, err
 	}
@@ -193,7 +194,7 @@ func (p *pass) input(key resource.Key, live resource.Live) plan.Input {
 	in := plan.Input{
 		Key: key, Definition: p.definition(key), Removal: p.removals[key], Entry: item.Entry, Live: live,
 		Defaults: plan.Defaults{OnDrift: p.OnDrift, Adopt: p.Adopt, IgnoreFields: p.IgnoreFields},
-		Restore:  slices.Contains(p.opts.Restore, key.Name), Now: p.desk.Now,
+		Restore:  slices.ContainsFunc(p.opts.Restore, func(given string) bool { return restores(given, key) }), Now: p.desk.Now,
 	}
 	if in.Definition != nil && item.Found != nil {
 		in.Discovered = slices.Contains(item.Found.Offered, review.Fingerprint(in.Definition))

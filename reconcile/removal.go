@@ -49,7 +49,7 @@ func (p *pass) brokenPlace(key resource.Key, e *plan.Entry) string {
 	if e != nil && p.set.Broken[e.File] {
 		return e.File
 	}
-	return p.set.BrokenMention(key.Name)
+	return p.set.BrokenMention(asWritten(key))
 }
 
 func (p *pass) emptyPath() string {
@@ -139,6 +139,28 @@ func (p *pass) movedOutOfScope(key resource.Key, then *manifest.Catalog) (bool, 
 	}), err
 }
 
+func (p *pass) deleteLimit() int {
+	if p.opts.AllowDeletes > 0 {
+		return p.opts.AllowDeletes
+	}
+	return p.MaxDeletes
+}
+
+// deleting returns the resources that this pass means to delete. One that is held
+// back is left out, since asking what it would lose can disturb it on every pass.
+func (p *pass) deleting() map[resource.Key]bool {
+	keys := map[resource.Key]bool{}
+	for key, removal := range p.removals {
+		if removal.Delete && removal.Hold == "" {
+			keys[key] = true
+		}
+	}
+	if len(keys) > p.deleteLimit() {
+		return nil
+	}
+	return keys
+}
+
 // limitDeletes holds back every deletion if there are too many for one pass.
 func (p *pass) limitDeletes(subjects []review.Subject) {
 	var deletes []*review.Subject
@@ -147,10 +169,7 @@ func (p *pass) limitDeletes(subjects []review.Subject) {
 			deletes = append(deletes, s)
 		}
 	}
-	limit := p.MaxDeletes
-	if p.opts.AllowDeletes > 0 {
-		limit = p.opts.AllowDeletes
-	}
+	limit := p.deleteLimit()
 	for _, s := range deletes {
 		if len(deletes) > limit {
 			s.Removal.Hold = fmt.Sprintf("%d deletions are more than the limit of %d, so none is made. If they are meant, run: topicsync sync --allow-deletes %d", len(deletes), limit, len(deletes))

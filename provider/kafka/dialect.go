@@ -22,6 +22,8 @@ type dialect struct {
 	looseSources bool
 	// factorSetting, if not empty, is the setting that changes the replication factor.
 	factorSetting string
+	// noDefaults, if not empty, is why cluster-wide settings are only compared, and never sent or checked.
+	noDefaults string
 	// fixed gives the reason for each field that cannot change in place.
 	fixed map[string]string
 }
@@ -32,6 +34,8 @@ var (
 		notSettings:   []string{"partition_count", "replication_factor"},
 		looseSources:  true,
 		factorSetting: "replication.factor",
+		// It also applies a request that asks only for validation.
+		noDefaults: "Redpanda does not report most of what is set through Kafka's API. Use rpk cluster config set.",
 	}
 	mskServerless = dialect{fixed: map[string]string{
 		"config.cleanup.policy": "MSK Serverless sets cleanup.policy only when it creates a topic",

@@ -22,6 +22,9 @@ import (
 type Config struct {
 	// Brokers holds bootstrap addresses, as host:port.
 	Brokers []string
+	SASL    SASL
+	// Principal is whom the brokers take us for, if not the SASL user.
+	Principal string
 	// ClientID defaults to "topicsync".
 	ClientID string
 	// Timeout bounds each request. It defaults to 30 seconds.
@@ -29,7 +32,9 @@ type Config struct {
 	// ReassignThrottle limits, in bytes a second, what each broker copies
 	// for a change of replication factor. It defaults to 50 MiB.
 	ReassignThrottle int64
-	Log              *slog.Logger
+	// Roll is empty unless topicsync may restart brokers.
+	Roll Roll
+	Log  *slog.Logger
 }
 
 // waits holds how long each kind of delay is put up with.
@@ -65,6 +70,12 @@ func (p *Provider) kind(name string) (kind, error) {
 	if name == resource.Topic.Name {
 		return topics{p}, nil
 	}
+	if name == resource.BrokerConfig.Name {
+		return brokerConfigs{p}, nil
+	}
+	if name == resource.Principal.Name {
+		return principals{p}, nil
+	}
 	return nil, provider.Refusal(fmt.Sprintf("a Kafka cluster has no resources of kind %s", name))
 }
 
@@ -82,12 +93,17 @@ func New(config Config) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
+	signIn, err := config.signIn()
+	if err != nil {
+		return nil, err
+	}
 	config.Brokers = seeds
 	config.ClientID = cmp.Or(config.ClientID, "topicsync")
 	config.Timeout = cmp.Or(config.Timeout, 30*time.Second)
 	config.ReassignThrottle = cmp.Or(config.ReassignThrottle, 50<<20)
+	config.Roll.Timeout = cmp.Or(config.Roll.Timeout, 10*time.Minute)
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
-	return &Provider{config: config, pool: newPool(config), waits: waits{
+	return &Provider{config: config, pool: newPool(config, signIn), waits: waits{
 		probe:        min(config.Timeout, 2*time.Second),
 		disagreement: 2 * time.Second,
 		setting:      min(config.Timeout, 5*time.Second),
@@ -99,10 +115,11 @@ func New(config Config) (*Provider, error) {
 // Close implements provider.Provider.
 func (p *Provider) Close() { p.pool.close(func(line) bool { return true }) }
 
-// listing is one broker's answer about every topic.
+// listing is one broker's answer about every topic and principal.
 type listing struct {
-	cluster *cluster
-	topics  map[string]topic
+	cluster    *cluster
+	topics     map[string]topic
+	principals *roster
 }
 
 // List implements provider.Provider.
@@ -116,8 +133,9 @@ func (p *Provider) List(ctx context.Context) (provider.Inventory, error) {
 	if err != nil {
 		return provider.Inventory{}, fmt.Errorf("listing topics: %w", err)
 	}
-	p.listed = &listing{c, all}
 	keys := make(map[resource.Key]bool, len(all))
+	p.listed = &listing{c, all, principals{p}.list(ctx, c, keys)}
+	keys[resource.Key{Kind: resource.BrokerConfig.Name}] = true
 	for name, t := range all {
 		if t.Found {
 			keys[topicKey(name)] = true

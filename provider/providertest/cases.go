@@ -16,6 +16,15 @@ type Case struct {
 
 // cases holds, for each kind, what every broker with that kind must pass.
 var cases = map[string][]Case{
+	resource.BrokerConfig.Name: {{
+		Name: "defaults are changed, added and reset",
+		Versions: []resource.Fields{
+			{"config.log.retention.ms": "86400000", "config.log.cleanup.policy": "compact,delete", "config.min.insync.replicas": "1"},
+			{"config.log.retention.ms": "172800000", "config.log.cleaner.min.cleanable.ratio": "0.0001", "config.delete.topic.enable": "true"},
+			{},
+		},
+		Field: "config.message.max.bytes", Value: resource.Of("2000000"),
+	}},
 	resource.Topic.Name: {
 		{
 			Name: "settings are changed, added and reset",

@@ -109,6 +109,12 @@ func (s *subject) remove() {
 		return
 	}
 	s.in.Definition, s.in.Removal = nil, plan.Removal{Delete: true}
+	if s.Kind.Singleton {
+		if step := s.decide(true); step.Action != plan.Release || len(step.Set) > 0 {
+			s.Errorf("removing its definition plans %+v, want a release alone", step)
+		}
+		return
+	}
 	s.converge()
 	if live := s.read(true); live.Found || live.Unreadable != "" || s.listed() || s.in.Entry != nil {
 		s.Errorf("after its deletion it is %+v, and recorded as %+v", live, s.in.Entry)
@@ -125,6 +131,9 @@ func (s *subject) converge() {
 			return step.Status == plan.InSync
 		}
 		change := []provider.Change{{Key: s.in.Key, Set: step.Set, Before: s.in.Live, Memo: step.Entry.Memo}}
+		if s.in.Definition != nil {
+			change[0].Declared = s.in.Definition.Fields
+		}
 		s.checkChangesNothing(change)
 		result := s.Provider.Apply(s.Context(), change, func() error { return nil })[0]
 		if len(result.Refused)+len(result.Failed) > 0 {
@@ -166,7 +175,7 @@ func (s *subject) listed() bool {
 	if err != nil {
 		s.Fatal(err)
 	}
-	return inventory.Keys[s.in.Key]
+	return inventory.Keys[s.in.Key] || s.Kind.Singleton && inventory.Keys[resource.Key{Kind: s.Kind.Name}]
 }
 
 func (s *subject) await(what string, done func() bool) {

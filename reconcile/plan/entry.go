@@ -65,6 +65,8 @@ type Intended struct {
 	Cause Cause            `json:"cause"`
 	// Undeclared marks an override that is put back though Git does not name it.
 	Undeclared bool `json:"undeclared,omitempty"`
+	// Abandoned is why the provider gave up on it.
+	Abandoned string `json:"abandoned,omitempty"`
 }
 
 func (w Intended) latest() resource.Value { return w.To[len(w.To)-1] }
@@ -80,10 +82,15 @@ const (
 	ByRevert    Cause = "revert"
 	ByRejection Cause = "rejection"
 	ByCommand   Cause = "command"
+	// ByLapse recreates what the broker itself removed.
+	ByLapse Cause = "lapse"
 )
 
 // Restores reports whether such a write puts back what Git already said.
-func (c Cause) Restores() bool { return c == ByRevert || c == ByRejection || c == ByCommand }
+func (c Cause) Restores() bool { return c.unattended() || c == ByRejection || c == ByCommand }
+
+// unattended reports whether such a write can come round again with nobody deciding anything.
+func (c Cause) unattended() bool { return c == ByRevert || c == ByLapse }
 
 // guarded reports whether such a write comes about without anyone having asked for its effect.
 func (c Cause) guarded() bool { return c == ByAdoption || c == ByConflict || c == ByRejection }

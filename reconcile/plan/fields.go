@@ -18,7 +18,7 @@ func (p *planner) compare() {
 	for _, name := range p.fieldNames() {
 		p.compareField(name)
 	}
-	p.entry.Ignored = p.ignored
+	p.entry.Ignored = p.unseen(false)
 	p.compareID()
 }
 
@@ -49,8 +49,18 @@ func (p *planner) compareField(name string) {
 		delete(e.Intent, name)
 		return
 	}
+	if p.Live.WhyUnread(name) != "" {
+		return
+	}
+	if p.holdAbandoned(field) {
+		return
+	}
 	if reason := p.Live.Frozen[name]; reason != "" {
 		p.frozen(field, reason)
+		return
+	}
+	if how := p.Live.Uneven[name]; how != "" {
+		p.uneven(field, how)
 		return
 	}
 	p.recoverWrite(field)
@@ -58,6 +68,9 @@ func (p *planner) compareField(name string) {
 
 	git, live := p.Definition.Fields.Get(name), p.Live.Fields.Get(name)
 	declared, echoed := e.Declared.Get(name), e.Echoed.Get(name)
+	if p.Live.Preset[name] && git.IsSet && !declared.IsSet && !echoed.IsSet {
+		echoed = live
+	}
 	wanted, _ := p.wanted(name)
 	gitChanged := !field.Equal(git, declared)
 	// A write that was slow to show may turn up after its echo was taken.
@@ -149,8 +162,18 @@ func (p *planner) diff(field *resource.Field, wanted resource.Value) Diff {
 	if !after.IsSet {
 		after = d.Inherited
 	}
-	d.Discards = field.Discards != nil && !field.Equal(before, after) && field.Discards(before, after)
+	d.Discards = field.Discards != nil && !field.Equal(before, after) && field.Discards(before, after) && p.discardsUnder(field.DiscardsUnder)
 	return d
+}
+
+// discardsUnder reports whether the condition on a field's danger holds, or may, once Git has its way.
+func (p *planner) discardsUnder(c *resource.Condition) bool {
+	if c == nil {
+		return true
+	}
+	value, _ := p.wanted(c.Field)
+	now := p.Live.InEffect(c.Field)
+	return value.Text == c.Is || now.Text == c.Is || !value.IsSet && !now.IsSet
 }
 
 // frozen leaves a field that cannot be read exactly as the record has it.
@@ -174,10 +197,10 @@ func (p *planner) frozen(field *resource.Field, reason string) {
 // adoptField plans a declared field whose own value is from before adoption, and is not Git's.
 func (p *planner) adoptField(field *resource.Field, diff Diff) {
 	switch {
-	case p.neverReported(field):
+	case p.neverReported(field), field.Akin != nil && field.Akin(diff.Git, diff.Live):
 		p.agree(field.Name, diff.Git, diff.Live)
 		p.warnIfNotInEffect(field, p.Live)
-	case field.Inherits && field.Equal(p.Live.InEffect(field.Name), diff.Git):
+	case field.Equal(p.Live.InEffect(field.Name), diff.Git):
 		if p.impossible(field, diff) != "" {
 			p.agree(field.Name, diff.Git, diff.Live)
 		} else {

@@ -26,6 +26,8 @@ func (p *planner) defined() {
 		p.report(Blocked, "", "By its name, %s belongs to %s. To manage it all the same, add adopt: true to its definition; to only follow it, add managed: false.", p.Name, owner)
 	case p.entry == nil && p.Discovered:
 		p.adoptDiscovered()
+	case isNew && p.vacant():
+		p.occupy()
 	case isNew && p.Live.Found:
 		p.adopt()
 	case isNew:
@@ -33,6 +35,7 @@ func (p *planner) defined() {
 	default:
 		p.compare()
 	}
+	p.reportUnread()
 	if p.entry != nil {
 		p.entry.File = def.File
 	}
@@ -54,14 +57,14 @@ func (p *planner) follow() {
 
 // startEntry records a resource as it is now. Its overrides become the baseline.
 func (p *planner) startEntry() {
-	p.entry = (&Entry{ID: p.Live.ID, Ignored: p.ignored}).Clone()
+	p.entry = (&Entry{ID: p.Live.ID, Ignored: p.unseen(true)}).Clone()
 	p.echoAll(p.Live)
 }
 
 func (p *planner) echoAll(live resource.Live) {
 	clear(p.entry.Echoed)
 	for name, text := range live.Fields {
-		if p.tracks(name) && live.Frozen[name] == "" {
+		if p.tracks(name) && live.Frozen[name] == "" && !live.Preset[name] {
 			p.entry.Echoed[name] = text
 		}
 	}
@@ -78,9 +81,9 @@ func (p *planner) mayAdopt() bool {
 // nobody said adopt, none of it.
 func (p *planner) adopt() {
 	p.startEntry()
-	p.entry.Unadopted = slices.Sorted(maps.Keys(p.Definition.Fields))
+	p.entry.Unadopted = slices.DeleteFunc(slices.Sorted(maps.Keys(p.Definition.Fields)), func(name string) bool { return p.Live.Preset[name] })
 	p.compare()
-	if p.step.Status == Blocked && !p.mayAdopt() {
+	if p.step.Status == Blocked && len(p.entry.Unadopted) > 0 && !p.mayAdopt() {
 		p.entry, p.writes, p.step.Warnings = nil, nil, nil
 		p.step.Diffs = slices.DeleteFunc(p.step.Diffs, func(d Diff) bool { return d.Outcome != Block })
 		return
@@ -140,6 +143,12 @@ func (p *planner) writeWhole(cause Cause) bool {
 func (p *planner) missing() {
 	diff := Diff{Field: resource.Exists, Git: resource.Present, Live: resource.Absent}
 	cause := p.restoreCause(resource.Exists, resource.Absent)
+	if _, underReview := p.entry.Drift[resource.Exists]; p.Live.Lapsed != "" && !underReview && p.entry.Standing == Owned {
+		p.report(InSync, "", "%s", p.Live.Lapsed)
+		if !p.Restore {
+			cause = ByLapse
+		}
+	}
 	if earlier, ok := p.entry.Intent[resource.Exists]; ok {
 		cause = earlier.Cause
 	} else {
@@ -147,7 +156,7 @@ func (p *planner) missing() {
 	}
 	maps.DeleteFunc(p.entry.Drift, func(name string, _ Sighting) bool { return name != resource.Exists })
 	maps.DeleteFunc(p.entry.Rejected, func(name string, _ resource.Value) bool { return name != resource.Exists })
-	if cause != ByCommit {
+	if cause != ByCommit && cause != ByLapse {
 		p.sight(diff)
 	}
 	switch {
@@ -162,7 +171,7 @@ func (p *planner) missing() {
 func (p *planner) removed() {
 	e := p.entry
 	_, proposed := e.Offered[resource.Exists]
-	gone := !p.Live.Found && p.Live.Unreadable == ""
+	gone := !p.Live.Found && p.Live.Unreadable == "" && len(p.Live.Unread) == 0
 	deletion, announced := e.Intent[resource.Exists]
 	switch {
 	case gone && announced && deletion.latest() == resource.Absent:
@@ -173,11 +182,18 @@ func (p *planner) removed() {
 		p.report(Blocked, "", "%s", p.Removal.Hold)
 	case gone:
 		p.release("Its definition was removed, and it is already gone from the cluster.")
-	case !p.Removal.Delete || e.Standing == Followed:
+	case !p.Removal.Delete || p.kind.Singleton || e.Standing == Followed:
 		p.release("It stays on the cluster, and is no longer managed.")
+	case p.Live.Fixed[resource.Exists] != "":
+		p.release("It is not deleted, because " + p.Live.Fixed[resource.Exists] + ".")
 	case proposed || e.Standing == Creating || e.ID != "" && p.Live.ID != "" && e.ID != p.Live.ID:
 		p.release("It is not deleted, because it is not known to be the one that topicsync managed.")
+	case p.kind.Notional:
+		p.strip()
 	default:
+		if p.Live.Loss != "" {
+			p.report(InSync, "", "%s", p.Live.Loss)
+		}
 		clear(e.Drift)
 		p.step.Diffs = []Diff{{Field: resource.Exists, Git: resource.Absent, Live: resource.Present, Outcome: Write, Discards: true}}
 		p.intend(resource.Exists, Intended{From: resource.Present, To: []resource.Value{resource.Absent}, Cause: ByCommit})

@@ -24,6 +24,14 @@ func veto(in *Input)      { in.Veto = "vetoed" }
 func hidden(in *Input)    { in.Live = resource.Live{Unreadable: "not authorised"} }
 func moving(in *Input)    { in.Live.Frozen = map[string]string{resource.ReplicationFactor: "moving"} }
 
+func preset(in *Input) { in.Live.Preset = map[string]bool{retention: true} }
+func uneven(in *Input) { in.Live.Uneven = map[string]string{retention: "7d here, 14d there"} }
+func abandoned(in *Input) {
+	w := in.Entry.Intent[retention]
+	w.Abandoned = "it stopped"
+	in.Entry.Intent[retention] = w
+}
+
 func named(name string) func(*Input) { return func(in *Input) { in.Name = name } }
 
 func offered(text string) func(*Input) {
@@ -139,6 +147,17 @@ func TestDecide(t *testing.T) {
 		{name: "held deletion", with: with{deleted, func(in *Input) { in.Removal.Hold = "held" }}, want: Blocked, note: "held"},
 		{name: "hidden topic is not deleted or forgotten", with: with{deleted, hidden}, want: Failed},
 
+		{name: "a value that came with the cluster needs no adoption", git: r3, live: r7, with: with{noRecord, preset}, want: Pending, action: Update, set: r3},
+		{name: "declaring a value that came with the cluster is no conflict", git: r3, live: r7, with: with{preset}, want: Pending, action: Update, set: r3},
+		{name: "servers that differ are not drift", git: r7, declared: r7, echoed: r7, live: r14, with: with{uneven, revert}, want: Blocked, note: "7d here"},
+		{name: "a commit evens them out", git: r30, declared: r7, echoed: r7, live: r14, with: with{uneven}, want: Pending, action: Update, set: r30},
+		{name: "so does a restore", git: r7, declared: r7, echoed: r7, live: r14, with: with{uneven, restore}, want: Pending, action: Restore, set: r7},
+		{name: "a change that reached some servers is resumed", git: r14, declared: r7, echoed: r7, live: r7, with: with{announced(r7, r14), uneven}, want: Pending, action: Update, set: r14},
+		{name: "an abandoned change is not", git: r14, declared: r7, echoed: r7, live: r7, with: with{announced(r7, r14), uneven, abandoned}, want: Failed, note: "it stopped"},
+		{name: "until a person asks", git: r14, declared: r7, echoed: r7, live: r7, with: with{announced(r7, r14), uneven, abandoned, restore}, want: Pending, action: Update, set: r14},
+		{name: "reverting an abandoned change undoes it", git: r7, declared: r7, echoed: r7, live: r14, with: with{announced(r7, r14), uneven, abandoned}, want: Pending, action: Update, set: r7},
+		{name: "an abandoned change that was finished by hand", git: r14, declared: r7, echoed: r7, live: r14, with: with{announced(r7, r14), abandoned}, want: InSync},
+
 		{name: "crash after the write", git: r14, declared: r7, echoed: r7, live: r14, with: with{announced(r7, r14)}, want: InSync},
 		{name: "crash before the write", git: r14, declared: r7, echoed: r7, live: r7, with: with{announced(r7, r14)}, want: Pending, action: Update, set: r14},
 		{name: "crash, and the commit was reverted", git: r7, declared: r7, echoed: r7, live: r14, with: with{announced(r7, r14)}, want: Pending, action: Update, set: r7},
@@ -235,6 +254,7 @@ func TestUnreadWriteStaysInTheIntent(t *testing.T) {
 		"lost reply":          {After: in.Live, Failed: map[string]string{retention: "timed out"}},
 		"still running":       {After: in.Live, Running: map[string]string{retention: "1 of 2"}},
 		"recreated meanwhile": {After: resource.Live{Found: true, ID: "id-2"}},
+		"abandoned":           {After: in.Live, Abandoned: map[string]string{retention: "it stopped"}},
 		"not read back":       {After: resource.Live{Unreadable: "timed out"}},
 	} {
 		if step := Settle(in, Decide(in), result); len(step.Entry.Intent) != 1 || step.Status == InSync {

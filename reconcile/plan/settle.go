@@ -16,10 +16,15 @@ func Settle(in Input, step Step, result provider.Result) Step {
 	p.step.Status, p.step.Set, p.step.Events = step.Eventually, nil, nil
 	p.step.Notes = slices.Clone(step.Notes)
 
+	result.After.Found = result.After.Found || p.kind.Notional
+	result.After = p.withoutImplied(result.After, step.Entry)
 	names := step.Set.Names()
 	_, whole := step.Set[resource.Exists]
 	if whole {
 		names = []string{resource.Exists}
+	}
+	if p.kind.Piecemeal && step.Set[resource.Exists] == resource.Present && result.Created() {
+		names, whole = p.settleBareCreation(result.After), false
 	}
 	refused := resource.Values{}
 	var reason string
@@ -37,6 +42,7 @@ func Settle(in Input, step Step, result provider.Result) Step {
 		}
 		p.withdraw(refused, reason)
 	}
+	p.finishStripping()
 	if p.step.Entry = nil; p.entry != nil {
 		if p.entry.Successor != "" && p.step.Status == InSync {
 			p.entry.ID, p.entry.Successor = p.entry.Successor, ""
@@ -47,11 +53,20 @@ func Settle(in Input, step Step, result provider.Result) Step {
 	return p.step
 }
 
+// settleBareCreation lands a creation, and returns the fields that did not come with it.
+func (p *planner) settleBareCreation(after resource.Live) []string {
+	p.landCreation(after)
+	p.Live = after
+	return slices.Sorted(maps.Keys(p.entry.Intent))
+}
+
 func (p *planner) settleWrite(name string, sent resource.Value, result provider.Result) {
 	after := result.After
 	failure, failed := result.Failed[name]
 	progress, running := result.Running[name]
 	switch {
+	case result.Abandoned[name] != "":
+		p.abandon(name, result.Abandoned[name])
 	case failed:
 		p.report(Failed, name, "The write did not finish, and the next pass takes it up: %s", failure)
 	case running:

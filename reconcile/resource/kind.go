@@ -21,8 +21,15 @@ type Kind struct {
 	Maps []*Field
 	// Piecemeal kinds are created bare and then given their fields, so a creation can be half done.
 	Piecemeal bool
+	// Notional kinds are nothing but their fields: one with none is empty, not deleted.
+	Notional bool
 	// Normalize returns the full form of a name, which is the one that CheckName takes.
 	Normalize func(name string) string
+	// Singleton kinds have one resource on each cluster, which bears the cluster's
+	// name, and is never created, deleted or out of scope.
+	Singleton bool
+	// Refuses says why a field never belongs in a definition, or returns "". It reads on from the field's name.
+	Refuses func(field string) string
 	// CheckName says why a name is illegal, or returns nil.
 	CheckName func(name string) error
 	// Owner names the software that such a resource belongs to by convention, or returns "".
@@ -33,7 +40,7 @@ type Kind struct {
 	byName map[string]*Field
 }
 
-var kinds = []*Kind{Topic, PulsarTenant, PulsarNamespace, PulsarTopic}
+var kinds = []*Kind{Topic, Principal, BrokerConfig, PulsarTenant, PulsarNamespace, PulsarTopic}
 
 // Kinds returns every kind, parents before their children.
 func Kinds() []*Kind { return kinds }
@@ -59,6 +66,9 @@ func describe(k Kind) *Kind {
 	}
 	if k.Normalize == nil {
 		k.Normalize = func(name string) string { return name }
+	}
+	if k.Refuses == nil {
+		k.Refuses = func(string) string { return "" }
 	}
 	if k.Owner == nil {
 		k.Owner = func(string) string { return "" }
@@ -105,4 +115,9 @@ func (k *Kind) Field(name string) *Field {
 const ConfigPrefix = "config."
 
 // ShortName is a field's name as people say it: "retention.ms" for "config.retention.ms".
-func ShortName(field string) string { return strings.TrimPrefix(field, ConfigPrefix) }
+func ShortName(field string) string {
+	if entry, ok := strings.CutPrefix(field, ACLPrefix); ok {
+		return "ACL " + entry
+	}
+	return strings.TrimPrefix(field, ConfigPrefix)
+}

@@ -16,6 +16,8 @@ type Live struct {
 	Inherited Fields
 	// Frozen gives the reason for each field that cannot be read or written just now.
 	Frozen map[string]string
+	// Unread gives the reason for each section, such as "acls.*", of which not even the fields' names are known.
+	Unread map[string]string
 	// Fixed gives the reason for each field that this cluster cannot change in place.
 	Fixed map[string]string
 	// Implied marks the values in Fields that the broker would hold though nobody
@@ -28,6 +30,12 @@ type Live struct {
 	Lapsed string
 	// Loss says what deleting the resource would lose, if that was asked and is known.
 	Loss string
+	// Preset marks the fields that are as the cluster came, with no value that
+	// anyone set through its API. Declaring one takes nothing over.
+	Preset map[string]bool
+	// Uneven says how the servers differ, for each field on which they do. Fields
+	// then holds a value that is not the declared one.
+	Uneven map[string]string
 	// Memo is opaque provider state from before a write, such as which throttles
 	// were already set. It is kept in the intent and comes back with the change.
 	Memo string
@@ -39,4 +47,14 @@ func (l Live) InEffect(field string) Value {
 		return own
 	}
 	return l.Inherited.Get(field)
+}
+
+// WhyUnread says why the field's section cannot be read, or returns "".
+func (l Live) WhyUnread(field string) string {
+	for section, reason := range l.Unread {
+		if match(section, field) {
+			return reason
+		}
+	}
+	return ""
 }

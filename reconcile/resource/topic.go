@@ -47,13 +47,7 @@ func vendorSetting(name string) *Field {
 	if !isSetting {
 		return nil
 	}
-	field := &Field{Name: name, Inherits: true}
-	switch {
-	case strings.HasSuffix(key, ".ms"):
-		field.Type = Duration
-	case strings.HasSuffix(key, ".bytes"):
-		field.Type = Size
-	}
+	field := &Field{Name: name, Type: unitInName(key), Inherits: true}
 	if strings.Contains(key, "retention.") || strings.Contains(key, ".hotset.") {
 		field.Discards = lowersLimit
 	}

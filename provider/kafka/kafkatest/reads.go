@@ -57,6 +57,9 @@ func (c *Cluster) describe(view *state, request *kmsg.DescribeConfigsRequest) km
 
 // describeBroker gives the default retention in hours alone, as a stock Kafka does.
 func describeBroker(view *state, name string) []setting {
+	if name == "" {
+		return nil // it has no cluster-wide defaults
+	}
 	millis, _ := strconv.Atoi(view.defaults["retention.ms"])
 	settings := []setting{
 		{Name: "log.retention.ms", Source: kmsg.ConfigSourceDefaultConfig},

@@ -2,7 +2,7 @@
 //
 // The structs are the one description of the file. Their tags give each key's
 // name (yaml), meaning (doc), fixed default (default), allowed values (enum),
-// and role (is: secret, file or folder).
+// and role (is: secret, file, folder, or words for a list that is taken as written).
 package config
 
 import (
@@ -78,6 +78,7 @@ type Drift struct {
 // Cluster is one cluster and what is managed on it.
 type Cluster struct {
 	Kafka        Kafka              `yaml:"kafka" doc:"How to reach a Kafka cluster."`
+	Pulsar       Pulsar             `yaml:"pulsar" doc:"How to reach a Pulsar cluster, in place of kafka."`
 	Path         string             `yaml:"path" doc:"Folder of this cluster's definitions, from the repository's root. Default: repo.path."`
 	OnDrift      resource.OnDrift   `yaml:"onDrift" default:"propose" enum:"propose,revert,ignore" doc:"What to do about a change made outside Git, unless the definition says."`
 	Adopt        bool               `yaml:"adopt" default:"false" doc:"Whether to take over an existing resource that differs, unless the definition says."`
@@ -86,14 +87,27 @@ type Cluster struct {
 	Exclude      []string           `yaml:"exclude" doc:"Name patterns out of scope."`
 	IgnoreFields []string           `yaml:"ignoreFields" doc:"Field patterns that are never compared or written."`
 	MaxDeletes   int                `yaml:"maxDeletes" default:"5" doc:"With more deletions than this in one pass, none is made."`
+
+	// Broker is the family that the cluster belongs to, such as resource.Kafka.
+	Broker string
 }
 
 // Kafka is a connection to a Kafka cluster.
 type Kafka struct {
 	Brokers          []string      `yaml:"brokers" doc:"Bootstrap addresses as host:port."`
+	SASL             SASL          `yaml:"sasl" doc:"How to sign in. Default: not at all."`
+	Principal        string        `yaml:"principal" doc:"Whom the brokers take topicsync for, so that it never locks itself out. Default: User: and the SASL user name."`
 	ClientID         string        `yaml:"clientId" default:"topicsync" doc:"Client ID that the brokers see."`
 	Timeout          time.Duration `yaml:"timeout" default:"30s" doc:"Longest that one request may take."`
 	ReassignThrottle Bytes         `yaml:"reassignThrottle" default:"50Mi" doc:"Bytes a second that each broker spends on a change of replication factor."`
+	Roll             Roll          `yaml:"roll" doc:"How to change broker settings that need a restart. Without it, such a change is blocked."`
+}
+
+// Roll is the operator's own way of restarting one broker with new settings.
+type Roll struct {
+	Command []string      `yaml:"command" is:"words" doc:"A program and its arguments, run without a shell. It gets the broker and the settings as JSON on stdin."`
+	Keys    []string      `yaml:"keys" doc:"The settings that the command may be given."`
+	Timeout time.Duration `yaml:"timeout" default:"10m" doc:"Longest that one broker may take to restart and catch up."`
 }
 
 // Bytes is a size, written as digits or with a unit such as Mi.

@@ -25,7 +25,7 @@ func (r *reader) decode(key string, node *yaml.Node, target reflect.Value, tag r
 	case reflect.Map:
 		r.decodeMap(key, node, target)
 	case reflect.Slice:
-		r.decodeList(key, node, target)
+		r.decodeList(key, node, target, tag.Get("is") == "words")
 	default:
 		text, ok := r.scalar(key, node, tag.Get("is") == "secret")
 		if !ok {
@@ -66,12 +66,12 @@ func (r *reader) decodeMap(key string, node *yaml.Node, target reflect.Value) {
 }
 
 // decodeList takes a list, or values between commas, so that one variable can hold several.
-func (r *reader) decodeList(key string, node *yaml.Node, target reflect.Value) {
+func (r *reader) decodeList(key string, node *yaml.Node, target reflect.Value, verbatim bool) {
 	items := node.Content
 	switch {
 	case isNull(node):
 		return
-	case node.Kind == yaml.MappingNode:
+	case node.Kind == yaml.MappingNode, verbatim && node.Kind == yaml.ScalarNode && strings.Contains(node.Value, " "):
 		r.refuse(key, " takes a list. Write it as [a, b]")
 		return
 	case node.Kind == yaml.ScalarNode:
@@ -80,6 +80,10 @@ func (r *reader) decodeList(key string, node *yaml.Node, target reflect.Value) {
 	var list []string
 	for _, item := range items {
 		text, _ := r.scalar(key, follow(item), false)
+		if verbatim {
+			list = append(list, text)
+			continue
+		}
 		for part := range strings.SplitSeq(text, ",") {
 			if part = strings.TrimSpace(part); part != "" {
 				list = append(list, part)

@@ -14,6 +14,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"topicsync/reconcile"
+	"topicsync/reconcile/resource"
 )
 
 // resolve checks what no single value shows, and fills in the defaults that depend on others.
@@ -31,7 +32,11 @@ func (r *reader) resolve(c *Config) {
 		r.refuse("drift.maxOpen", " must be at least 1. For no drift pull requests, set onDrift: ignore")
 	}
 	for _, name := range c.ClusterNames() {
-		r.resolveKafka("clusters."+name+".kafka", &c.Clusters[name].Kafka)
+		if cluster := c.Clusters[name]; cluster.Broker == resource.Pulsar {
+			r.resolvePulsar("clusters."+name+".pulsar", &cluster.Pulsar)
+		} else {
+			r.resolveKafka("clusters."+name+".kafka", &cluster.Kafka)
+		}
 	}
 }
 
@@ -50,6 +55,7 @@ func (r *reader) resolveLayout(c *Config) {
 			r.refuse(key, " differs from %s only by case, which branch names cannot on every system. Rename one", other)
 		}
 		byFoldedName[strings.ToLower(name)] = name
+		cluster.Broker = r.brokerOf(key)
 		if cluster.Path = r.repositoryFolder(key+".path", cluster.Path); !r.written(key + ".path") {
 			cluster.Path = c.Repo.Path
 		}
@@ -133,6 +139,8 @@ func (r *reader) resolveKafka(key string, kafka *Kafka) {
 		}
 		kafka.Brokers[i] = address
 	}
+	r.resolveRoll(key+".roll", &kafka.Roll)
+	r.resolveSignIn(key, kafka)
 	if kafka.Timeout == 0 {
 		r.refuse(key+".timeout", " must be above zero, such as 30s")
 	}

@@ -43,7 +43,7 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 		return nil, err
 	}
 	for _, name := range cfg.ClusterNames() {
-		cluster, err := openCluster(name, cfg.Clusters[name], log)
+		cluster, err := openCluster(cfg, name, log)
 		if err != nil {
 			c.Close()
 			return nil, fmt.Errorf("cluster %s: %w", name, err)
@@ -79,9 +79,13 @@ func openForge(cfg *config.Config) (forge.Forge, error) {
 	})
 }
 
-func openCluster(name string, c *config.Cluster, log *slog.Logger) (reconcile.Cluster, error) {
+func openCluster(cfg *config.Config, name string, log *slog.Logger) (reconcile.Cluster, error) {
+	c := cfg.Clusters[name]
 	broker, err := kafka.New(kafka.Config{
 		Brokers: c.Kafka.Brokers, ClientID: c.Kafka.ClientID, Timeout: c.Kafka.Timeout,
+		SASL:             kafka.SASL{Mechanism: c.Kafka.SASL.Mechanism, Username: c.Kafka.SASL.Username, Password: cfg.KafkaPassword(name)},
+		Principal:        c.Kafka.Principal,
+		Roll:             kafka.Roll(c.Kafka.Roll),
 		ReassignThrottle: int64(c.Kafka.ReassignThrottle), Log: log.With("cluster", name),
 	})
 	return reconcile.Cluster{
