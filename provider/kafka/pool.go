@@ -35,15 +35,15 @@ type pool struct {
 	clients map[line]*kgo.Client
 }
 
-func newPool(config Config) *pool {
-	return &pool{timeout: config.Timeout, clients: map[line]*kgo.Client{}, options: []kgo.Opt{
+func newPool(config Config, signIn []kgo.Opt) *pool {
+	return &pool{timeout: config.Timeout, clients: map[line]*kgo.Client{}, options: append(signIn,
 		kgo.ClientID(config.ClientID),
 		kgo.DisableClientMetrics(),
 		kgo.DialTimeout(min(config.Timeout, 10*time.Second)),
 		// The request's context is the deadline; this only has to stay out of its way.
 		kgo.RequestTimeoutOverhead(min(config.Timeout+time.Second, 15*time.Minute)),
-		kgo.ConnIdleTimeout(5 * time.Minute),
-	}}
+		kgo.ConnIdleTimeout(5*time.Minute),
+	)}
 }
 
 // send makes one attempt at a request.

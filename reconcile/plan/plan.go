@@ -76,6 +76,7 @@ func Decide(in Input) Step {
 		p.finishSlowWrite()
 	case p.Definition == nil:
 		p.removed()
+	case len(p.Live.Unfit) > 0 && p.blockIfUnfit():
 	default:
 		p.defined()
 	}
@@ -94,6 +95,8 @@ type planner struct {
 
 func newPlanner(in Input) *planner {
 	p := &planner{Input: in, kind: resource.KindNamed(in.Kind), ignored: in.Defaults.IgnoreFields}
+	p.Live = standing(p.kind, in.Definition, in.Live)
+	p.Live = p.withoutImplied(p.Live, in.Entry)
 	p.step = Step{Status: InSync, Action: None}
 	if in.Definition != nil && len(in.Definition.IgnoreFields) > 0 {
 		p.ignored = slices.Concat(p.ignored, in.Definition.IgnoreFields)
@@ -106,7 +109,7 @@ func newPlanner(in Input) *planner {
 func (p *planner) untouched() bool {
 	e, def := p.Entry, p.Definition
 	if e == nil || def == nil || !e.AtRest() || e.Standing != Owned || def.Unmanaged ||
-		!p.Live.Found || p.Live.Unreadable != "" || len(p.Live.Frozen) > 0 ||
+		!p.Live.Found || p.Live.Unreadable != "" || len(p.Live.Frozen)+len(p.Live.Unfit) > 0 ||
 		e.ID != p.Live.ID || e.File != def.File || !slices.Equal(e.Ignored, p.ignored) ||
 		!maps.Equal(def.Fields, e.Declared) || !maps.Equal(e.Declared, e.Echoed) {
 		return false

@@ -44,6 +44,18 @@ func (p *planner) impossible(field *resource.Field, diff Diff) string {
 	return ""
 }
 
+// blockIfUnfit blocks a definition that the cluster must not be given, whatever else it asks for.
+func (p *planner) blockIfUnfit() (blocked bool) {
+	for _, field := range p.kind.Fields {
+		name := field.Name
+		if reason := p.Live.Unfit[name]; reason != "" && !p.Definition.Unmanaged && (!p.Live.Found || !resource.IgnoresField(p.ignored, name)) {
+			p.block(Diff{Field: name, Git: p.Definition.Fields.Get(name), Live: p.Live.Fields.Get(name)}, "%s", reason)
+			blocked = true
+		}
+	}
+	return blocked
+}
+
 func (p *planner) block(diff Diff, format string, args ...any) {
 	diff.Outcome = Block
 	p.step.Diffs = append(p.step.Diffs, diff)
@@ -75,7 +87,7 @@ func (p *planner) holdVetoed() {
 		}
 	}
 	p.report(Blocked, "", "%s", p.Veto)
-	if p.entry.Standing == Creating && len(p.entry.Intent) == 0 {
+	if p.entry.Standing == Creating && len(p.entry.Intent) == 0 || p.Entry == nil && p.vacant() {
 		p.entry = nil
 	}
 }
@@ -140,6 +152,9 @@ func (p *planner) announceOmissions() {
 func (p *planner) writeAction() Action {
 	if w, ok := p.writes[resource.Exists]; ok {
 		return actionOf(resource.Exists, w.latest(), w.Cause)
+	}
+	if whole := p.wholeAction(); whole != None {
+		return whole
 	}
 	restores := true
 	for _, w := range p.writes {

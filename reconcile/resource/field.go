@@ -50,6 +50,8 @@ type Field struct {
 	// Inherits says that the broker reports a value in effect whether or not the
 	// resource has its own. Such a field with neither is one that it never reports.
 	Inherits bool
+	// Entry fields are there or not, and have no value of their own.
+	Entry bool
 	// GrowOnly fields cannot be lowered.
 	GrowOnly bool
 	// CreateOnly fields cannot change once the resource exists.
@@ -210,7 +212,9 @@ func (f *Field) Shrinks(from, to Value) bool {
 
 // Human spells a value for people, such as 7d or 10Gi. Parse reads a set value back exactly.
 func (f *Field) Human(v Value) string {
-	if !v.IsSet {
+	if !v.IsSet && f.Entry {
+		return "absent"
+	} else if !v.IsSet {
 		return "unset"
 	}
 	if n, ok := f.inBaseUnit(v.Text); ok {

@@ -149,13 +149,16 @@ func (c *Cluster) change(edit func()) {
 	edit()
 }
 
+// leftToKfake lists the reads that no hook sees, since the emulation has no answer of its own to them.
+var leftToKfake = []kmsg.Key{kmsg.ApiVersions, kmsg.DescribeACLs, kmsg.DescribeClientQuotas}
+
 func (c *Cluster) control(request kmsg.Request) (kmsg.Response, error, bool) {
 	c.fake.KeepControl()
 	broker := c.fake.CurrentNode()
 	serve := func() kmsg.Response { return c.serve(broker, request) }
 	var hook Hook
 	c.change(func() { hook = c.hook })
-	if hook == nil || request.Key() == kmsg.ApiVersions.Int16() {
+	if hook == nil || slices.Contains(leftToKfake, kmsg.Key(request.Key())) {
 		response := serve()
 		return response, nil, response != nil
 	}

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -22,7 +23,7 @@ func (d *Desk) drift(s Subject) resource.Values {
 		}
 		left := slices.ContainsFunc(s.Step.Diffs, func(diff plan.Diff) bool { return diff.Field == name && diff.Outcome == plan.Drift })
 		switch {
-		case s.Live.Frozen[name] != "" && isShown && item.Proposal.State == record.Open:
+		case s.Live.Frozen[name]+s.Live.WhyUnread(name) != "" && isShown && item.Proposal.State == record.Open:
 			values[name] = shown
 		case left && (isShown || d.ripe(seen.Since)):
 			values[name] = seen.Value
@@ -34,7 +35,7 @@ func (d *Desk) drift(s Subject) resource.Values {
 }
 
 // tendProposal looks after a resource's proposal, and reports whether it needs a new one.
-func (d *Desk) tendProposal(s Subject) (needsNew bool) {
+func (d *Desk) tendProposal(ctx context.Context, s Subject) (needsNew bool) {
 	slot, drift := d.proposalSlot(s.Key), d.drift(s)
 	r := slot.get()
 	switch {
@@ -43,7 +44,7 @@ func (d *Desk) tendProposal(s Subject) (needsNew bool) {
 	case r.State == record.Withdrawing:
 		d.end(slot, withdrawnComment)
 	case r.State == record.Open:
-		d.tendOpenProposal(s, drift)
+		d.tendOpenProposal(ctx, s, drift)
 	case len(drift) > 0:
 		return d.outlived(s, r, drift)
 	case r.State != record.Rejected:
@@ -56,12 +57,17 @@ func (d *Desk) tendProposal(s Subject) (needsNew bool) {
 	return false
 }
 
-func (d *Desk) tendOpenProposal(s Subject, drift resource.Values) {
+func (d *Desk) tendOpenProposal(ctx context.Context, s Subject, drift resource.Values) {
 	slot := d.proposalSlot(s.Key)
 	r := slot.get()
 	switch taken := d.taken(r.Branch); {
 	case taken && r.Number == 0 && d.Forge != nil:
-		slot.set(nil) // they pushed before there was a pull request; it is theirs now
+		// They pushed before our pull request was confirmed. If there is one, it can still be merged.
+		slot.amend(func(r *record.Review) {
+			if r.Number, _ = d.openFrom(ctx, r.Branch); r.Number == 0 {
+				r.State = record.Dismissed
+			}
+		})
 	case taken && !maps.Equal(drift, r.Shown):
 		d.Notes[s.Key] = "A person has pushed to its review, so that is no longer updated."
 		d.tell(slot, handsOffComment(s, drift))

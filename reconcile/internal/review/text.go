@@ -37,7 +37,7 @@ func (r row) cell(v resource.Value) string {
 	switch {
 	case r.field.Name == resource.Exists:
 		return map[resource.Value]string{resource.Present: "yes", resource.Absent: "no"}[v]
-	case v.IsSet:
+	case v.IsSet || r.field.Entry:
 		return inert.Cell(r.field.Human(v))
 	case r.inherited.IsSet:
 		return "not set (inherits " + inert.Cell(r.field.Human(r.inherited)) + ")"

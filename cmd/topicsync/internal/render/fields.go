@@ -53,6 +53,8 @@ func describeCreation(res reconcile.Resource) []detail {
 			shape = slices.Insert(shape, 0, value+" partitions")
 		case diff.Field == resource.ReplicationFactor:
 			shape = append(shape, "replication factor "+value)
+		case isEntry(res.Kind, diff.Field) && diff.Outcome != plan.Block:
+			settings = append(settings, detail{text: resource.ShortName(diff.Field)})
 		default:
 			settings = append(settings, detail{text: resource.ShortName(diff.Field) + " " + value})
 		}
@@ -70,7 +72,12 @@ func describeDiff(res reconcile.Resource, diff plan.Diff) detail {
 	}
 	name, git, live := resource.ShortName(diff.Field), side(res.Kind, diff, diff.Git), side(res.Kind, diff, diff.Live)
 	d := detail{text: name + " is " + live + ", Git says " + git}
-	if written {
+	switch {
+	case written && isEntry(res.Kind, diff.Field) && diff.Git.IsSet:
+		d.text = "add " + name
+	case written && isEntry(res.Kind, diff.Field):
+		d.text = "remove " + name
+	case written:
 		d.text = name + " " + live + " → " + git
 	}
 	if diff.Discards && diff.Outcome != plan.Drift && (written || res.Status == plan.Blocked) {
@@ -103,7 +110,11 @@ func describeUndeclared(res reconcile.Resource) []detail {
 	var details []detail
 	for _, field := range slices.Sorted(maps.Keys(res.Undeclared)) {
 		value := human(res.Kind, field, res.Undeclared.Get(field))
-		details = append(details, detail{text: resource.ShortName(field) + " is " + value + ", an override that is not in Git"})
+		text := resource.ShortName(field) + " is " + value + ", an override that is not in Git"
+		if isEntry(res.Kind, field) {
+			text = resource.ShortName(field) + " is on the cluster and not in Git"
+		}
+		details = append(details, detail{text: text})
 	}
 	return details
 }
@@ -116,4 +127,9 @@ func human(kindName, field string, value resource.Value) string {
 		return kind.Field(field).Human(value)
 	}
 	return (&resource.Field{}).Human(value)
+}
+
+func isEntry(kindName, field string) bool {
+	kind := resource.KindNamed(kindName)
+	return kind != nil && kind.Field(field).Entry
 }

@@ -1,0 +1,95 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"topicsync/reconcile/resource"
+)
+
+// This file plans the kinds that are nothing but their fields. Such a resource is
+// never created or deleted as a whole, so all its writes are ordinary ones.
+
+// standing returns what the cluster says, given that Git's naming such a resource is enough for it to exist.
+func standing(kind *resource.Kind, def *resource.Definition, live resource.Live) resource.Live {
+	live.Found = live.Found || def != nil && kind.Notional && live.Unreadable == ""
+	return live
+}
+
+// vacant reports whether the cluster holds nothing of it, so that there is nothing to take over.
+func (p *planner) vacant() bool { return p.kind.Notional && len(p.Live.Fields) == 0 }
+
+func (p *planner) occupy() {
+	p.startEntry()
+	p.compare()
+}
+
+// wholeAction says whether the writes bring such a resource about or end it, or returns None.
+func (p *planner) wholeAction() Action {
+	switch {
+	case p.kind.Notional && p.Definition == nil:
+		return Delete
+	case p.vacant() && len(p.entry.Echoed) == 0:
+		return Create
+	}
+	return None
+}
+
+// strip plans a deletion: every field that is not ignored is removed.
+func (p *planner) strip() {
+	e := p.entry
+	clear(e.Drift)
+	ignored := slices.Concat(p.ignored, e.Ignored)
+	names := slices.Concat(slices.Collect(maps.Keys(p.Live.Fields)), slices.Collect(maps.Keys(e.Intent)), slices.Collect(maps.Keys(e.Echoed)))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		live := p.Live.Fields.Get(name)
+		_, inFlight := e.Intent[name]
+		switch reason := p.Live.WhyUnread(name); {
+		case resource.IgnoresField(ignored, name):
+			delete(e.Intent, name)
+		case reason != "":
+			p.report(Blocked, "", "Its definition was removed, but not all of it can be deleted: %s.", reason)
+		case live.IsSet || inFlight:
+			p.intend(name, Intended{From: live, To: []resource.Value{{}}, Cause: ByCommit})
+			if live.IsSet {
+				p.step.Diffs = append(p.step.Diffs, Diff{Field: name, Live: live, Outcome: Write})
+			}
+		}
+	}
+	if len(p.writes) == 0 && p.step.Status != Blocked {
+		p.release("Its definition was removed, and nothing that it managed is left on the cluster.")
+	}
+}
+
+// finishStripping forgets a resource whose deletion has been read back.
+func (p *planner) finishStripping() {
+	if p.kind.Notional && p.Definition == nil && p.step.Status == InSync && len(p.entry.Intent) == 0 {
+		p.step.Events = append(p.step.Events, Event{What: Happening(Delete), Field: resource.Exists, From: resource.Present, To: resource.Absent, Cause: ByCommit})
+		p.entry = nil
+	}
+}
+
+// unseen returns the patterns of the fields whose baseline is yet to be taken. A
+// section that has never been read counts as ignored, so what it holds is no drift.
+func (p *planner) unseen(first bool) []string {
+	patterns := p.ignored
+	for _, section := range slices.Sorted(maps.Keys(p.Live.Unread)) {
+		if (first || slices.Contains(p.entry.Ignored, section)) && !slices.Contains(patterns, section) {
+			patterns = append(slices.Clone(patterns), section)
+		}
+	}
+	return patterns
+}
+
+// reportUnread says so if Git or the record has fields in a section that cannot be read.
+func (p *planner) reportUnread() {
+	if len(p.Live.Unread) == 0 || p.entry == nil {
+		return
+	}
+	for _, name := range p.fieldNames() {
+		if reason := p.Live.WhyUnread(name); reason != "" && p.tracks(name) {
+			p.report(Blocked, name, "Part of it is left as it is: %s.", reason)
+		}
+	}
+}
