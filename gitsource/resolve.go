@@ -36,7 +36,7 @@ func (m *Mirror) Resolve(ctx context.Context, ref string) (string, error) {
 }
 
 // fetchRef downloads a ref and returns what it points at. For what may be a
-// commit ID it downloads every ref, and returns zero.
+// commit ID, and is no ref's tip, it downloads every ref and returns zero.
 func (m *Mirror) fetchRef(ctx context.Context, ref string) (target plumbing.Hash, err error) {
 	if err := m.network.Acquire(ctx, maxPushes); err != nil {
 		return target, err
@@ -77,7 +77,21 @@ func fullName(session *remote.Session, ref string) string {
 			return name
 		}
 	}
-	return ""
+	return pointingAt(session, ref)
+}
+
+// pointingAt finds a ref whose tip is the commit, such as the one that a forge keeps for a pull request.
+func pointingAt(session *remote.Session, commit string) (found string) {
+	if !plumbing.IsHash(commit) {
+		return ""
+	}
+	id := plumbing.NewHash(commit)
+	for name, tip := range session.Refs {
+		if tip == id && name > found {
+			found = name
+		}
+	}
+	return found
 }
 
 // expand returns the one commit whose ID starts with prefix. The caller holds mu.

@@ -7,20 +7,13 @@ import (
 
 	"topicsync/gitsource/forge"
 	"topicsync/gitsource/forge/forgetest"
+	"topicsync/integration/internal/scenario"
 	"topicsync/integration/internal/servers"
 )
 
 func TestForgeConformance(t *testing.T) {
 	t.Parallel()
-	gitea, err := servers.GiteaFromEnv(t.Context())
-	if gitea == nil && err == nil {
-		gitea, err = servers.StartGitea(t.Context())
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = gitea.Close() })
-
+	gitea := scenario.SharedGitea(t)
 	t.Run("lifecycle", func(t *testing.T) { forgetest.Conform(t, giteaSite(t, gitea)) })
 	t.Run("paging", func(t *testing.T) { forgetest.ConformPaging(t, giteaSite(t, gitea), 51) })
 }

@@ -1,6 +1,9 @@
 package forge
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // GitHub counts these in characters, and Gitea's database may count bytes. Bytes suit both.
 const (
@@ -32,4 +35,17 @@ func cut(text string, limit int) string {
 func sameText(a, b string) bool {
 	normal := func(s string) string { return strings.TrimSpace(strings.ReplaceAll(string([]rune(s)), "\r\n", "\n")) }
 	return normal(a) == normal(b)
+}
+
+// Fit returns the status as GetStatus will give it back: its description on one line, and cut to suit every forge.
+func (s Status) Fit() Status {
+	const maxBytes = 140
+	line := strings.Map(func(r rune) rune {
+		if r > 0xFFFF { // GitHub refuses these
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.Join(strings.FieldsFunc(s.Description, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " "))
+	s.Description = cut(line, maxBytes)
+	return s
 }

@@ -28,6 +28,8 @@ func Conform(t *testing.T, site Site) {
 		{"own-close", ownClose},
 		{"comments", comments},
 		{"labels", labels},
+		{"statuses", statuses},
+		{"head-is-fetched-alone", commitsOfPulls},
 		{"failures", failures},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -61,6 +61,7 @@ type GitHub struct {
 	mu       sync.Mutex
 	pulls    []*pull
 	labels   []*github.Label
+	statuses map[string][]github.RepoStatus // the latest of each name, by commit
 	lastID   int64
 	requests []Request
 	limits   limits
@@ -76,7 +77,7 @@ type Request struct {
 // NewGitHub starts a fake that stops with the test.
 func NewGitHub(t testing.TB) *GitHub {
 	t.Helper()
-	g := &GitHub{t: t, repo: gittest.New(t), limits: limits{remaining: hourlyQuota, reset: time.Now().Add(time.Hour)}}
+	g := &GitHub{t: t, repo: gittest.New(t), statuses: map[string][]github.RepoStatus{}, limits: limits{remaining: hourlyQuota, reset: time.Now().Add(time.Hour)}}
 	g.repo.Commit("main", map[string]string{"README.md": "# Topics\n"})
 	mux := http.NewServeMux()
 	mux.Handle("/"+repository+".git/", g.serveGit())
@@ -105,6 +106,8 @@ func (g *GitHub) routes() map[string]func(call) answer {
 		"POST /issues/{number}/comments": g.onPull(g.addComment),
 		"PATCH /issues/comments/{id}":    g.editComment,
 		"POST /issues/{number}/labels":   g.onPull(g.addLabels),
+		"POST /statuses/{sha}":           g.createStatus,
+		"GET /commits/{sha}/status":      g.combinedStatus,
 		"GET /labels":                    g.listLabels,
 		"POST /labels":                   g.createLabel,
 	}

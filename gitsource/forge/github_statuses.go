@@ -1,0 +1,57 @@
+package forge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/google/go-github/v60/github"
+)
+
+var (
+	readStatuses  = permission{`"Commit statuses: read"`, "read:repository"}
+	writeStatuses = permission{`"Commit statuses: write"`, "write:repository"}
+)
+
+// A combinedStatus holds the latest status of each name. Gitea calls a state "status".
+type combinedStatus struct {
+	Statuses []struct{ Context, State, Status, Description string }
+}
+
+func (c *client) GetStatus(ctx context.Context, commit, name string) (Status, error) {
+	const size = 50 // Gitea's most
+	for page := 1; page <= maxPages; page++ {
+		var combined combinedStatus
+		path := fmt.Sprintf("commits/%s/status?per_page=%d&limit=%[2]d&page=%d", url.PathEscape(commit), size, page)
+		response, err := c.get(ctx, path, &combined)
+		if err != nil {
+			return Status{}, c.explain(err, "reading the statuses of "+commit, readStatuses)
+		}
+		for _, found := range combined.Statuses {
+			if found.Context == name || !c.gitea && strings.EqualFold(found.Context, name) {
+				return Status{Name: name, State: githubStatusState(cmp.Or(found.State, found.Status)), Description: found.Description}, nil
+			}
+		}
+		if response.NextPage == 0 && len(combined.Statuses) < size {
+			break
+		}
+	}
+	return Status{Name: name}, nil
+}
+
+func githubStatusState(word string) StatusState {
+	if state := StatusState(word); state == Pending || state == Success {
+		return state
+	}
+	return Failure
+}
+
+func (c *client) SetStatus(ctx context.Context, commit string, status Status) error {
+	status = status.Fit()
+	_, _, err := c.api.Repositories.CreateStatus(ctx, c.owner, c.name, commit, &github.RepoStatus{
+		Context: &status.Name, State: github.String(string(status.State)), Description: &status.Description,
+	})
+	return c.explain(err, "setting the status "+status.Name+" of "+commit, writeStatuses)
+}
