@@ -50,6 +50,8 @@ func (r *Reconciler) explain(cluster string, at time.Time, e record.Event) Event
 		event.By = "a change outside Git"
 	case e.Cause == plan.ByRevert:
 		event.By = "onDrift: revert"
+	case e.Cause == plan.ByLapse:
+		event.By = "topicsync, after the broker removed it"
 	case e.Cause == plan.ByCommand:
 		event.By = "sync --restore"
 	case e.Cause == plan.ByRejection:

@@ -33,5 +33,9 @@ func (p *pass) applyVetoes(ctx context.Context, subjects []review.Subject) {
 }
 
 func changeOf(s review.Subject) provider.Change {
-	return provider.Change{Key: s.Key, Set: s.Step.Set, Before: s.Live, Memo: s.Step.Entry.Memo}
+	change := provider.Change{Key: s.Key, Set: s.Step.Set, Before: s.Live, Memo: s.Step.Entry.Memo}
+	if s.Definition != nil {
+		change.Declared = s.Definition.Fields
+	}
+	return change
 }

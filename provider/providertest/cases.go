@@ -16,6 +16,9 @@ type Case struct {
 
 // cases holds, for each kind, what every broker with that kind must pass.
 var cases = map[string][]Case{
+	resource.PulsarTenant.Name:    pulsarTenantCases,
+	resource.PulsarNamespace.Name: pulsarNamespaceCases,
+	resource.PulsarTopic.Name:     pulsarTopicCases,
 	resource.BrokerConfig.Name: {{
 		Name: "defaults are changed, added and reset",
 		Versions: []resource.Fields{

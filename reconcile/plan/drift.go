@@ -75,7 +75,7 @@ func (p *planner) leave(diff Diff) {
 }
 
 func (p *planner) blockIfLooping(diff Diff, cause Cause) bool {
-	if cause != ByRevert || len(p.recentRestores(diff.Field)) < maxRestores {
+	if !cause.unattended() || len(p.recentRestores(diff.Field)) < maxRestores {
 		return false
 	}
 	what := resource.ShortName(diff.Field)

@@ -66,7 +66,8 @@ func (p *planner) looksIntended() bool {
 		field := p.kind.Field(name)
 		known := name != resource.Exists && p.Live.Frozen[name] == "" && !p.neverReported(field)
 		omitted := slices.Contains(w.To, resource.Value{}) && (field.Intrinsic || !p.Live.Fields.Get(name).IsSet)
-		if known && !omitted && !oneOf(field, w.To, p.Live.InEffect(name)) {
+		unsent := p.kind.Piecemeal && !p.Live.Fields.Get(name).IsSet
+		if known && !omitted && !unsent && !oneOf(field, w.To, p.Live.InEffect(name)) {
 			return false
 		}
 	}
@@ -93,6 +94,10 @@ func (p *planner) landCreation(after resource.Live) {
 		if name == resource.Exists || !sent.IsSet {
 			continue
 		}
+		if live := after.Fields.Get(name); p.kind.Piecemeal && !p.kind.Field(name).Equal(live, sent) {
+			e.Intent[name] = Intended{From: live, To: w.To, Cause: ByCommit, Undeclared: w.Undeclared}
+			continue
+		}
 		if !w.Undeclared && p.tracks(name) {
 			e.Declared.Put(name, sent)
 		}
@@ -101,6 +106,11 @@ func (p *planner) landCreation(after resource.Live) {
 		})
 	}
 	p.echoAll(after)
+	for name, w := range e.Intent {
+		if w.Undeclared { // the record is all that knows of it
+			e.Echoed.Put(name, w.latest())
+		}
+	}
 }
 
 // land records one write that has been read back.
@@ -119,7 +129,7 @@ func (p *planner) land(name string, sent resource.Value, after resource.Live) {
 	if changed && (w.Cause == ByRevert || w.Cause == ByConflict) {
 		e.Undone[name] = w.From
 	}
-	if w.Cause == ByRevert {
+	if w.Cause.unattended() {
 		e.Restores[name] = append(p.recentRestores(name), p.Now)
 	} else {
 		delete(e.Restores, name)

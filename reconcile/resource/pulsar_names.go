@@ -9,8 +9,12 @@ import (
 	"unicode"
 )
 
-// PersistentScheme starts the full name of a PulsarTopic.
-const PersistentScheme = "persistent://"
+const (
+	// PersistentScheme starts the full name of a PulsarTopic.
+	PersistentScheme = "persistent://"
+	// OwnerPulsar is the Kind.Owner of what Pulsar makes for itself.
+	OwnerPulsar = "Pulsar"
+)
 
 var (
 	pulsarName      = regexp.MustCompile(`^[-=:.\w]+$`)
@@ -23,6 +27,9 @@ func PulsarParent(name string) string {
 	name = strings.TrimPrefix(name, PersistentScheme)
 	return name[:max(0, strings.LastIndex(name, "/"))]
 }
+
+// IsPartition reports whether a name is that of one partition of a Pulsar topic.
+func IsPartition(name string) bool { return partitionSuffix.MatchString(name) }
 
 func isDots(name string) bool { return name == "." || name == ".." }
 
@@ -69,7 +76,7 @@ func checkPulsarTopicName(name string) error {
 		return fmt.Errorf("%q is not a topic's full name. Write persistent://tenant/namespace/topic", name)
 	case strings.ContainsFunc(local, unicode.IsControl) || local != strings.TrimSpace(local):
 		return fmt.Errorf("%q has a control character, or a space at one end of its last part. Remove it", name)
-	case partitionSuffix.MatchString(local):
+	case IsPartition(local):
 		return fmt.Errorf("%q is the name of a partition. Define %s, with partitions", name, partitionSuffix.ReplaceAllString(name, ""))
 	}
 	return checkNamespaceName(PulsarParent(name))
@@ -77,7 +84,7 @@ func checkPulsarTopicName(name string) error {
 
 func ownedByPulsar(owned bool) string {
 	if owned {
-		return "Pulsar"
+		return OwnerPulsar
 	}
 	return ""
 }

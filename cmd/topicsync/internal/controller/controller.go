@@ -13,6 +13,7 @@ import (
 	"topicsync/cmd/topicsync/internal/redact"
 	"topicsync/gitsource"
 	"topicsync/gitsource/forge"
+	"topicsync/provider"
 	"topicsync/provider/kafka"
 	"topicsync/reconcile"
 	"topicsync/reconcile/resource"
@@ -81,18 +82,26 @@ func openForge(cfg *config.Config) (forge.Forge, error) {
 
 func openCluster(cfg *config.Config, name string, log *slog.Logger) (reconcile.Cluster, error) {
 	c := cfg.Clusters[name]
-	broker, err := kafka.New(kafka.Config{
+	broker, err := openProvider(cfg, name, log)
+	return reconcile.Cluster{
+		Name: name, Broker: c.Broker, Provider: broker, Path: c.Path,
+		OnDrift: c.OnDrift, Adopt: c.Adopt, Discover: c.Discover,
+		Include: c.Include, Exclude: c.Exclude, IgnoreFields: c.IgnoreFields, MaxDeletes: c.MaxDeletes,
+	}, err
+}
+
+func openProvider(cfg *config.Config, name string, log *slog.Logger) (provider.Provider, error) {
+	c := cfg.Clusters[name]
+	if c.Broker == resource.Pulsar {
+		return openPulsar(cfg, c.Pulsar)
+	}
+	return kafka.New(kafka.Config{
 		Brokers: c.Kafka.Brokers, ClientID: c.Kafka.ClientID, Timeout: c.Kafka.Timeout,
 		SASL:             kafka.SASL{Mechanism: c.Kafka.SASL.Mechanism, Username: c.Kafka.SASL.Username, Password: cfg.KafkaPassword(name)},
 		Principal:        c.Kafka.Principal,
 		Roll:             kafka.Roll(c.Kafka.Roll),
 		ReassignThrottle: int64(c.Kafka.ReassignThrottle), Log: log.With("cluster", name),
 	})
-	return reconcile.Cluster{
-		Name: name, Broker: resource.Kafka, Provider: broker, Path: c.Path,
-		OnDrift: c.OnDrift, Adopt: c.Adopt, Discover: c.Discover,
-		Include: c.Include, Exclude: c.Exclude, IgnoreFields: c.IgnoreFields, MaxDeletes: c.MaxDeletes,
-	}, err
 }
 
 // Close releases the connections.

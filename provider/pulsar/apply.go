@@ -1,0 +1,232 @@
+package pulsar
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+
+	"topicsync/provider"
+	"topicsync/provider/pulsar/internal/admin"
+	"topicsync/reconcile/resource"
+)
+
+// job is one change under way.
+type job struct {
+	*Provider
+	provider.Change
+	kind *resource.Kind
+	// live is the resource as it was before any of its fields was written.
+	live    resource.Live
+	proceed func() error
+	// watch is told how each request ended.
+	watch  func(error)
+	result provider.Result
+}
+
+// stages orders changes: parents are made before their children, and deleted after them.
+var stages = []struct {
+	kind    string
+	deletes bool
+}{
+	{tenantKind, false}, {namespaceKind, false}, {topicKind, false},
+	{topicKind, true}, {namespaceKind, true}, {tenantKind, true},
+}
+
+// Apply makes the changes, a few resources at a time and one policy after another.
+func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed func() error) []provider.Result {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	var quiet silence
+	proceed = oneAtATime(proceed)
+	jobs := make([]*job, len(changes))
+	for i, change := range changes {
+		jobs[i] = &job{
+			Provider: p, Change: change, kind: resource.KindNamed(change.Kind), live: change.Before, proceed: proceed,
+			watch:  func(err error) { quiet.watch(err, giveUp) },
+			result: provider.Result{Refused: map[string]string{}, Failed: map[string]string{}},
+		}
+	}
+	for _, stage := range stages {
+		due := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.Kind != stage.kind || j.Deletes() != stage.deletes })
+		each(due, func(j *job) bool { j.run(ctx); return true })
+	}
+	results := make([]provider.Result, len(jobs))
+	for i, j := range jobs {
+		results[i] = j.result
+	}
+	return results
+}
+
+// oneAtATime also makes the first failure final.
+func oneAtATime(proceed func() error) func() error {
+	var mu sync.Mutex
+	var err error
+	return func() error {
+		mu.Lock()
+		defer mu.Unlock()
+		if err == nil {
+			err = proceed()
+		}
+		return err
+	}
+}
+
+func (j *job) run(ctx context.Context) {
+	switch {
+	case j.Deletes():
+		j.note(j.remove(ctx), resource.Exists)
+		return
+	case j.Creates():
+		if j.note(j.create(ctx), resource.Exists); len(j.result.Refused)+len(j.result.Failed) > 0 {
+			return
+		}
+	case j.Kind == tenantKind:
+		j.note(j.sendTenant(ctx, http.MethodPost), j.Set.Names()...)
+	}
+	if j.Kind != tenantKind {
+		j.writeFields(ctx)
+	}
+	j.result.After = j.readOne(ctx, j.Key, j.Declared)
+}
+
+// note records how the write of some fields ended.
+func (j *job) note(err error, fields ...string) {
+	_, ours := errors.AsType[provider.Refusal](err)
+	for _, field := range fields {
+		switch {
+		case err == nil:
+		case ours:
+			j.result.Refused[field] = err.Error()
+		case admin.IsRefusal(err) && (field == resource.Exists || !admin.Said(err, http.StatusConflict, http.StatusNotFound)):
+			j.result.Refused[field] = err.Error() + j.retryAdvice(err)
+		default: // among them a race with another writer, which a later pass may not meet
+			j.result.Failed[field] = err.Error()
+		}
+	}
+}
+
+// retryAdvice is for refusals that Check cannot see the end of.
+func (j *job) retryAdvice(err error) string {
+	switch {
+	case !j.Deletes():
+		return ". Change the definition or, once the cause is gone, run: topicsync sync --restore " + j.Name
+	case admin.IsDenied(err) || j.Kind != topicKind:
+		return ". Once the cause is gone, run: topicsync sync --allow-deletes N"
+	}
+	return ""
+}
+
+// send makes one request that writes, below the resource's own path.
+func (j *job) send(ctx context.Context, method, below string, body any) error {
+	if err := j.proceed(); err != nil {
+		return err
+	}
+	path := pathOf(j.Key)
+	if below != "" {
+		path += "/" + below
+	}
+	err := j.api.Send(ctx, method, path, body)
+	j.watch(err)
+	return err
+}
+
+func (j *job) create(ctx context.Context) error {
+	if j.Kind == tenantKind {
+		return j.sendTenant(ctx, http.MethodPut)
+	}
+	if err := j.checkParent(ctx, j.Key); err != nil {
+		return err
+	}
+	below, body, err := j.creation()
+	if err == nil {
+		err = j.send(ctx, http.MethodPut, below, body)
+	}
+	if err != nil {
+		return err
+	}
+	if j.live = j.readInherited(ctx); j.live.Unreadable != "" {
+		return errors.New(j.live.Unreadable)
+	}
+	return nil
+}
+
+// creation returns the request that makes a namespace or topic, with what cannot wait until afterwards.
+func (j *job) creation() (below string, body any, err error) {
+	values := resource.Fields{}
+	for name, v := range j.Set {
+		values.Put(name, v)
+	}
+	if reason := j.unfit(j.Key, values, resource.Live{})[replication]; reason != "" {
+		return "", nil, provider.Refusal(reason)
+	}
+	if isPartitioned(values) {
+		body, err = encode(j.kind.Field(resource.Partitions), values[resource.Partitions])
+		return "partitions", body, err
+	}
+	if j.Kind == topicKind || values[bundles]+values[replication] == "" {
+		return "", nil, nil
+	}
+	initial := map[string]any{"replication_clusters": resource.Members(values[replication] + "," + j.broker.cluster)}
+	if count, ok := values[bundles]; ok {
+		body, err = encode(j.kind.Field(bundles), count)
+		initial["bundles"] = map[string]any{"numBundles": body}
+	}
+	return "", initial, err
+}
+
+// readInherited describes a resource that has just been made, and so has nothing of its own.
+func (j *job) readInherited(ctx context.Context) resource.Live {
+	if j.Kind == namespaceKind {
+		return resource.Live{Found: true, Inherited: j.broker.defaults}
+	}
+	parent, err := j.fetchNamespace(ctx, parentOf(j.Key))
+	return orUnreadable(resource.Live{Found: true, Inherited: parent.inEffect}, err)
+}
+
+// sendTenant writes a tenant whole, which is the only way.
+func (j *job) sendTenant(ctx context.Context, method string) error {
+	body := map[string][]string{}
+	for _, name := range []string{resource.AdminRoles, resource.AllowedClusters} {
+		value, changes := j.Set[name]
+		if !changes {
+			value = j.live.Fields.Get(name)
+		}
+		body[name] = append([]string{}, resource.Members(value.Text)...)
+	}
+	if j.Creates() && !j.Set[resource.AllowedClusters].IsSet {
+		var all []string
+		if err := j.api.Get(ctx, "clusters", &all); err != nil {
+			return err
+		}
+		body[resource.AllowedClusters] = all
+	}
+	return j.send(ctx, method, "", body)
+}
+
+func (p *Provider) checkParent(ctx context.Context, key resource.Key) error {
+	parent := parentOf(key)
+	err := p.api.Get(ctx, pathOf(parent), new(any))
+	if admin.IsMissing(err) {
+		return provider.Refusal(fmt.Sprintf("%s does not exist. Define or restore it, and this is created after it.", parent))
+	}
+	return err
+}
+
+// Check has no trial to ask Pulsar for. It can see the end of the refusals that
+// come from other resources: a missing parent, remaining children, connected clients.
+func (p *Provider) Check(ctx context.Context, changes []provider.Change) []error {
+	return each(changes, func(change provider.Change) error {
+		switch {
+		case change.Creates() && change.Kind != tenantKind:
+			return p.checkParent(ctx, change.Key)
+		case change.Deletes() && change.Kind == topicKind:
+			return p.checkUnused(ctx, change.Key, isPartitioned(change.Before.Fields))
+		case change.Deletes():
+			return p.checkEmpty(ctx, change.Key)
+		}
+		return provider.ErrUnchecked
+	})
+}

@@ -1,0 +1,190 @@
+package pulsar
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"topicsync/provider"
+	"topicsync/provider/pulsar/internal/admin"
+	"topicsync/reconcile/resource"
+)
+
+// reading is one Read. It asks for each namespace once, however many of its topics are wanted.
+type reading struct {
+	*Provider
+	provider.Query
+	// whole holds the topics of a quick read whose undeclared policies are due for a look.
+	whole      map[resource.Key]bool
+	namespaces sync.Map
+	silence    silence
+}
+
+// Read answers for each wanted resource. It never reads a topic's statistics,
+// unless the topic is to be deleted: that loads it, and a loaded topic can be deleted for being idle.
+func (p *Provider) Read(ctx context.Context, query provider.Query) (map[resource.Key]resource.Live, error) {
+	if err := p.learnSettings(ctx); err != nil {
+		return nil, err
+	}
+	keys := resource.SortedKeys(query.Wanted)
+	for _, key := range keys {
+		p.tenants[tenantOf(key)] = true
+	}
+	r := &reading{Provider: p, Query: query}
+	if !query.Careful {
+		r.whole = p.search.due(keys)
+	}
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	answers := each(keys, func(key resource.Key) resource.Live {
+		live, err := r.read(ctx, key)
+		r.silence.watch(err, giveUp)
+		return orUnreadable(live, err)
+	})
+	lives := make(map[resource.Key]resource.Live, len(keys))
+	for i, key := range keys {
+		lives[key] = answers[i]
+	}
+	return lives, context.Cause(ctx)
+}
+
+func orUnreadable(live resource.Live, err error) resource.Live {
+	if err != nil {
+		return resource.Live{Unreadable: err.Error()}
+	}
+	return live
+}
+
+// readOne is a careful read of one resource.
+func (p *Provider) readOne(ctx context.Context, key resource.Key, declared resource.Fields) resource.Live {
+	r := &reading{Provider: p, Query: provider.Query{Wanted: map[resource.Key]resource.Fields{key: declared}, Careful: true}}
+	return orUnreadable(r.read(ctx, key))
+}
+
+func (r *reading) read(ctx context.Context, key resource.Key) (live resource.Live, err error) {
+	switch key.Kind {
+	case tenantKind:
+		live, err = r.readTenant(ctx, key)
+	case namespaceKind:
+		live, err = r.readNamespace(ctx, key)
+	default:
+		live, err = r.readTopic(ctx, key)
+	}
+	if admin.IsMissing(err) {
+		live, err = resource.Live{}, nil
+	}
+	if r.Wanted[key] == nil {
+		dropRedundant(live.Fields)
+	}
+	live.Unfit = r.unfit(key, r.Wanted[key], live)
+	if isPulsars(key) {
+		live.Fixed = map[string]string{resource.Exists: "Pulsar itself relies on it"}
+	}
+	return live, err
+}
+
+// dropRedundant keeps what says nothing out of a definition that is made from these fields.
+func dropRedundant(own resource.Fields) {
+	if own[resource.AdminRoles] == "" {
+		delete(own, resource.AdminRoles)
+	}
+	if own[quotaTimePolicy] == own[quotaPolicy] {
+		delete(own, quotaTimePolicy)
+	}
+}
+
+func (p *Provider) readTenant(ctx context.Context, key resource.Key) (resource.Live, error) {
+	var answer any
+	if err := p.api.Get(ctx, pathOf(key), &answer); err != nil {
+		return resource.Live{}, err
+	}
+	roles, clusters := textOf(dig(answer, "adminRoles")), textOf(dig(answer, "allowedClusters"))
+	return resource.Live{
+		Found:   true,
+		Fields:  resource.Fields{resource.AdminRoles: roles, resource.AllowedClusters: clusters},
+		Implied: map[string]bool{resource.AdminRoles: roles == ""},
+	}, nil
+}
+
+// namespace is all that one request tells of a namespace.
+type namespace struct {
+	own resource.Fields
+	// inEffect is what its topics inherit.
+	inEffect    resource.Fields
+	topicGrants any
+}
+
+func (p *Provider) fetchNamespace(ctx context.Context, key resource.Key) (namespace, error) {
+	var answer any
+	if err := p.api.Get(ctx, pathOf(key), &answer); err != nil {
+		return namespace{}, err
+	}
+	n := namespace{own: resource.Fields{}, inEffect: maps.Clone(p.broker.defaults), topicGrants: dig(answer, "auth_policies", "destination_auth")}
+	for _, policy := range namespacePolicies {
+		value := dig(answer, policy.key)
+		if policy.perCluster {
+			value = dig(value, p.broker.cluster)
+		}
+		policy.decode(value, n.own)
+	}
+	maps.Copy(n.inEffect, n.own)
+	if !n.own.Get(quotaSize).IsSet {
+		n.inEffect.Put(quotaPolicy, p.broker.defaults.Get(quotaPolicy))
+	}
+	decodeGrants(dig(answer, "auth_policies", "namespace_auth"), n.own)
+	return n, nil
+}
+
+func (r *reading) namespace(ctx context.Context, key resource.Key) (namespace, error) {
+	once, _ := r.namespaces.LoadOrStore(key, sync.OnceValues(func() (namespace, error) { return r.fetchNamespace(ctx, key) }))
+	return once.(func() (namespace, error))()
+}
+
+func (r *reading) readNamespace(ctx context.Context, key resource.Key) (resource.Live, error) {
+	n, err := r.namespace(ctx, key)
+	if err != nil {
+		return resource.Live{}, err
+	}
+	own := maps.Clone(n.own)
+	own.Put(bundles, r.Wanted[key].Get(bundles)) // Pulsar splits them as it likes
+	return r.describe(key, own, r.broker.defaults), nil
+}
+
+func (r *reading) describe(key resource.Key, own, inherited resource.Fields) resource.Live {
+	policies, declared := policiesOf(key.Kind), r.Wanted[key]
+	live := resource.Live{Found: true, Fields: own, Implied: implied(policies, own, inherited, declared)}
+	if r.Careful {
+		live.Inherited = withoutOwn(policies, live, inherited, declared)
+	}
+	return live
+}
+
+// unfit says which of the values Pulsar would take and should not, or cannot hold.
+func (p *Provider) unfit(key resource.Key, values resource.Fields, live resource.Live) map[string]string {
+	clusters, replicated := values[replication]
+	if replicated && !slices.Contains(resource.Members(clusters), p.broker.cluster) {
+		return map[string]string{replication: "replicationClusters leaves out " + p.broker.cluster +
+			", which is this cluster, and Pulsar would delete the namespace's topics. Add it to the list."}
+	}
+	if key.Kind != topicKind || !live.Found {
+		return nil
+	}
+	const never = " Pulsar cannot change that, and nothing is ever recreated. "
+	switch has := live.Fields[resource.Partitions]; {
+	case isPartitioned(live.Fields) && !isPartitioned(values):
+		return map[string]string{resource.Partitions: "It is partitioned, and its definition is not." + never + "Set partitions: " + has + ", or use another name."}
+	case !isPartitioned(live.Fields) && isPartitioned(values):
+		return map[string]string{resource.Partitions: "It is not partitioned, and its definition is." + never + "Remove partitions, or use another name."}
+	}
+	return nil
+}
+
+func isPartitioned(fields resource.Fields) bool {
+	return strings.Trim(fields[resource.Partitions], "0") != ""
+}
+
+func isPulsars(key resource.Key) bool {
+	return resource.KindNamed(key.Kind).Owner(key.Name) == resource.OwnerPulsar
+}

@@ -1,0 +1,91 @@
+package pulsar
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"strconv"
+
+	"topicsync/provider/pulsar/internal/admin"
+	"topicsync/reconcile/resource"
+)
+
+func (r *reading) readTopic(ctx context.Context, key resource.Key) (resource.Live, error) {
+	parent, err := r.namespace(ctx, parentOf(key))
+	if err != nil {
+		return resource.Live{}, err
+	}
+	own, err := r.topicFields(ctx, key)
+	if admin.IsMissing(err) {
+		return resource.Live{Lapsed: r.lapse(r.Wanted[key], parent)}, nil
+	} else if err != nil {
+		return resource.Live{}, err
+	}
+	// A topic's own list of grants would have its namespace's mixed in.
+	decodeGrants(dig(parent.topicGrants, key.Name), own)
+	live := r.describe(key, own, parent.inEffect)
+	if r.Deleting[key] {
+		live.Loss = r.loss(ctx, key, isPartitioned(own))
+	}
+	return live, nil
+}
+
+// topicFields costs a request for each policy. So a quick read asks for the
+// declared ones, and takes the rest from the last time that it asked for all.
+func (r *reading) topicFields(ctx context.Context, key resource.Key) (resource.Fields, error) {
+	declared := r.Wanted[key]
+	partitioned, listed := r.listed[key]
+	own, known := r.search.recall(key)
+	whole := r.Careful || r.whole[key] || !known || !listed || partitioned != isPartitioned(own)
+
+	if !r.Careful && listed && !partitioned {
+		own[resource.Partitions] = "0"
+	} else if whole || isPartitioned(declared) {
+		if err := r.fetchPartitions(ctx, key, own); err != nil {
+			return nil, err
+		}
+	}
+	for _, policy := range topicPolicies {
+		if whole || len(among(policy, declared)) > 0 {
+			if err := r.fetchPolicy(ctx, key, policy, own); err != nil {
+				return nil, err
+			}
+		}
+	}
+	r.search.remember(key, maps.Clone(own), whole)
+	return own, nil
+}
+
+func (p *Provider) fetchPartitions(ctx context.Context, key resource.Key, fields resource.Fields) error {
+	var answer struct{ Partitions int }
+	err := p.api.Get(ctx, pathOf(key)+"/partitions", &answer)
+	fields[resource.Partitions] = strconv.Itoa(answer.Partitions)
+	return err
+}
+
+// fetchPolicy replaces a policy's values in fields with the topic's own.
+func (p *Provider) fetchPolicy(ctx context.Context, key resource.Key, policy *policy, fields resource.Fields) error {
+	var answer any
+	err := p.api.Get(ctx, pathOf(key)+"/"+policy.path+"?applied=false", &answer)
+	if err != nil && !admin.Said(err, http.StatusMethodNotAllowed) { // topic policies are turned off, so it has none
+		return err
+	}
+	for _, member := range policy.members {
+		delete(fields, member.field)
+	}
+	policy.decode(answer, fields)
+	return nil
+}
+
+// lapse says whether Pulsar may itself have deleted a missing topic. Its policies
+// went with it, so the declared one stands in. A partitioned topic only loses its partitions.
+func (p *Provider) lapse(declared resource.Fields, parent namespace) string {
+	deletes := parent.inEffect[deletesIdle] != "false"
+	if len(among(idlePolicy, declared)) > 0 {
+		deletes = declared[deletesIdle] == "true"
+	}
+	if !deletes || isPartitioned(declared) || p.broker.defaults[deletesIdle] == "false" {
+		return ""
+	}
+	return "Pulsar deletes this topic when it is idle. To keep it, give it or its namespace inactiveTopicPolicies: {deleteWhileInactive: false}."
+}
