@@ -14,6 +14,7 @@ type pull struct {
 	forge.PullRequest
 	title    string
 	labelled bool
+	reopened bool
 	comments map[string]string
 }
 

@@ -265,7 +265,7 @@ func (w *world) revisit(branch string) {
 			w.closedByPerson(branch, true)
 		} else if pr.State != forge.Merged && pr.Head == w.repo.tips[branch] && w.quiescent() {
 			w.note("review: reopen #%d", pr.Number)
-			pr.State = forge.Open
+			pr.State, pr.reopened = forge.Open, true
 		}
 		return
 	}
@@ -294,7 +294,9 @@ func (w *world) merge(branch string, pr *pull) {
 	id := w.repo.write(gitsource.Draft{Parent: head, Files: files}, false, parents...)
 	w.count("merge")
 	w.note("review: merge %s %s as %s", branch, tip, id)
-	w.advance(id, !strings.Contains(branch, "/reverted/"))
+	// A closed pull request that a person has pushed to and reopened is their own.
+	theirs := pr.reopened && !w.repo.commits[tip].Ours
+	w.advance(id, !strings.Contains(branch, "/reverted/") && !theirs)
 	if pr.State = forge.Merged; w.chance(0.5) {
 		w.moveBranch(branch, "")
 	}

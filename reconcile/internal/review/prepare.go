@@ -40,7 +40,7 @@ func (d *Desk) Prepare(ctx context.Context, subject func(resource.Key) (Subject,
 	// Ending reviews first makes room for those that wait.
 	var waiting []func()
 	for _, s := range subjects {
-		if d.tendProposal(s) {
+		if d.tendProposal(ctx, s) {
 			waiting = append(waiting, func() { d.openProposal(s) })
 		}
 	}
