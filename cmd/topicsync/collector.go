@@ -10,8 +10,8 @@ import (
 // Go collects once the heap has doubled. That is needlessly often while a short
 // command starts, and too late when a large commit is applied.
 const (
-	leastGarbage        = 24 << 20
-	leastGarbagePercent = 25
+	leastGarbage        = 16 << 20
+	leastGarbagePercent = 15
 	// smallestHeap is the size to which Go applies the percentage while the heap is smaller.
 	smallestHeap = 4 << 20
 )

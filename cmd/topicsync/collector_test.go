@@ -2,8 +2,8 @@ package main
 
 import "testing"
 
-func TestGarbageIsFixedForSmallHeapsAndAQuarterOfLargeOnes(t *testing.T) {
-	for live, want := range map[uint64]int{0: 600, 12 << 20: 200, 48 << 20: 50, 96 << 20: 25, 8 << 30: 25} {
+func TestGarbageIsFixedForSmallHeapsAndAShareOfLargeOnes(t *testing.T) {
+	for live, want := range map[uint64]int{0: 400, 8 << 20: 200, 64 << 20: 25, 128 << 20: 15, 8 << 30: 15} {
 		if got := garbagePercent(live); got != want {
 			t.Errorf("with %d bytes live: %d%%, want %d%%", live, got, want)
 		}
