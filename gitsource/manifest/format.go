@@ -14,6 +14,8 @@ import (
 type format struct {
 	// tool is the software whose format it is. It is empty for the native one.
 	tool string
+	// layout lists the keys that another tool's document may hold.
+	layout layout
 	// read returns nil, having reported why, if it cannot tell what the document defines.
 	read func(r *reader, o object) *document
 	// place says where a field is written: in which map, under which key. The key

@@ -23,7 +23,7 @@ var pulsarOperator = &api{
 		"PulsarTenant":     pulsarFormat(resource.PulsarTenant),
 		"PulsarNamespace":  pulsarFormat(resource.PulsarNamespace, quotaType),
 		"PulsarTopic":      pulsarFormat(resource.PulsarTopic, quotaType, spec("persistent")),
-		"PulsarPermission": {tool: pulsarTool, read: readPermission, oneCluster: true, parts: pulsarPermissions},
+		"PulsarPermission": {tool: pulsarTool, layout: permissionLayout, read: readPermission, oneCluster: true, parts: pulsarPermissions},
 	},
 	skipped: map[string]string{
 		"PulsarConnection": "it is a PulsarConnection. Addresses and credentials come from topicsync's own configuration",

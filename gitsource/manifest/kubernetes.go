@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"topicsync/gitsource/manifest/internal/yamldoc"
 )
@@ -70,10 +69,18 @@ func (a *api) mistakenKind(o object) *format {
 		}
 		return refusal(line, "this %s has no list of items. Add one, under items", o.kind)
 	case closest(o.kind, kinds, typo) != "" || slices.ContainsFunc(kinds, func(kind string) bool { return differByPrefix(kind, o.kind) }),
-		o.hasOurAnnotations(), o.Get("spec", "partitions") != nil, o.Get("spec", "partitionCount") != nil:
+		o.hasOurAnnotations(), o.Get("spec", "partitions") != nil, a.hasKindShapedLike(o):
 		return refusal(line, "%s is not a kind that topicsync reads in %s. %s", shown(o.kind), a.group(), advise(o.kind, kinds, advice))
 	}
 	return nil
+}
+
+// hasKindShapedLike reports whether one kind has every key of an object's spec. A single key says too little.
+func (a *api) hasKindShapedLike(o object) bool {
+	body := o.Get("spec")
+	return body != nil && len(body.Entries) > 1 && slices.ContainsFunc(sortedKeys(a.kinds), func(kind string) bool {
+		return !slices.ContainsFunc(body.Entries, func(e yamldoc.Entry) bool { return a.kinds[kind].layout["spec"][e.Key.Text] == nil })
+	})
 }
 
 // differByPrefix holds for Topic and KafkaTopic, which other tools' kinds make easy to mix up.
@@ -99,22 +106,22 @@ func mistakenVersion(o object) *format {
 	return nil
 }
 
-// resembles reports whether an apiVersion is a few letters from the group, or names its vendor and no other.
+// resembles reports whether an apiVersion is a few letters from the group, or is under its vendor's domain and no longer.
 func (a *api) resembles(apiVersion string) bool {
 	group, _, _ := strings.Cut(strings.TrimSpace(apiVersion), "/")
 	ours, theirs := strings.Split(a.group(), "."), strings.Split(strings.ToLower(group), ".")
 	vendor := ours[len(ours)-2]
 	return closest(group, []string{a.group()}, typo) != "" || strings.HasPrefix(group, a.group()) ||
-		len(theirs) > 1 && theirs[len(theirs)-2] == vendor && !slices.Contains(sharedDomains, vendor)
+		len(theirs) > 1 && len(theirs) <= len(ours) && theirs[len(theirs)-2] == vendor && !slices.Contains(sharedDomains, vendor)
 }
 
 // sharedDomains are those under which other products have kinds of the same names.
 var sharedDomains = []string{"crossplane", "ibm"}
 
-var currentVersions = sync.OnceValue(func() []string {
+func currentVersions() []string {
 	var versions []string
 	for _, a := range apis {
 		versions = append(versions, a.current)
 	}
 	return versions
-})
+}

@@ -82,6 +82,7 @@ func TestPulsarProblems(t *testing.T) {
 		namespaceCR + "  offloadPolicies: {a: b}":                      "warning a.yaml:7: spec.offloadPolicies has no effect",
 		namespaceCR + "  lifecyclePolicy: Delete":                      "error a.yaml:7: lifecyclePolicy \"Delete\" is not allowed",
 		namespaceCR + "  messageTtl: 1h":                               "error a.yaml:7: spec.messageTtl is not a field. Did you mean messageTTL?",
+		strings.Replace(namespaceCR, "PulsarNamespace", "PulsarNS", 1): "error a.yaml:2: PulsarNS is not a kind",
 		topicCR + "  persistent: false":                                "non-persistent topics are not supported",
 		strings.Replace(topicCR, "resource.", "pulsar.", 1):            "Did you mean resource.streamnative.io/v1alpha1?",
 		nativeNamespace + "config: {offloadThresholdSize: 1Gi}":        "error a.yaml:3: offloadThresholdSize is not a PulsarNamespace setting that topicsync supports",

@@ -230,6 +230,8 @@ func TestErrorsThatMayHideADefinitionBreakTheFile(t *testing.T) {
 		{"{% for t in all %}\n" + orders + "{% endfor %}", "a.yaml:1: this is a Helm or Jinja template"},
 		{"kind: Topic\nname: {{ env }}-x # orders", "a.yaml:2: this is a Helm or Jinja template"},
 		{orders + "<<<<<<< HEAD\npartitions: 1\n=======\n", "a.yaml:3: this is the marker of a merge conflict"},
+		{"```yaml\n" + orders + "```", "a.yaml:1: this is a Markdown code fence"},
+		{"// ours\n" + cleanJSON, "a.yaml:1: this is a comment of a kind"},
 		{orders + "description: 'open\n", "not valid YAML"},
 		{orders + "config: &c {<<: *c}", "alias"},
 	} {

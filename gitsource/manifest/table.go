@@ -47,7 +47,7 @@ var (
 func (t *table) format() *format {
 	known := layoutOf(slices.Concat(envelope, t.names, t.others, slices.Collect(maps.Values(t.fields)), []yamldoc.Path{t.cluster, t.description, t.config}))
 	read := func(r *reader, o object) *document { return t.read(r, o, known) }
-	return &format{tool: t.tool, read: read, place: t.place, spell: t.spell}
+	return &format{tool: t.tool, layout: known, read: read, place: t.place, spell: t.spell}
 }
 
 func (t *table) read(r *reader, o object, known layout) *document {
@@ -97,7 +97,7 @@ func firstText(r *reader, o object, paths ...yamldoc.Path) (text string, line in
 		case !found && misspeltIn(r, o.Node, path):
 			// Going on to the next name would define another resource, and remove this one.
 			return "", 0
-		case !found, !isLast && !e.Value.Missing() && (e.Value.Null || e.Value.Quoted() && e.Value.Text == ""):
+		case !found, e.Value.Null && !e.Value.Missing(), !isLast && e.Value.Quoted() && e.Value.Text == "":
 			continue
 		}
 		text, _ = r.text(e)

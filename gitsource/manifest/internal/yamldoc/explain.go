@@ -43,6 +43,10 @@ func knownCause(text string, failedAt int) *Error {
 		case strings.HasPrefix(content, "#"):
 		case strings.HasPrefix(line, "<<<<<<< "):
 			return &Error{Line: number, Message: "this is the marker of a merge conflict. Resolve the conflict"}
+		case near && strings.HasPrefix(content, "```"):
+			return &Error{Line: number, Message: "this is a Markdown code fence, as text copied from a page may have. Remove the lines of backticks"}
+		case (near || number == 1) && (strings.HasPrefix(content, "//") || strings.HasPrefix(content, "/*")):
+			return &Error{Line: number, Message: "this is a comment of a kind that neither JSON nor YAML has. Remove it, or start it with #"}
 		case strings.HasPrefix(content, "{{") || strings.HasPrefix(content, "{%") || number == failedAt && strings.Contains(content, "{{"):
 			return &Error{Line: number, Message: TemplateMessage}
 		case near && strings.Contains(indent, "\t") && !startsWithBracket(text):
