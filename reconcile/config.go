@@ -69,6 +69,10 @@ type Config struct {
 	// Holder names this controller in the lease. The caller makes sure that only
 	// one writing pass runs under a name at a time.
 	Holder string
+	// Feedback is nil when the forge gets only reviews.
+	Feedback *Feedback
+	// Verify, if set, says why a commit is not to be trusted. Nothing is written while the tracked one is not.
+	Verify func(commit string) error
 	// Serial takes the clusters one after another rather than side by side.
 	Serial bool
 	// Clock defaults to the system's, and Log to silence.

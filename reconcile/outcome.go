@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/gitsource/manifest"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
@@ -19,6 +20,7 @@ func (p *pass) addTo(report *Report) {
 		p.problem(resource.Warning, "Another controller holds the lease, so this pass wrote nothing.")
 	}
 	summary := ClusterReport{Name: p.Name, ID: p.inventory.ClusterID, Discovered: len(p.found.Definitions)}
+	summary.fileError, summary.deferred = p.fileError(), p.waiting || errors.Is(p.err, errContended)
 	if p.err != nil {
 		summary.Error = p.err.Error()
 		p.problem(resource.Error, "%v", p.err)
@@ -36,6 +38,9 @@ func (p *pass) addTo(report *Report) {
 	report.Interrupted = report.Interrupted || p.unfinished || p.err != nil && !p.halted()
 
 	keys := p.reportedKeys()
+	if p.focus != nil {
+		keys = slices.DeleteFunc(keys, func(key resource.Key) bool { return !p.focus[key] })
+	}
 	report.Resources = slices.Grow(report.Resources, len(keys))
 	for _, key := range keys {
 		report.Resources = append(report.Resources, p.resource(key))
@@ -43,6 +48,23 @@ func (p *pass) addTo(report *Report) {
 	p.noteRenames(report.Resources[len(report.Resources)-len(keys):])
 	report.Problems = append(report.Problems, p.problems...)
 	report.Clusters = append(report.Clusters, summary)
+}
+
+// fileError says why the commit cannot count as applied to this cluster, whatever its resources do.
+func (p *pass) fileError() string {
+	if p.proposed != "" {
+		return "" // a preview answers only for its own changes
+	}
+	if p.distrust != nil {
+		return p.distrusted()
+	}
+	own := []manifest.Cluster{{Path: p.Path}}
+	for _, problem := range p.source.problems(p.catalog) {
+		if problem.Severity == resource.Error && (problem.Cluster == p.Name || problem.Cluster == "" && manifest.Reads(own, problem.File)) {
+			return problem.String()
+		}
+	}
+	return ""
 }
 
 func (p *pass) halted() bool { return errors.As(p.err, new(halt)) }

@@ -15,6 +15,7 @@ import (
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
+	"topicsync/reconcile/rule"
 )
 
 // pass is one pass over one cluster.
@@ -28,7 +29,11 @@ type pass struct {
 	// write is false when the pass only reads and reports.
 	write bool
 
+	// focus, if set, holds the only resources that are planned.
+	focus map[resource.Key]bool
+
 	set       *manifest.Set
+	rules     rule.Set
 	record    *record.Record
 	lease     *lease
 	desk      *review.Desk
@@ -56,7 +61,7 @@ type pass struct {
 func (r *Reconciler) newPass(c *cluster, snap *snapshot, opts Options, write bool) *pass {
 	return &pass{
 		cluster: c, snapshot: snap, cfg: &r.cfg, source: &r.source, opts: opts, write: write,
-		log: r.cfg.Log.With("cluster", c.Name), set: snap.catalog.For(c.Name),
+		log: r.cfg.Log.With("cluster", c.Name), set: snap.catalog.For(c.Name), rules: r.source.guardrails(snap.catalog).sets[c.Name],
 		quiet: map[resource.Key]plan.Status{}, outcomes: map[resource.Key]review.Subject{},
 	}
 }
@@ -98,7 +103,7 @@ func (p *pass) begin() (err error) {
 	p.desk = &review.Desk{
 		Git: p.cfg.Git, Forge: p.forge, Refs: p.refs, Catalog: p.catalog, Record: p.record, Memory: &p.reviews,
 		Cluster: p.Name, Prefix: p.cfg.BranchPrefix, MaxOpen: p.cfg.MaxOpen, ProposeAfter: p.cfg.ProposeAfter,
-		Now: p.lease.now(), Log: p.log,
+		Now: p.lease.now(), Log: p.log, WouldBreak: p.wouldBreak,
 	}
 	return nil
 }

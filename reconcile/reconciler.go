@@ -2,7 +2,6 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"topicsync/gitsource"
 	"topicsync/gitsource/manifest"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
@@ -43,6 +41,9 @@ type cluster struct {
 func New(cfg Config) *Reconciler {
 	if cfg.Clock == nil {
 		cfg.Clock = systemClock{}
+	}
+	if cfg.Verify == nil {
+		cfg.Verify = func(string) error { return nil }
 	}
 	if cfg.Log == nil {
 		cfg.Log = slog.New(slog.DiscardHandler)
@@ -111,7 +112,7 @@ var errContended = errors.New("another controller is writing to this cluster")
 func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 	r.running.Lock()
 	defer r.running.Unlock()
-	report := Report{Version: ReportVersion, Problems: []resource.Problem{}, Resources: []Resource{}}
+	report := newReport()
 	remaining, err := r.choose(opts.Cluster, opts.Rebind)
 	if err != nil {
 		report.fail("%v", err)
@@ -120,15 +121,19 @@ func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 
 	const quickRetries, pause = 2, time.Second
 	start := r.cfg.Clock.Now()
+	var snap *snapshot
+	var told *feedback
 	for attempt := 0; len(remaining) > 0; attempt++ {
-		snap, err := r.snapshot(ctx, opts)
-		report.addSource(snap, err)
-		if snap == nil {
+		snap, err = r.snapshot(ctx, opts)
+		if r.addSource(&report, snap, err); snap == nil {
 			break
+		}
+		if write && err == nil && told == nil {
+			told = r.beginFeedback(ctx, snap.commit, remaining)
 		}
 		waited := r.cfg.Clock.Now().Sub(start)
 		patient := attempt < quickRetries || write && opts.WaitForLease && waited <= leaseLength+2*pause
-		passes := r.passOver(ctx, remaining, snap, opts, write && err == nil)
+		passes := r.passOver(ctx, remaining, snap, opts, write && err == nil && snap.distrust == nil)
 		remaining = nil
 		for _, p := range passes {
 			if patient && ctx.Err() == nil && p.worthRepeating(ctx) {
@@ -141,6 +146,7 @@ func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 			_ = r.cfg.Clock.Sleep(ctx, pause) // if ctx has ended, the next attempt reports that
 		}
 	}
+	told.conclude(ctx, snap, opts, &report)
 	report.finish()
 	return report
 }
@@ -176,79 +182,4 @@ func (r *Reconciler) choose(name string, others ...string) ([]*cluster, error) {
 		return r.clusters[i : i+1], nil
 	}
 	return r.clusters, nil
-}
-
-// snapshot is the repository at one moment, as every cluster's pass sees it.
-type snapshot struct {
-	refs gitsource.Refs
-	// commit holds the definitions. For a folder on disk it is "".
-	commit  string
-	catalog *manifest.Catalog
-	forge   *review.Listing
-}
-
-// snapshot fetches and parses. If only the fetch fails, it returns what the cache has with the error.
-func (r *Reconciler) snapshot(ctx context.Context, opts Options) (*snapshot, error) {
-	refs, errFetch := r.cfg.Git.Fetch(ctx)
-	if errFetch != nil {
-		var err error
-		if refs, err = r.cfg.Git.Cached(); err != nil || refs.Head() == "" || ctx.Err() != nil {
-			return nil, errFetch
-		}
-		errFetch = fmt.Errorf("%w. This is as of the last fetch, and nothing is written", errFetch)
-	}
-	snap := &snapshot{refs: refs, commit: refs.Head()}
-	if r.cfg.Forge != nil {
-		snap.forge = &review.Listing{Forge: r.cfg.Forge}
-	}
-	var err error
-	switch {
-	case opts.Dir != "":
-		snap.commit = ""
-		snap.catalog, err = r.source.loadDir(opts.Dir)
-	case opts.Ref != "":
-		if snap.commit, err = r.cfg.Git.Resolve(ctx, opts.Ref); err == nil {
-			snap.catalog, err = r.source.load(snap.commit)
-		}
-	default:
-		snap.catalog, err = r.source.loadTracked(snap.commit)
-	}
-	if err != nil {
-		return nil, errors.Join(errFetch, err)
-	}
-	return snap, errFetch
-}
-
-func (r *Report) addSource(snap *snapshot, err error) {
-	if err != nil {
-		r.fail("%v", err)
-		r.Interrupted = true
-	}
-	if snap != nil {
-		r.Commit = snap.commit
-		r.Problems = append(r.Problems, snap.catalog.Problems()...)
-	}
-	if snap != nil && snap.refs.Head() == "" {
-		r.Problems = append(r.Problems, resource.Problem{Severity: resource.Warning, Message: "The repository has no commits yet. Commit and push a definition."})
-	}
-}
-
-func (r *Report) fail(format string, args ...any) {
-	r.Problems = append(r.Problems, resource.Problem{Severity: resource.Error, Message: fmt.Sprintf(format, args...)})
-}
-
-// finish sorts and counts. Each cluster's resources are in order already.
-func (r *Report) finish() {
-	byCluster := func(a, b Resource) int { return cmp.Compare(a.Cluster, b.Cluster) }
-	if !slices.IsSortedFunc(r.Resources, byCluster) {
-		slices.SortStableFunc(r.Resources, byCluster)
-	}
-	slices.SortFunc(r.Clusters, func(a, b ClusterReport) int { return cmp.Compare(a.Name, b.Name) })
-	slices.SortFunc(r.Problems, func(a, b resource.Problem) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Message, b.Message))
-	})
-	r.Problems = slices.Compact(r.Problems)
-	for _, res := range r.Resources {
-		r.Summary.count(res)
-	}
 }

@@ -1,6 +1,8 @@
 package reconcile
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -30,7 +32,8 @@ func (p *pass) findRemovals() []resource.Key {
 	}
 	// What is still defined, and only excluded, is released whatever its history says.
 	gone := slices.DeleteFunc(slices.Clone(removed), func(key resource.Key) bool { return !p.inScope(key) })
-	if err := p.consultHistory(gone); err != nil {
+	// A rebase would bring a pull request's own commits into the history.
+	if err := errors.Join(p.consultHistory(cmp.Or(p.commit, p.refs.Head()), gone), p.consultHistory(p.proposed, gone)); err != nil {
 		for _, key := range gone {
 			p.removals[key] = plan.Removal{Hold: fmt.Sprintf("Its definition was removed, and its last version cannot be read: %v", err)}
 		}
@@ -65,11 +68,7 @@ const historyDepth = 1000
 
 // consultHistory finds each definition's last version in the tracked branch.
 // The record has no say: only a commit can ask for a deletion.
-func (p *pass) consultHistory(keys []resource.Key) error {
-	commit := p.commit
-	if commit == "" {
-		commit = p.refs.Head()
-	}
+func (p *pass) consultHistory(commit string, keys []resource.Key) error {
 	keys = slices.Clone(keys)
 	for range historyDepth {
 		if commit == "" || len(keys) == 0 {
@@ -85,7 +84,7 @@ func (p *pass) consultHistory(keys []resource.Key) error {
 			_, invalid := set.Invalid[key]
 			switch def := set.Definitions[key]; {
 			case def != nil && def.DeleteOnRemove && !def.Unmanaged:
-				if p.removals[key], err = p.deletion(key, catalog); err != nil {
+				if p.removals[key], err = p.deletion(key, commit, catalog); err != nil {
 					return err
 				}
 			case def == nil && !invalid && set.BrokenMention(key.Name) == "":
@@ -110,11 +109,14 @@ func firstParent(git Git, id string) (string, error) {
 }
 
 // deletion applies the guards to a resource whose last version, in then, asked to be deleted.
-func (p *pass) deletion(key resource.Key, then *manifest.Catalog) (plan.Removal, error) {
+func (p *pass) deletion(key resource.Key, commit string, then *manifest.Catalog) (plan.Removal, error) {
 	if moved, err := p.movedOutOfScope(key, then); moved || err != nil {
 		return plan.Removal{}, err
 	}
 	removal := plan.Removal{Delete: true}
+	if err := p.cfg.Verify(commit); err != nil {
+		removal.Hold = fmt.Sprintf("It is not deleted, since the commit that says onRemove: delete is not trusted: %v", err)
+	}
 	if file := p.set.SkippedMention(key.Name); file != "" {
 		removal.Hold = fmt.Sprintf("It is not deleted while %s has a document of that name which is not a definition. Fix or remove that document.", file)
 	}

@@ -1,6 +1,8 @@
 package reconcile
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,6 +25,10 @@ type Report struct {
 
 // ReportVersion is the version of the JSON output.
 const ReportVersion = 1
+
+func newReport() Report {
+	return Report{Version: ReportVersion, Problems: []resource.Problem{}, Resources: []Resource{}}
+}
 
 // Summary counts a report's resources.
 type Summary struct {
@@ -72,6 +78,11 @@ type ClusterReport struct {
 	// Discovered counts the resources that are, or are about to be, offered for adoption.
 	Discovered int     `json:"discovered"`
 	Discovery  *Review `json:"discovery,omitempty"`
+
+	// fileError is an error in the cluster's definitions, if there is one.
+	fileError string
+	// deferred says that the pass wrote nothing, and left the outcome to a later one.
+	deferred bool
 }
 
 // OK reports whether nothing is invalid, blocked or failed. Drift is no failure.
@@ -138,4 +149,24 @@ type FieldChange struct {
 	Field string         `json:"field"`
 	From  resource.Value `json:"from"`
 	To    resource.Value `json:"to"`
+}
+
+func (r *Report) fail(format string, args ...any) {
+	r.Problems = append(r.Problems, resource.Problem{Severity: resource.Error, Message: fmt.Sprintf(format, args...)})
+}
+
+// finish sorts and counts. Each cluster's resources are in order already.
+func (r *Report) finish() {
+	byCluster := func(a, b Resource) int { return cmp.Compare(a.Cluster, b.Cluster) }
+	if !slices.IsSortedFunc(r.Resources, byCluster) {
+		slices.SortStableFunc(r.Resources, byCluster)
+	}
+	slices.SortFunc(r.Clusters, func(a, b ClusterReport) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(r.Problems, func(a, b resource.Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Message, b.Message))
+	})
+	r.Problems = slices.Compact(r.Problems)
+	for _, res := range r.Resources {
+		r.Summary.count(res)
+	}
 }

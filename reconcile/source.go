@@ -14,6 +14,8 @@ type source struct {
 
 	trackedCommit string
 	tracked       *manifest.Catalog
+
+	trackedRules, otherRules *guardrails
 }
 
 func (s *source) loadTracked(commit string) (*manifest.Catalog, error) {

@@ -8,8 +8,13 @@ import (
 	"topicsync/reconcile/plan"
 )
 
-// applyVetoes blocks the writes that the provider knows must not be sent.
+// applyVetoes blocks the writes that break a rule, or that the provider knows must not be sent.
 func (p *pass) applyVetoes(ctx context.Context, subjects []review.Subject) {
+	for i := range subjects {
+		if s := &subjects[i]; len(s.Step.Set) > 0 {
+			veto(s, p.ruleVeto(*s))
+		}
+	}
 	vetoer, ok := p.Provider.(provider.Vetoer)
 	if !ok {
 		return
@@ -25,10 +30,14 @@ func (p *pass) applyVetoes(ctx context.Context, subjects []review.Subject) {
 		return
 	}
 	for i, reason := range vetoer.Veto(ctx, changes) {
-		if s := writing[i]; reason != "" {
-			s.Veto = reason
-			s.Step = plan.Decide(s.Input)
-		}
+		veto(writing[i], reason)
+	}
+}
+
+func veto(s *review.Subject, reason string) {
+	if reason != "" {
+		s.Veto = reason
+		s.Step = plan.Decide(s.Input)
 	}
 }
 

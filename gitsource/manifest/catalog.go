@@ -29,6 +29,7 @@ type Set struct {
 	Invalid map[resource.Key]resource.Problem
 	// Broken holds the paths of the files with an error that may hide a definition.
 	Broken map[string]bool
+	Rules  []resource.Rule
 
 	profiles profiles
 	sources  map[resource.Key]placed // by identity
@@ -115,6 +116,7 @@ func (c *Catalog) gather(s *Set, cluster Cluster) (definitions, doubtful []place
 			continue
 		}
 		s.noteUnread(f)
+		s.Rules = append(s.Rules, f.placedRules()...)
 		for _, doc := range f.documents {
 			p := placed{doc, f}
 			switch route := c.route(p, cluster); {

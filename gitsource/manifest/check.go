@@ -17,6 +17,8 @@ type Report struct {
 	Definitions []Resolved
 	// Skipped lists the documents that are plainly something else, by file and line.
 	Skipped []Skipped
+	// Rules are yet to be checked.
+	Rules []RuleScope
 }
 
 // Resolved is one definition on one cluster.
@@ -43,6 +45,7 @@ type Skipped struct {
 func (c *Catalog) Report() *Report {
 	report := &Report{Problems: slices.Clone(c.problems)}
 	for cluster, s := range c.sets {
+		report.Rules = append(report.Rules, RuleScope{Rules: s.Rules, Covers: func(def Resolved) bool { return def.Cluster == cluster }})
 		for _, def := range s.Definitions {
 			report.add(s.sources[identityOf(def.Key)], cluster, resolution{definition: def})
 		}
@@ -82,6 +85,7 @@ func Check(tree Tree) (*Report, error) {
 			report.resolveAnywhere(names.scope(p), shared, parts[p], clashes[p])
 		}
 	}
+	report.likelyRules(files)
 	return report.finish(files), nil
 }
 

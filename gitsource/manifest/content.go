@@ -12,6 +12,7 @@ import (
 // content is what one file holds. It does not depend on the file's path.
 type content struct {
 	documents []*document
+	rules     []resource.Rule
 	skipped   []skippedDocument
 	problems  []resource.Problem
 	// broken says that an error may hide a definition.
@@ -91,6 +92,10 @@ func (c *content) read(o object, from int) bool {
 	if format == nil {
 		c.skip(o, whySkipped(o))
 		return false
+	}
+	if format == native && isRule(o.Node) {
+		c.addRule(o.Node)
+		return true
 	}
 	r := &reader{}
 	doc := format.read(r, o)

@@ -66,10 +66,12 @@ func nativeKinds() []string {
 	for _, kind := range resource.Kinds() {
 		names = append(names, kind.Name)
 	}
-	return append(names, profileKind)
+	return append(names, profileKind, resource.RuleKind)
 }
 
-func isNativeKind(name string) bool { return name == profileKind || resource.KindNamed(name) != nil }
+func isNativeKind(name string) bool {
+	return name == profileKind || name == resource.RuleKind || resource.KindNamed(name) != nil
+}
 
 // looksNative claims a document with a mistyped or missing kind too, because
 // skipping it would pass for the removal of its definition.

@@ -111,3 +111,8 @@ func hasDefinitionExtension(file string) bool {
 	}
 	return false
 }
+
+// Reads reports whether a file at that path would be read for one of the clusters.
+func Reads(clusters []Cluster, file string) bool {
+	return hasDefinitionExtension(file) && slices.ContainsFunc(clusters, func(c Cluster) bool { return c.holds(file) })
+}

@@ -91,6 +91,16 @@ func (s Set) Check(cluster string, def *resource.Definition) []Breach {
 	return s.check(cluster, def, nil)
 }
 
+// Problems is Check, less what Compile has reported.
+func (s Set) Problems(cluster string, def *resource.Definition) (problems []resource.Problem) {
+	for _, breach := range s.Check(cluster, def) {
+		if !breach.Broken {
+			problems = append(problems, breach.Problem(cluster, def))
+		}
+	}
+	return problems
+}
+
 // CheckChange judges a definition that is about to be applied to what is live.
 func (s Set) CheckChange(cluster string, def *resource.Definition, live resource.Live, set resource.Values) []Breach {
 	return s.check(cluster, def, &change{live, set})
@@ -100,7 +110,10 @@ func (s Set) check(cluster string, def *resource.Definition, c *change) (breache
 	if s.Empty() || def.Unmanaged { // managed: false only mirrors what is there
 		return nil
 	}
-	vars := variables(cluster, def, c)
+	vars, subject := variables(cluster, def, c), def.Key.String()
+	if cluster != "" {
+		subject += " on " + cluster
+	}
 	for _, r := range s.rules {
 		if r.Clusters != nil && !slices.Contains(r.Clusters, cluster) || r.live && c == nil {
 			continue
@@ -109,7 +122,7 @@ func (s Set) check(cluster string, def *resource.Definition, c *change) (breache
 		if met || err != nil && r.live && !c.live.Found && !errors.Is(err, errBroken) {
 			continue // a new resource has no value before to ask about
 		}
-		breaches = append(breaches, r.breach(def, err))
+		breaches = append(breaches, r.breach(subject, err))
 	}
 	return breaches
 }
@@ -138,7 +151,7 @@ func evaluate(program cel.Program, vars map[string]any) (bool, error) {
 	return result, nil
 }
 
-func (r compiled) breach(def *resource.Definition, err error) Breach {
+func (r compiled) breach(subject string, err error) Breach {
 	b := Breach{Severity: r.Severity, Broken: errors.Is(err, errBroken)}
 	reason := r.Message
 	if reason == "" {
@@ -146,11 +159,11 @@ func (r compiled) breach(def *resource.Definition, err error) Breach {
 	}
 	switch place := fmt.Sprintf("rule %s (%s:%d)", r.Name, r.File, r.Line); {
 	case b.Broken:
-		b.Message = fmt.Sprintf("%s cannot be checked until %s is fixed.", def.Key, place)
+		b.Message = fmt.Sprintf("%s cannot be checked until %s is fixed.", subject, place)
 	case err != nil:
-		b.Message = fmt.Sprintf("%s breaks %s: %s The rule could not be worked out (%v), which counts as breaking it; is a value that it reads not set?", def.Key, place, reason, err)
+		b.Message = fmt.Sprintf("%s breaks %s: %s The rule could not be worked out (%v), which counts as breaking it; is a value that it reads not set?", subject, place, reason, err)
 	default:
-		b.Message = fmt.Sprintf("%s breaks %s: %s", def.Key, place, reason)
+		b.Message = fmt.Sprintf("%s breaks %s: %s", subject, place, reason)
 	}
 	return b
 }

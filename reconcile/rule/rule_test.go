@@ -29,7 +29,7 @@ func TestCheck(t *testing.T) {
 	const digits = "[0,1,2,3,4,5,6,7,8,9]"
 	for _, row := range []struct{ name, match, require, breach, problem string }{
 		{name: "met", require: `partitions <= 12 && name.matches("^[a-z]+$") && onRemove == "keep"`},
-		{name: "not met", require: `partitions < 12`, breach: "Topic orders breaks rule r (rules.yaml:1): No."},
+		{name: "not met", require: `partitions < 12`, breach: "Topic orders on prod breaks rule r (rules.yaml:1): No."},
 		{name: "another cluster", match: `cluster == "staging"`, require: `false`},
 		{name: "typed values", require: `config["retention.ms"] == millis("1d") && "compact" in config["cleanup.policy"] && config["min.cleanable.dirty.ratio"] < 1`},
 		{name: "omitted value fails closed", require: `replicationFactor >= 3`, breach: "could not be worked out"},

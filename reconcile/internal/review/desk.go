@@ -39,6 +39,8 @@ type Desk struct {
 	ProposeAfter    time.Duration
 	Now             time.Time
 	Log             *slog.Logger
+	// WouldBreak returns the rules that a definition would break if it took the values.
+	WouldBreak func(*resource.Definition, resource.Values) []string
 
 	// Notes says, after Prepare, why a resource's drift has no open review.
 	Notes map[resource.Key]string
@@ -103,6 +105,9 @@ func (d *Desk) NeedsLease() bool { return d.unleased }
 // Publish sends what Prepare announced, asking proceed before each review.
 func (d *Desk) Publish(ctx context.Context, proceed func() error) error {
 	const failuresBeforeGivingUp = 3 // the rest catch up in a later pass
+	if d.Forge != nil && d.HasWork() {
+		d.Forge.outdated.Store(true)
+	}
 	for _, job := range d.jobs {
 		if len(d.failures) >= failuresBeforeGivingUp {
 			break

@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"topicsync/gitsource/forge"
 )
@@ -12,6 +13,15 @@ type Listing struct {
 	forge.Forge
 	opened   once[[]forge.PullRequest]
 	labelled once[[]int]
+	outdated atomic.Bool
+}
+
+// Current returns the open pull requests, asking again only if this pass has changed some.
+func (l *Listing) Current(ctx context.Context) ([]forge.PullRequest, error) {
+	if l.outdated.Load() {
+		return l.ListOpen(ctx)
+	}
+	return l.open(ctx)
 }
 
 func (l *Listing) open(ctx context.Context) ([]forge.PullRequest, error) {

@@ -129,8 +129,15 @@ func (d *Desk) proposalContent(s Subject, drift resource.Values) (content, error
 	if names := named(all, func(r row) bool { return r.discards(r.git, r.live) }); names != "" {
 		merge += "\n  ⚠️ The live " + names + " **can discard data** that Git's would keep, and may be doing so now."
 	}
-	c.body = facts + "\n- **Merge** " + merge + "\n- **Close** " + closeEffect(s, all, deleted) + "\n"
+	c.body = facts + "\n- **Merge** " + merge + d.ruleWarnings(s, c) + "\n- **Close** " + closeEffect(s, all, deleted) + "\n"
 	return c, err
+}
+
+func (d *Desk) ruleWarnings(s Subject, c content) (text string) {
+	for _, message := range d.WouldBreak(s.Definition, c.shown) {
+		text += "\n  ⚠️ Merging it would **break a rule**: " + inert.Code(message)
+	}
+	return text
 }
 
 func closeEffect(s Subject, all []row, deleted bool) string {
@@ -172,7 +179,7 @@ func (d *Desk) revertedContent(s Subject, undone resource.Values, since time.Tim
 	} else if names := named(all, func(r row) bool { return r.discards(r.git, r.live) }); names != "" {
 		merge += "\n  ⚠️ Applying " + names + " again **can discard data**."
 	}
-	c.body = facts + "\n- **Merge** " + merge + "\n- **Close** changes nothing.\n"
+	c.body = facts + "\n- **Merge** " + merge + d.ruleWarnings(s, c) + "\n- **Close** changes nothing.\n"
 	return c, err
 }
 

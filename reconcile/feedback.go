@@ -1,0 +1,206 @@
+package reconcile
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+
+	"topicsync/gitsource/forge"
+	"topicsync/reconcile/internal/inert"
+	"topicsync/reconcile/plan"
+	"topicsync/reconcile/resource"
+)
+
+// Feedback is what a writing pass tells people in the forge, beside its reviews.
+type Feedback struct {
+	Statuses forge.Statuses
+	// Commits gives each applied commit a status for each cluster.
+	Commits bool
+	// Plans gives each open pull request a status and, if it touches definitions, its plan. Forks includes theirs.
+	Plans, Forks bool
+	// Render makes a plan into a comment, and Hide takes secrets out of any text.
+	Render func(Report) string
+	Hide   func(string) string
+	// Notebook keeps what has been said between processes. Losing it costs requests, never a duplicate.
+	Notebook Notebook
+}
+
+// Notebook is a disposable file.
+type Notebook interface {
+	// Load returns nothing if it is missing.
+	Load() []byte
+	Save(data []byte) error
+}
+
+// said is the notebook's content.
+type said struct {
+	Commits map[string]saidStatus `json:"commits"` // by cluster
+	Pulls   map[int]saidPlan      `json:"pulls"`
+}
+
+type saidStatus struct {
+	Commit string       `json:"commit"`
+	Status forge.Status `json:"status"`
+}
+
+type saidPlan struct {
+	saidStatus
+	// Inputs and Comment are digests of what the plan was made from, and of what it said.
+	Inputs  string `json:"inputs"`
+	Comment string `json:"comment"`
+}
+
+// feedback is one writing pass's Feedback. It is nil if there is none to give.
+type feedback struct {
+	*Feedback
+	r      *Reconciler
+	said   said
+	loaded []byte
+	begun  sync.WaitGroup
+	// err is the first failure. After one, nothing more is tried until the next pass.
+	err error
+}
+
+func (r *Reconciler) beginFeedback(ctx context.Context, commit string, clusters []*cluster) *feedback {
+	if r.cfg.Feedback == nil || r.cfg.Forge == nil {
+		return nil
+	}
+	f := &feedback{Feedback: r.cfg.Feedback, r: r, loaded: r.cfg.Feedback.Notebook.Load()}
+	if json.Unmarshal(f.loaded, &f.said) != nil || f.said.Commits == nil || f.said.Pulls == nil {
+		f.said = said{Commits: map[string]saidStatus{}, Pulls: map[int]saidPlan{}}
+	}
+	if f.Commits && commit != "" {
+		f.markPending(ctx, commit, clusters)
+	}
+	return f
+}
+
+// markPending works beside the pass, so that a slow forge delays no deploy.
+func (f *feedback) markPending(ctx context.Context, commit string, clusters []*cluster) {
+	mark := func() {
+		for _, c := range clusters {
+			last := f.said.Commits[c.Name]
+			if f.recall(ctx, &last, commit, c.Name); last.Status.State == "" {
+				f.say(ctx, &last, forge.Pending, "Applying")
+			}
+			f.said.Commits[c.Name] = last
+		}
+	}
+	if f.r.cfg.Serial {
+		mark()
+	} else {
+		f.begun.Go(mark)
+	}
+}
+
+// conclude says how the commit fared and what each pull request would do.
+func (f *feedback) conclude(ctx context.Context, snap *snapshot, opts Options, report *Report) {
+	if f == nil {
+		return
+	}
+	if f.begun.Wait(); ctx.Err() != nil {
+		return
+	}
+	for _, c := range report.Clusters {
+		// A commit that was applied stays so, whatever happens to the cluster later.
+		last := f.said.Commits[c.Name]
+		if f.Commits && last.Commit == report.Commit && last.Commit != "" && last.Status.State != forge.Success && !c.deferred {
+			state, text := deployOutcome(*report, c.Name)
+			f.say(ctx, &last, state, text)
+			f.said.Commits[c.Name] = last
+		}
+	}
+	// One cluster's plan would pass for the whole, so those are left to a pass over all of them.
+	if f.Plans && snap != nil && snap.commit != "" && (opts.Cluster == "" || len(f.r.clusters) == 1) {
+		f.planPullRequests(ctx, snap)
+	}
+	if data, _ := json.Marshal(f.said); !slices.Equal(data, f.loaded) {
+		if err := f.Notebook.Save(data); err != nil {
+			f.r.cfg.Log.Warn("cannot note what was said in the forge", "error", err)
+		}
+	}
+	if f.err != nil && ctx.Err() == nil {
+		report.fail("statuses and plans will catch up later: %v", f.err)
+		report.Interrupted = true
+	}
+}
+
+// recall asks the forge for a status unless the notebook has it.
+func (f *feedback) recall(ctx context.Context, last *saidStatus, commit, subject string) {
+	name := f.r.cfg.BranchPrefix + "/" + subject
+	if f.err != nil || last.Commit == commit && last.Status.Name == name {
+		return
+	}
+	var status forge.Status
+	if status, f.err = f.Statuses.GetStatus(ctx, commit, name); f.err == nil {
+		status.Name = name
+		*last = saidStatus{Commit: commit, Status: status}
+	}
+}
+
+// statusLength is GitHub's limit, the lowest of the forges'.
+const statusLength = 140
+
+// say sets a status unless it stands already.
+func (f *feedback) say(ctx context.Context, last *saidStatus, state forge.StatusState, text string) {
+	if runes := []rune(inert.Line(f.Hide(text))); len(runes) > statusLength {
+		text = string(runes[:statusLength-1]) + "…"
+	} else {
+		text = string(runes)
+	}
+	status := forge.Status{Name: last.Status.Name, State: state, Description: text}
+	if f.err != nil || status == last.Status {
+		return
+	}
+	if f.err = f.Statuses.SetStatus(ctx, last.Commit, status); f.err == nil {
+		last.Status = status
+	}
+}
+
+func deployOutcome(report Report, cluster string) (forge.StatusState, string) {
+	if reason := firstFailure(report, cluster); reason != "" {
+		return forge.Failure, reason
+	}
+	var summary Summary
+	for _, res := range report.Resources {
+		if res.Cluster != cluster {
+			continue
+		}
+		if res.Status == plan.Pending {
+			return forge.Pending, res.String() + ": " + res.Message
+		}
+		summary.count(res)
+	}
+	return forge.Success, fmt.Sprintf("Applied: %d added, %d changed, %d destroyed", summary.Add, summary.Change, summary.Destroy)
+}
+
+// firstFailure says why a cluster, or if that is "" any cluster, is not as Git says.
+func firstFailure(report Report, cluster string) string {
+	concerns := func(name string) bool { return cluster == "" || name == "" || name == cluster }
+	for _, c := range report.Clusters {
+		if c.Error != "" && concerns(c.Name) {
+			return c.Error
+		}
+	}
+	for _, res := range report.Resources {
+		if concerns(res.Cluster) && (res.Status == plan.Blocked || res.Status == plan.Failed) {
+			return fmt.Sprintf("%s is %s: %s", res.Key, res.Status, res.Message)
+		}
+	}
+	for _, c := range report.Clusters {
+		if c.fileError != "" && concerns(c.Name) {
+			return c.fileError
+		}
+	}
+	if i := slices.IndexFunc(report.Problems, func(p resource.Problem) bool { return p.Severity == resource.Error }); i >= 0 && cluster == "" {
+		return report.Problems[i].String()
+	}
+	return ""
+}
+
+func digestOf(v any) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, v)))
+}

@@ -1,0 +1,83 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"topicsync/gitsource"
+	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/internal/review"
+	"topicsync/reconcile/resource"
+)
+
+// snapshot is the repository at one moment, as every cluster's pass sees it.
+type snapshot struct {
+	refs gitsource.Refs
+	// commit holds the definitions. For a folder on disk it is "".
+	commit  string
+	catalog *manifest.Catalog
+	forge   *review.Listing
+	// proposed is the head of the pull request whose merge the catalog holds, if it does.
+	proposed string
+	// distrust says why the commit must not be applied, if it must not.
+	distrust error
+}
+
+// snapshot fetches and parses. If only the fetch fails, it returns what the cache has with the error.
+func (r *Reconciler) snapshot(ctx context.Context, opts Options) (*snapshot, error) {
+	refs, errFetch := r.cfg.Git.Fetch(ctx)
+	if errFetch != nil {
+		var err error
+		if refs, err = r.cfg.Git.Cached(); err != nil || refs.Head() == "" || ctx.Err() != nil {
+			return nil, errFetch
+		}
+		errFetch = fmt.Errorf("%w. This is as of the last fetch, and nothing is written", errFetch)
+	}
+	snap := &snapshot{refs: refs, commit: refs.Head()}
+	if r.cfg.Forge != nil {
+		snap.forge = &review.Listing{Forge: r.cfg.Forge}
+	}
+	var err error
+	switch {
+	case opts.Dir != "":
+		snap.commit = ""
+		snap.catalog, err = r.source.loadDir(opts.Dir)
+	case opts.Ref != "":
+		if snap.commit, err = r.cfg.Git.Resolve(ctx, opts.Ref); err == nil {
+			snap.catalog, err = r.source.load(snap.commit)
+		}
+	default:
+		snap.catalog, err = r.source.loadTracked(snap.commit)
+	}
+	if err != nil {
+		return nil, errors.Join(errFetch, err)
+	}
+	if snap.commit != "" && snap.commit == refs.Head() {
+		snap.distrust = r.cfg.Verify(snap.commit)
+	}
+	return snap, errFetch
+}
+
+// addSource reports what is wrong with the repository, whichever cluster is asked about.
+func (r *Reconciler) addSource(report *Report, snap *snapshot, err error) {
+	if err != nil {
+		report.fail("%v", err)
+		report.Interrupted = true
+	}
+	if snap == nil {
+		return
+	}
+	report.Commit = snap.commit
+	report.Problems = append(report.Problems, r.source.problems(snap.catalog)...)
+	if snap.distrust != nil {
+		report.fail("%s", snap.distrusted())
+	}
+	if snap.refs.Head() == "" {
+		report.Problems = append(report.Problems, resource.Problem{Severity: resource.Warning, Message: "The repository has no commits yet. Commit and push a definition."})
+	}
+}
+
+func (s *snapshot) distrusted() string {
+	return fmt.Sprintf("Nothing is written until %s ends in a trusted commit: %v", s.refs.Tracked, s.distrust)
+}
