@@ -113,7 +113,7 @@ type placed struct {
 
 // isAlone reports whether its file holds nothing else.
 func (p placed) isAlone() bool {
-	return len(p.file.documents)+len(p.file.skipped) == 1 && !p.file.broken
+	return len(p.file.documents)+len(p.file.rules)+len(p.file.skipped) == 1 && !p.file.broken
 }
 
 func (p placed) locate(problem resource.Problem) resource.Problem {

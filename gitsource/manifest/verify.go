@@ -27,7 +27,7 @@ func (e *edit) verify(edited *content) error {
 		}
 		after = slices.Delete(after, i, i+1)
 	}
-	if !slices.EqualFunc(before, after, sameDocument) || len(edited.skipped) != len(e.file.skipped) {
+	if !slices.EqualFunc(before, after, sameDocument) || len(edited.skipped) != len(e.file.skipped) || len(edited.rules) != len(e.file.rules) {
 		return errors.New("the edit would change another document")
 	}
 	return nil
