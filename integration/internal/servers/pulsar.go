@@ -177,7 +177,11 @@ func (p *Pulsar) serving(ctx context.Context) bool {
 
 // Admin calls a path below /admin/v2 as the superuser. The body is JSON, or empty.
 func (p *Pulsar) Admin(ctx context.Context, method, path, body string) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, method, p.URL+"/admin/v2/"+path, strings.NewReader(body))
+	return p.call(ctx, method, "/admin/v2/"+path, body)
+}
+
+func (p *Pulsar) call(ctx context.Context, method, path, body string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, method, p.URL+path, strings.NewReader(body))
 	if err != nil {
 		return "", err
 	}
@@ -198,4 +202,10 @@ func (p *Pulsar) Close() error {
 		p.daemon.kill()
 	}
 	return os.RemoveAll(p.dir)
+}
+
+// Produce publishes one message to a topic, given as persistent/tenant/namespace/topic.
+func (p *Pulsar) Produce(ctx context.Context, topic string) error {
+	_, err := p.call(ctx, http.MethodPost, "/topics/"+topic, `{"messages":[{"payload":"unread"}]}`)
+	return err
 }

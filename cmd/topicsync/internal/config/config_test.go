@@ -54,6 +54,7 @@ func TestDefaults(t *testing.T) {
 	want := &Cluster{
 		Kafka: Kafka{Brokers: []string{"k:9092"}, ClientID: "topicsync", Timeout: 30 * time.Second, ReassignThrottle: 50 << 20},
 		Path:  "topics", OnDrift: "propose", Discover: "user", MaxDeletes: 5,
+		Broker: "kafka", Pulsar: Pulsar{Timeout: 30 * time.Second},
 	}
 	if diff := cmp.Diff(want, cfg.Clusters["prod"]); diff != "" {
 		t.Error(diff)

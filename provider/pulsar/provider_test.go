@@ -1,0 +1,142 @@
+package pulsar
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"topicsync/provider"
+	"topicsync/reconcile/resource"
+)
+
+// stub answers GETs from a table, and with nothing otherwise. The integration tests use a real Pulsar.
+type stub struct {
+	answers       sync.Map
+	reads, writes atomic.Int32
+}
+
+// status is an answer that is Pulsar's own error.
+type status int
+
+func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodGet {
+		s.writes.Add(1)
+		return
+	}
+	s.reads.Add(1)
+	answer, _ := s.answers.Load(strings.TrimPrefix(r.URL.Path, "/admin/v2/"))
+	if code, fails := answer.(status); fails {
+		http.Error(w, `{"reason":"no"}`, int(code))
+		return
+	}
+	_ = json.NewEncoder(w).Encode(answer)
+}
+
+func topicKey(i int) resource.Key {
+	return resource.Key{Kind: topicKind, Name: fmt.Sprint("persistent://a/b/t", i)}
+}
+
+// start returns a provider that has listed so many topics, and a query that declares a TTL for each.
+func start(t *testing.T, topics int) (*stub, *Provider, provider.Query) {
+	s, query := &stub{}, provider.Query{Wanted: map[resource.Key]resource.Fields{}}
+	var names []string
+	for i := range topics {
+		names = append(names, topicKey(i).Name)
+		query.Wanted[topicKey(i)] = resource.Fields{messageTTL: "60"}
+	}
+	for path, answer := range map[string][]string{"clusters": {"here"}, "tenants": {"a"}, "namespaces/a": {"a/b"}, "persistent/a/b": names} {
+		s.answers.Store(path, answer)
+	}
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	p, err := New(Config{Connection: Connection{URL: server.URL}})
+	if err == nil {
+		_, err = p.List(t.Context())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(p.Close)
+	return s, p, query
+}
+
+func TestSearchForUndeclaredPoliciesIsSpread(t *testing.T) {
+	const topics = 4 * searchLeast
+	s, p, query := start(t, topics)
+	read := func() (requests, found int) {
+		s.reads.Store(0)
+		lives, err := p.Read(t.Context(), query)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, live := range lives {
+			if live.Fields["config.maxProducers"] == "3" {
+				found++
+			}
+		}
+		return int(s.reads.Load()), found
+	}
+	if requests, _ := read(); requests != 1+topics*len(topicPolicies) {
+		t.Errorf("the first read sent %d requests, want one for the namespace and for each policy", requests)
+	}
+	for i := range topics {
+		s.answers.Store(pathOf(topicKey(i))+"/maxProducers", 3)
+	}
+	for pass := 1; pass <= 4; pass++ {
+		if requests, found := read(); requests != 1+topics+searchLeast*(len(topicPolicies)-1) || found != pass*searchLeast {
+			t.Errorf("pass %d sent %d requests, and knows of %d policies", pass, requests, found)
+		}
+	}
+}
+
+func TestFailedReadIsNotAbsence(t *testing.T) {
+	s, p, query := start(t, 3)
+	s.answers.Store(pathOf(topicKey(0))+"/retention", status(http.StatusInternalServerError))
+	s.answers.Store(pathOf(topicKey(1))+"/retention", status(http.StatusNotFound))
+	lives, err := p.Read(t.Context(), query)
+	if err != nil || lives[topicKey(0)].Unreadable == "" || lives[topicKey(1)].Found || lives[topicKey(1)].Unreadable != "" || !lives[topicKey(2)].Found {
+		t.Errorf("got %+v, %v", lives, err)
+	}
+}
+
+func TestTenantAdminSeesTheTenantsThatAreDefined(t *testing.T) {
+	s, p, query := start(t, 1)
+	s.answers.Store("tenants", status(http.StatusUnauthorized))
+	_, errRead := p.Read(t.Context(), query)
+	if inventory, err := p.List(t.Context()); errRead != nil || err != nil || !inventory.Keys[topicKey(0)] {
+		t.Errorf("got %v, %v, %v", inventory, errRead, err)
+	}
+}
+
+func TestWritesThatWouldHurtAreNeverSent(t *testing.T) {
+	namespace := resource.Key{Kind: namespaceKind, Name: "a/b"}
+	for name, change := range map[string]provider.Change{
+		"misspelt strategy": {Key: namespace, Set: resource.Values{"config.schemaCompatibilityStrategy": resource.Of("FUL")}},
+		"misspelt action":   {Key: topicKey(0), Set: resource.Values{"permissions.billing": resource.Of("read")}},
+		"misspelt policy":   {Key: namespace, Set: resource.Values{quotaPolicy: resource.Of("hold")}},
+		"no local cluster":  {Key: namespace, Set: resource.Values{replication: resource.Of("there")}},
+		"no partitions":     {Key: topicKey(0), Set: resource.Values{resource.Partitions: {}}},
+		"public/default":    {Key: resource.Key{Kind: namespaceKind, Name: "public/default"}, Set: resource.Values{resource.Exists: resource.Absent}},
+	} {
+		s, p, _ := start(t, 1)
+		result := p.Apply(t.Context(), []provider.Change{change}, func() error { return nil })[0]
+		if len(result.Refused) != 1 || s.writes.Load() > 0 {
+			t.Errorf("%s: %d writes, and %+v", name, s.writes.Load(), result)
+		}
+	}
+}
+
+func TestNothingIsSentWithoutTheLease(t *testing.T) {
+	s, p, _ := start(t, 1)
+	change := provider.Change{Key: topicKey(0), Set: resource.Values{messageTTL: resource.Of("5"), retentionTime: resource.Of("5")}}
+	result := p.Apply(t.Context(), []provider.Change{change}, func() error { return errors.New("lost") })[0]
+	if len(result.Failed) != 2 || s.writes.Load() > 0 {
+		t.Errorf("%d writes, and %+v", s.writes.Load(), result)
+	}
+}
