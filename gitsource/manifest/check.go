@@ -17,8 +17,6 @@ type Report struct {
 	Definitions []Resolved
 	// Skipped lists the documents that are plainly something else, by file and line.
 	Skipped []Skipped
-	// Rules are yet to be checked.
-	Rules []RuleScope
 }
 
 // Resolved is one definition on one cluster.
@@ -32,6 +30,8 @@ type Resolved struct {
 	Clusters []string
 	// Invalid says why the definition cannot be used. It then has only a key, a file and a line.
 	Invalid *resource.Problem
+	// Breach says which rule it breaks, if it breaks one whose severity is error.
+	Breach string
 }
 
 // Skipped is a document that is not a definition.
@@ -45,7 +45,6 @@ type Skipped struct {
 func (c *Catalog) Report() *Report {
 	report := &Report{Problems: slices.Clone(c.problems)}
 	for cluster, s := range c.sets {
-		report.Rules = append(report.Rules, RuleScope{Rules: s.Rules, Covers: func(def Resolved) bool { return def.Cluster == cluster }})
 		for _, def := range s.Definitions {
 			report.add(s.sources[identityOf(def.Key)], cluster, resolution{definition: def})
 		}
@@ -59,6 +58,9 @@ func (c *Catalog) Report() *Report {
 				report.add(p, cluster, resolution{failure: &problem})
 			}
 		}
+	}
+	for cluster, s := range c.sets {
+		report.enforce(s.Rules, func(def Resolved) bool { return def.Cluster == cluster })
 	}
 	return report.finish(c.files)
 }
@@ -85,7 +87,7 @@ func Check(tree Tree) (*Report, error) {
 			report.resolveAnywhere(names.scope(p), shared, parts[p], clashes[p])
 		}
 	}
-	report.likelyRules(files)
+	report.enforceLikelyRules(files)
 	return report.finish(files), nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"topicsync/gitsource/manifest/internal/yamldoc"
 	"topicsync/reconcile/resource"
+	"topicsync/reconcile/rule"
 )
 
 var ruleKeys = []string{"kind", "name", "description", "clusters", "match", "require", "message", "severity"}
@@ -61,9 +62,9 @@ func (f *file) placedRules() []resource.Rule {
 	return rules
 }
 
-// likelyRules gives each definition its rules when there are no cluster paths to go
+// enforceLikelyRules gives each definition its rules when there are no cluster paths to go
 // by. A rule is for the definitions in and below its folder or, if there are none, for all.
-func (r *Report) likelyRules(files []file) {
+func (r *Report) enforceLikelyRules(files []file) {
 	for i := range files {
 		rules, folder := files[i].placedRules(), path.Dir(files[i].Path)
 		if len(rules) == 0 {
@@ -71,12 +72,22 @@ func (r *Report) likelyRules(files []file) {
 		}
 		below := func(def Resolved) bool { return folder == "." || strings.HasPrefix(def.File, folder+"/") }
 		local := slices.ContainsFunc(r.Definitions, below)
-		r.Rules = append(r.Rules, RuleScope{Rules: rules, Covers: func(def Resolved) bool { return !local || below(def) }})
+		r.enforce(rules, func(def Resolved) bool { return !local || below(def) })
 	}
 }
 
-// RuleScope is some rules and the definitions that they are for.
-type RuleScope struct {
-	Rules  []resource.Rule
-	Covers func(Resolved) bool
+func (r *Report) enforce(rules []resource.Rule, covers func(Resolved) bool) {
+	set, problems := rule.Compile(rules)
+	r.Problems = append(r.Problems, problems...)
+	for i := 0; i < len(r.Definitions) && !set.Empty(); i++ {
+		def := &r.Definitions[i]
+		if def.Invalid != nil || !covers(*def) {
+			continue
+		}
+		for _, problem := range set.Problems(def.Cluster, &def.Definition) {
+			if r.Problems = append(r.Problems, problem); problem.Severity == resource.Error {
+				def.Breach = problem.Message
+			}
+		}
+	}
 }

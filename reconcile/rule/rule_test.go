@@ -71,3 +71,17 @@ func TestRuleCanCapARetentionCut(t *testing.T) {
 		}
 	}
 }
+
+func TestRuleSeesEachGrant(t *testing.T) {
+	set, _ := compile(`kind == "Principal"`, `acls.all(a, a.deny || a.name != "*") && quotas["producer_byte_rate"] == 1024`)
+	for name, breaks := range map[string]bool{"orders": false, "*": true} {
+		grant := resource.ACL{Operation: "read", Resource: "topic", Name: name, Host: resource.AnyHost}
+		def := &resource.Definition{
+			Key:    resource.Key{Kind: "Principal", Name: "User:billing"},
+			Fields: resource.Fields{grant.Field(): resource.ACLPresent, "quotas.producer_byte_rate": "1024"},
+		}
+		if got := set.Check("prod", def); (len(got) > 0) != breaks {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}

@@ -19,8 +19,11 @@ import (
 
 // valueKeys maps each top-level key of any kind's definition to whether it holds a map.
 var valueKeys = sync.OnceValue(func() map[string]bool {
-	keys := map[string]bool{"permissions": true}
+	keys := map[string]bool{}
 	for _, kind := range resource.Kinds() {
+		for _, open := range kind.Maps {
+			keys[open.Name] = true
+		}
 		for _, field := range kind.Fields {
 			key, _, nested := strings.Cut(field.Name, ".")
 			keys[key] = nested
@@ -96,6 +99,11 @@ func shape(kind *resource.Kind, fields resource.Fields) map[string]any {
 			shaped[key] = map[string]any{}
 		}
 	}
+	acls := []map[string]any{}
+	for _, a := range resource.ACLs(fields) {
+		acls = append(acls, map[string]any{"deny": a.Deny, "operation": a.Operation, "resource": a.Resource, "name": a.Name, "prefixed": a.Prefixed, "host": a.Host})
+	}
+	shaped["acls"] = acls
 	for name, text := range fields {
 		key, rest, _ := strings.Cut(name, ".")
 		if section, ok := shaped[key].(map[string]any); ok {
