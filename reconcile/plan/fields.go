@@ -163,6 +163,7 @@ func (p *planner) diff(field *resource.Field, wanted resource.Value) Diff {
 		after = d.Inherited
 	}
 	d.Discards = field.Discards != nil && !field.Equal(before, after) && field.Discards(before, after) && p.discardsUnder(field.DiscardsUnder)
+	d.Discards = d.Discards || !wanted.IsSet && d.Live.IsSet && p.takesFillersAlong(field)
 	return d
 }
 

@@ -53,3 +53,16 @@ func (p *planner) isCarried(name string, live resource.Live, e *Entry) bool {
 	}
 	return group == ""
 }
+
+// takesFillersAlong reports whether resetting a field can discard data through
+// the implied values that go with it, and that then give way to inherited ones.
+func (p *planner) takesFillersAlong(reset *resource.Field) bool {
+	for name := range p.whole.Implied {
+		field, before, after := p.kind.Field(name), p.whole.Fields.Get(name), p.whole.Inherited.Get(name)
+		hidden := field.Group != "" && field.Group == reset.Group && !p.Live.Fields.Get(name).IsSet
+		if hidden && field.Discards != nil && !field.Equal(before, after) && field.Discards(before, after) && p.discardsUnder(field.DiscardsUnder) {
+			return true
+		}
+	}
+	return false
+}

@@ -73,6 +73,10 @@ func TestDecideWithHintsFromTheProvider(t *testing.T) {
 		{name: "a declared half changed to its filler", git: hour + " retentionSize=5", recorded: hour + " retentionSize=5", live: both, want: Drifted},
 		{name: "nothing but fillers, set by hand", live: "retentionTime=-1 retentionSize=-1", want: Drifted},
 		{name: "nothing but fillers, removed from Git", recorded: "retentionTime=-1", live: "retentionTime=-1 retentionSize=-1", want: Pending, set: "retentionTime="},
+		{name: "a close must not bring back a lower inherited half", live: both, want: Blocked, note: "can discard data",
+			with: with{func(in *Input) {
+				in.Entry.Rejected, in.Live.Inherited = policyValues(hour), policies("retentionTime=600 retentionSize=5")
+			}}},
 		{name: "crash halfway through a creation", git: hour + " messageTTL=5", live: both, want: Pending, set: "messageTTL=5",
 			with: with{sent("exists=true messageTTL=5 " + hour), func(in *Input) { in.Entry.Standing = Creating }}},
 		{name: "someone else's creation", git: "messageTTL=5", live: "messageTTL=9", want: Blocked, note: "adopt: true",
@@ -98,7 +102,7 @@ func TestDecideWithHintsFromTheProvider(t *testing.T) {
 			if step.Status != row.want || !maps.Equal(step.Set, policyValues(row.set)) || !strings.Contains(text(step.Notes), row.note) {
 				t.Errorf("got %s, writing %v, with notes %v", step.Status, step.Set, step.Notes)
 			}
-			if step.Entry != nil && (len(step.Entry.Drift) > 0) != (row.want == Drifted) {
+			if step.Entry != nil && (len(step.Entry.Drift) > 0) != (row.want == Drifted || step.Entry.Rejected != nil) {
 				t.Errorf("the record has the drift %v", step.Entry.Drift)
 			}
 		})

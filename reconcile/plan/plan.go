@@ -91,12 +91,14 @@ type planner struct {
 	entry   *Entry
 	step    Step
 	writes  map[string]Intended
+	// whole is Live with its implied values still in it.
+	whole resource.Live
 }
 
 func newPlanner(in Input) *planner {
 	p := &planner{Input: in, kind: resource.KindNamed(in.Kind), ignored: in.Defaults.IgnoreFields}
 	p.Live = standing(p.kind, in.Definition, in.Live)
-	p.Live = p.withoutImplied(p.Live, in.Entry)
+	p.whole, p.Live = p.Live, p.withoutImplied(p.Live, in.Entry)
 	p.step = Step{Status: InSync, Action: None}
 	if in.Definition != nil && len(in.Definition.IgnoreFields) > 0 {
 		p.ignored = slices.Concat(p.ignored, in.Definition.IgnoreFields)

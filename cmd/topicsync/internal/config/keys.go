@@ -91,10 +91,22 @@ func (r *reader) refuseUnknown(key string, unknown entry, within reflect.Type) {
 	if meant := closest(name, known); meant != "" {
 		advice = "Did you mean " + meant + "?"
 		r.misspelt[child(key, meant)] = true
-	} else if place := placeOf(name, "", reflect.TypeFor[Config]()); place != "" {
+	} else if place := placeOf(name, "", reflect.TypeFor[Config]()); place != "" && !forOtherBroker(key, place) {
 		advice = "Did you mean " + place + "? Check the indentation"
 	}
 	r.report(resource.Error, unknown.line, "%s is not a configuration key. %s", child(key, name), advice)
+}
+
+// forOtherBroker reports whether a place is under one broker's key, and the key under another's.
+func forOtherBroker(key, place string) bool {
+	broker := func(key string) string {
+		parts := strings.Split(key, ".")
+		if i := slices.IndexFunc(parts, func(part string) bool { return part == resource.Kafka || part == resource.Pulsar }); i > 1 {
+			return parts[i]
+		}
+		return ""
+	}
+	return broker(key) != "" && broker(place) != "" && broker(key) != broker(place)
 }
 
 func closest(name string, known []string) string {
