@@ -49,6 +49,14 @@ type Config struct {
 	// CAFile holds authorities to trust beside the system's.
 	CAFile string
 
+	// CommitterName and CommitterEmail are whom commits are by. The default is topicsync <topicsync@localhost>.
+	CommitterName, CommitterEmail string
+	// SigningKeyFile holds an SSH or OpenPGP private key. Without it, commits are not signed.
+	SigningKeyFile       string
+	SigningKeyPassphrase func() (string, error)
+	// TrustedKeysFile holds the public keys that Verify accepts. It is read at each use.
+	TrustedKeysFile string
+
 	// Timeout is how long the server may stay silent in a network operation. The
 	// default is 30 seconds. One that keeps sending gets 30 times as long.
 	Timeout time.Duration
@@ -62,6 +70,10 @@ type Mirror struct {
 	branch string
 	prefix string // with its trailing slash
 	log    *slog.Logger
+
+	identity        identity
+	trustedKeysFile string
+
 	// maxPacks is where a new clone replaces the packs that fetches and pushes have piled up.
 	maxPacks int
 	// network keeps a fetch from overwriting the result of a later push.
@@ -95,6 +107,10 @@ func Open(cfg Config) (*Mirror, error) {
 	case cfg.CacheDir == "":
 		return nil, errors.New("cacheDir is not set")
 	}
+	us, err := newIdentity(cfg)
+	if err != nil {
+		return nil, err
+	}
 	origin, err := remote.New(remote.Config{
 		URL: cfg.URL, Username: cfg.Username, Password: cfg.Password, CAFile: cfg.CAFile,
 		SSHKeyFile: cfg.SSHKeyFile, KnownHostsFile: cfg.KnownHostsFile, SSHKeyPassphrase: cfg.SSHKeyPassphrase,
@@ -110,6 +126,7 @@ func Open(cfg Config) (*Mirror, error) {
 	}
 	m := &Mirror{
 		remote: origin, branch: branch, prefix: prefix, store: objects, maxPacks: defaultMaxPacks,
+		identity: us, trustedKeysFile: cfg.TrustedKeysFile,
 		log:      cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)),
 		network:  semaphore.NewWeighted(maxPushes),
 		resolved: map[string]plumbing.Hash{},

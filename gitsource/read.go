@@ -11,12 +11,7 @@ import (
 	"topicsync/gitsource/internal/store"
 )
 
-const (
-	maxCommitBytes = 16 << 20
-
-	ourName  = "topicsync"
-	ourEmail = "topicsync@localhost"
-)
+const maxCommitBytes = 16 << 20
 
 // Read returns a file's content, or ErrTooLarge, without loading it, if it has more than limit bytes.
 func (m *Mirror) Read(fileID string, limit int64) ([]byte, error) {
@@ -42,7 +37,7 @@ func (m *Mirror) Commit(id string) (Commit, error) {
 		Author:  found.Author.String(),
 		Time:    found.Committer.When.UTC(),
 		Message: found.Message,
-		Ours:    found.Committer.Name == ourName && found.Committer.Email == ourEmail,
+		Ours:    isOurs(found),
 	}
 	for _, parent := range found.ParentHashes {
 		commit.Parents = append(commit.Parents, parent.String())

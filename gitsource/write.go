@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
+	"topicsync/gitsource/internal/signature"
 	"topicsync/gitsource/internal/store"
 )
 
@@ -31,8 +31,12 @@ func (m *Mirror) Write(draft Draft) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	sign, err := m.identity.signer()
+	if err != nil {
+		return "", err
+	}
 	return healing(m, func() (string, error) {
-		b := builder{mirror: m, objects: map[plumbing.Hash]store.Object{}}
+		b := builder{mirror: m, sign: sign, objects: map[plumbing.Hash]store.Object{}}
 		id, err := b.commit(parent, changes, draft)
 		if err != nil {
 			return "", err
@@ -78,6 +82,7 @@ func forbiddenName(name string) bool {
 // A builder collects the objects that a commit adds to its parent.
 type builder struct {
 	mirror  *Mirror
+	sign    signature.Sign
 	objects map[plumbing.Hash]store.Object
 }
 
@@ -88,7 +93,7 @@ func (b builder) add(kind plumbing.ObjectType, data []byte) plumbing.Hash {
 }
 
 func (b builder) commit(parent plumbing.Hash, changes *folderChanges, draft Draft) (id plumbing.Hash, err error) {
-	us := object.Signature{Name: ourName, Email: ourEmail, When: draft.Time.UTC()}
+	us := object.Signature{Name: b.mirror.identity.name, Email: b.mirror.identity.email, When: draft.Time.UTC()}
 	if us.When.IsZero() {
 		us.When = time.Now().UTC()
 	}
@@ -103,15 +108,7 @@ func (b builder) commit(parent plumbing.Hash, changes *folderChanges, draft Draf
 	if commit.TreeHash, err = b.tree(folder{id: commit.TreeHash}, changes); err != nil {
 		return id, err
 	}
-	var encoded plumbing.MemoryObject
-	if err := commit.Encode(&encoded); err != nil {
-		return id, err
-	}
-	reader, err := encoded.Reader()
-	if err != nil {
-		return id, err
-	}
-	data, err := io.ReadAll(reader)
+	data, err := finish(&commit, b.sign)
 	return b.add(plumbing.CommitObject, data), err
 }
 
