@@ -53,7 +53,7 @@ func (k brokerConfigs) combine(c *cluster, views []view, declared resource.Field
 	return s
 }
 
-const hiddenValue = "the broker does not show its value"
+const hiddenValue = "the broker does not show its value. Check the key's spelling; if it is a plugin's, list it in ignoreFields."
 
 func (s *clusterSettings) addDefault(field string, value resource.Value) {
 	s.Fields.Put(field, value)

@@ -68,7 +68,7 @@ func TestAnIdlePassIsAFewRequestsAndSharesItsMaps(t *testing.T) {
 		r.equal(live.Fields[retention], strconv.Itoa(i%2))
 		distinct[reflect.ValueOf(live.Fields).Pointer()], distinct[reflect.ValueOf(live.Inherited).Pointer()] = true, true
 	}
-	r.equal([]int{len(inventory.Keys), int(requests.Load()), len(distinct)}, []int{1000, 2 + 1000/readBatch, 3})
+	r.equal([]int{len(inventory.Keys), int(requests.Load()), len(distinct)}, []int{1000 + 1, 2 + 1000/readBatch, 3})
 }
 
 func TestWhatCannotBeReadIsNeverAbsent(t *testing.T) {

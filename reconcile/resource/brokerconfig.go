@@ -16,6 +16,7 @@ var BrokerConfig = describe(Kind{
 		func(a, b *Field) int { return cmp.Compare(a.Name, b.Name) }),
 	Other:     vendorSetting,
 	Refuses:   refuseBrokerSetting,
+	Fold:      func(string) string { return "" },
 	CheckName: func(string) error { return nil },
 })
 

@@ -176,6 +176,8 @@ func (c *Cluster) serve(broker int32, request kmsg.Request) kmsg.Response {
 	switch r := request.(type) {
 	case *kmsg.MetadataRequest:
 		response = c.metadata(view, r)
+	case *kmsg.DescribeClusterRequest:
+		response = c.describeCluster(r)
 	case *kmsg.DescribeConfigsRequest:
 		response = c.describe(view, r)
 	case *kmsg.ListPartitionReassignmentsRequest:

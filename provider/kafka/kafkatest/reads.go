@@ -38,6 +38,15 @@ func (c *Cluster) metadata(view *state, request *kmsg.MetadataRequest) kmsg.Resp
 	return response
 }
 
+func (c *Cluster) describeCluster(request *kmsg.DescribeClusterRequest) kmsg.Response {
+	response := request.ResponseKind().(*kmsg.DescribeClusterResponse)
+	response.ClusterID = c.service.ClusterID
+	for _, b := range c.brokers {
+		response.Brokers = append(response.Brokers, kmsg.DescribeClusterResponseBroker{NodeID: b.NodeID, Host: b.Host, Port: b.Port, Rack: b.Rack})
+	}
+	return response
+}
+
 func (c *Cluster) describe(view *state, request *kmsg.DescribeConfigsRequest) kmsg.Response {
 	response := request.ResponseKind().(*kmsg.DescribeConfigsResponse)
 	for _, asked := range request.Resources {
