@@ -18,6 +18,8 @@ type document struct {
 	description string
 	// isPart says that it only adds fields to a resource that another document defines.
 	isPart bool
+	// keptAs names a part whose fields stay on the cluster when it is removed.
+	keptAs string
 
 	format *format
 	// The YAML document that holds it starts on line from, and the next on line next, or 0.

@@ -80,9 +80,11 @@ func readGrants(r *reader, o object) {
 
 // checkPermissionSettings names what a part cannot say: it has no settings, and so can never delete its resource.
 func checkPermissionSettings(r *reader, doc *document, o object) {
-	if e, found := given(o, lifecyclePolicy); found && r.choice(e, cleanUp, keep) == keep {
-		r.warn(e.Key.Line, "%s has no effect on a PulsarPermission: removing the document revokes its grants. To keep one, first list it as permissions.ROLE in %signore-fields on %s",
-			keep, annotationPrefix, shownKey(doc.Key))
+	if e, found := given(o, lifecyclePolicy); !found || r.choice(e, cleanUp, keep) == keep {
+		doc.keptAs = "PulsarPermission"
+		if name := o.Get("metadata", "name"); name != nil {
+			doc.keptAs += " " + name.Text
+		}
 	}
 	if i := slices.IndexFunc(o.annotations, isOurs); i >= 0 {
 		key := o.annotations[i].Key

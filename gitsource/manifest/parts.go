@@ -47,6 +47,9 @@ func (r resolution) withParts(p placed, parts []placed) resolution {
 				return resolution{failure: &problem, problems: append(r.problems, problem)}
 			}
 			def.Fields[name], holders[name] = value, part
+			if part.keptAs != "" {
+				put(&def.Kept, name, part.keptAs)
+			}
 		}
 	}
 	r.definition = &def

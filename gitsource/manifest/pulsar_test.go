@@ -87,9 +87,17 @@ func TestPulsarProblems(t *testing.T) {
 		strings.Replace(topicCR, "resource.", "pulsar.", 1):            "Did you mean resource.streamnative.io/v1alpha1?",
 		nativeNamespace + "config: {offloadThresholdSize: 1Gi}":        "error a.yaml:3: offloadThresholdSize is not a PulsarNamespace setting that topicsync supports",
 		grant("a", "consume"):                                          "warning a.yaml:1: this document has no effect, because PulsarNamespace acme/orders is not defined",
-		grant("a", "consume") + "  lifecyclePolicy: KeepAfterDeletion": "removing the document revokes its grants",
 	} {
 		wantProblem(t, files{"a.yaml": text}.load(t, events).Problems(), want)
+	}
+}
+
+func TestPermissionIsKeptUnlessItSaysCleanUp(t *testing.T) {
+	for policy, want := range map[string]int{"": 1, "  lifecyclePolicy: KeepAfterDeletion": 1, "  lifecyclePolicy: CleanUpAfterDeletion": 0} {
+		set := files{"a.yaml": namespaceCR, "b.yaml": grant("a", "consume") + policy}.load(t, events).For(events.Name)
+		if kept := set.Definitions[resource.Key{Kind: "PulsarNamespace", Name: "acme/orders"}].Kept; len(kept) != want {
+			t.Errorf("with %q it keeps %v", policy, kept)
+		}
 	}
 }
 

@@ -94,5 +94,6 @@ func sameDefinition(a, b *resource.Definition) bool {
 	}
 	x := *a
 	x.Line, x.Lines = b.Line, b.Lines
+	x.Kept = b.Kept // it follows from the parts
 	return reflect.DeepEqual(&x, b)
 }

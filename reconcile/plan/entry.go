@@ -22,6 +22,8 @@ type Entry struct {
 	Echoed   resource.Fields `json:"echoed,omitempty"`
 	// Ignored holds the ignoreFields patterns under which Echoed was taken.
 	Ignored []string `json:"ignored,omitempty"`
+	// Kept is Definition.Kept as it last was.
+	Kept map[string]string `json:"kept,omitempty"`
 	// Unadopted lists the declared fields that still hold a value from before adoption.
 	Unadopted []string `json:"unadopted,omitempty"`
 

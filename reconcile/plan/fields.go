@@ -10,6 +10,7 @@ import (
 // compare applies the three-way rule to a recorded resource, field by field.
 func (p *planner) compare() {
 	p.acceptOffered()
+	p.releaseKept()
 	if !p.Live.Found {
 		p.missing()
 		return

@@ -37,7 +37,7 @@ func (p *planner) defined() {
 	}
 	p.reportUnread()
 	if p.entry != nil {
-		p.entry.File = def.File
+		p.entry.File, p.entry.Kept = def.File, def.Kept
 	}
 }
 
@@ -197,6 +197,15 @@ func (p *planner) removed() {
 		clear(e.Drift)
 		p.step.Diffs = []Diff{{Field: resource.Exists, Git: resource.Absent, Live: resource.Present, Outcome: Write, Discards: true}}
 		p.intend(resource.Exists, Intended{From: resource.Present, To: []resource.Value{resource.Absent}, Cause: ByCommit})
+	}
+}
+
+// releaseKept leaves on the cluster, as undeclared, the fields whose whole document has gone.
+func (p *planner) releaseKept() {
+	for name, document := range p.entry.Kept {
+		if !p.Definition.Fields.Get(name).IsSet && !slices.Contains(slices.Collect(maps.Values(p.Definition.Kept)), document) {
+			delete(p.entry.Declared, name)
+		}
 	}
 }
 

@@ -112,7 +112,7 @@ func (p *planner) untouched() bool {
 	e, def := p.Entry, p.Definition
 	if e == nil || def == nil || !e.AtRest() || e.Standing != Owned || def.Unmanaged ||
 		!p.Live.Found || p.Live.Unreadable != "" || len(p.Live.Frozen)+len(p.Live.Unfit) > 0 ||
-		e.ID != p.Live.ID || e.File != def.File || !slices.Equal(e.Ignored, p.ignored) ||
+		e.ID != p.Live.ID || e.File != def.File || !maps.Equal(e.Kept, def.Kept) || !slices.Equal(e.Ignored, p.ignored) ||
 		!maps.Equal(def.Fields, e.Declared) || !maps.Equal(e.Declared, e.Echoed) {
 		return false
 	}

@@ -34,6 +34,10 @@ func abandoned(in *Input) {
 
 func named(name string) func(*Input) { return func(in *Input) { in.Name = name } }
 
+func kept(now map[string]string) func(*Input) {
+	return func(in *Input) { in.Entry.Kept, in.Definition.Kept = map[string]string{retention: "doc"}, now }
+}
+
 func offered(text string) func(*Input) {
 	return func(in *Input) {
 		in.Entry.Offered = map[string][]resource.Value{}
@@ -79,6 +83,8 @@ func TestDecide(t *testing.T) {
 		{name: "commit", git: r14, declared: r7, echoed: r7, live: r7, want: Pending, action: Update, set: r14},
 		{name: "commit that discards data is applied", git: r3, declared: r7, echoed: r7, live: r7, want: Pending, action: Update, set: r3},
 		{name: "removed key is reset", declared: r30, echoed: r30, live: r30, want: Pending, action: Update, set: "retention.ms="},
+		{name: "key of a removed document that keeps stays", declared: r30, echoed: r30, live: r30, with: with{kept(nil)}, want: InSync},
+		{name: "key taken out of such a document is reset", git: compact, declared: r30 + " " + compact, echoed: r30 + " " + compact, live: r30 + " " + compact, with: with{kept(map[string]string{"config.cleanup.policy": "doc"})}, want: Pending, action: Update, set: "retention.ms="},
 		{name: "commit leaves a hand-set key alone", git: r14, declared: r7, echoed: r7, live: r7 + " " + compact, want: Pending, action: Update, set: r14},
 		{name: "more partitions", git: "partitions=8", declared: "partitions=4", echoed: "partitions=4", live: "partitions=4", want: Pending, action: Update, set: "partitions=8"},
 		{name: "fewer partitions block only themselves", git: "partitions=4 " + r14, declared: "partitions=8", echoed: "partitions=8", live: "partitions=8", want: Blocked, action: Update, set: r14, note: "has 8 partitions"},

@@ -25,6 +25,8 @@ type Definition struct {
 	Fields Fields
 	// Lines holds the line in File of each field that is written there.
 	Lines map[string]int
+	// Kept names the document of each field that is released, not reset, when that whole document is removed.
+	Kept map[string]string
 
 	OnDrift        OnDrift // empty: the cluster's default
 	Adopt          *bool   // nil: the cluster's default
