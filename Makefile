@@ -11,7 +11,7 @@ SCRIPTS = .ci/run $(shell git ls-files '*.sh')
 # $(call need,PROGRAM,ADVICE) stops with the advice if the program is missing.
 need = @command -v $(1) >/dev/null || { echo "$(1) is not on the PATH. $(2)" >&2; exit 1; }
 
-.PHONY: build demo test fuzz soak planted soak-real bench lint install servers clean
+.PHONY: build demo test fuzz soak planted soak-real bench lint docs install servers clean
 
 build:
 	$(call need,go,Install Go: https://go.dev/dl)
@@ -50,6 +50,9 @@ lint:
 	$(call need,shellcheck,Install it: apt install shellcheck or brew install shellcheck)
 	golangci-lint run ./...
 	shellcheck $(SCRIPTS)
+
+docs:
+	go test -count=1 -run='^TestReferenceIsCurrent$$' ./cmd/topicsync/internal/schema -update
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'

@@ -30,7 +30,7 @@ Next, in %s:
 func (a *app) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [FOLDER]",
-		Short: "Write a starter configuration and an example definition, never over a file",
+		Short: "Write a starter configuration, an example definition and their schemas, never over a file",
 		Args:  atMost(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file := filepath.Join(append(args, config.DefaultName)...)
@@ -45,10 +45,13 @@ func (a *app) initCommand() *cobra.Command {
 }
 
 func (a *app) writeStarter(configFile string) error {
-	written, err := writeNewFiles(map[string][]byte{
-		configFile: starterConfig,
-		filepath.Join(filepath.Dir(configFile), "topics", "example.yaml"): starterDefinition,
-	})
+	folder := filepath.Dir(configFile)
+	files := map[string][]byte{configFile: starterConfig, filepath.Join(folder, "topics", "example.yaml"): starterDefinition}
+	// The starter files name these for editors. A pass skips dot-folders.
+	for name, generate := range schemas {
+		files[filepath.Join(folder, ".topicsync", name+".schema.json")] = generate()
+	}
+	written, err := writeNewFiles(files)
 	if err != nil {
 		return err
 	}
@@ -57,7 +60,6 @@ func (a *app) writeStarter(configFile string) error {
 		return err
 	}
 	if printer.Format == render.Text {
-		folder := filepath.Dir(configFile)
 		if folder == "." {
 			folder = "this folder"
 		}

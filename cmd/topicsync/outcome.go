@@ -66,6 +66,8 @@ func (a *app) showFailure(cmd *cobra.Command, args []string, err error) {
 		_ = printer.Report(view, reconcile.Report{Problems: problems})
 	case cmd.Name() == "history" && printer.Format == render.JSON:
 		_ = printer.History(nil, problems)
+	case cmd.Name() == "import" && printer.Format == render.JSON:
+		_ = printer.Imported(nil, nil, problems)
 	case slices.Contains([]string{"export", "init"}, cmd.Name()) && printer.Format == render.JSON:
 		_ = printer.Files(nil, problems)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,32 +26,50 @@ func (a *app) validateCommand() *cobra.Command {
 		Long: "Check definitions offline. The files and folders given are checked together, with no configuration.\n" +
 			"With none, it checks this checkout: for the configuration's clusters, if there is one.",
 		RunE: func(_ *cobra.Command, paths []string) error {
-			report, err := a.validate(paths)
+			report, root, err := a.validate(paths)
+			if problems, listed := errors.AsType[problemList](err); listed {
+				a.annotate(".", problems)
+			}
 			if err != nil {
 				return err
 			}
+			a.annotate(".", a.warnings)
+			a.annotate(root, report.Problems)
 			return a.showResult(render.Validate, validationResult(report))
 		},
 	}
 }
 
-func (a *app) validate(paths []string) (*manifest.Report, error) {
-	if len(paths) > 0 {
-		return a.validatePaths(paths)
+// annotate marks the lines on GitHub Actions, whose runner reads stderr too. So stdout holds only the result.
+func (a *app) annotate(root string, problems []resource.Problem) {
+	if os.Getenv("GITHUB_ACTIONS") == "true" {
+		render.Annotations(a.stderr, problems, root, os.Getenv("GITHUB_WORKSPACE"))
 	}
+}
+
+// validate also returns the folder from which the report names its files.
+func (a *app) validate(paths []string) (report *manifest.Report, root string, err error) {
 	file, err := config.Find(a.configFile)
-	if errors.Is(err, config.ErrNotFound) {
-		return a.validatePaths([]string{"."})
+	if len(paths) == 0 && errors.Is(err, config.ErrNotFound) {
+		paths = []string{"."}
+	}
+	if len(paths) > 0 {
+		report, err = a.validatePaths(paths)
+		return report, ".", err
 	}
 	cfg, problems := config.LoadOffline(file, &a.secrets)
 	if cfg == nil {
-		return nil, problemList(problems)
+		return nil, "", problemList(problems)
 	}
 	a.warnings = problems
 	if err := checkCluster(cfg, "--cluster", a.cluster); err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	return a.validateCheckout(cfg)
+	if root, err = a.findCheckout(cfg); err != nil {
+		return nil, "", err
+	}
+	report, err = a.validateCheckout(cfg, root)
+	return report, root, err
 }
 
 func (a *app) validatePaths(paths []string) (*manifest.Report, error) {
@@ -89,7 +108,7 @@ func definitionsOn(cluster string, all []manifest.Resolved) []manifest.Resolved 
 	return kept
 }
 
-func (a *app) validateCheckout(cfg *config.Config) (*manifest.Report, error) {
+func (a *app) findCheckout(cfg *config.Config) (string, error) {
 	paths := a.chosenPaths(cfg)
 	roots := []string{checkoutRoot(".", paths), filepath.Dir(cfg.File), cfg.Repo.URL}
 	if !exists(filepath.Join(roots[0], ".git")) && exists(filepath.Join(cfg.Repo.URL, ".git")) {
@@ -98,17 +117,21 @@ func (a *app) validateCheckout(cfg *config.Config) (*manifest.Report, error) {
 	}
 	found := slices.IndexFunc(roots, func(root string) bool { return holdsAny(root, paths) })
 	if found < 0 {
-		return nil, fmt.Errorf("%s puts definitions in %s, and there is no such folder here. Run validate in the checkout, or name the files or folders to check",
+		return "", fmt.Errorf("%s puts definitions in %s, and there is no such folder here. Run validate in the checkout, or name the files or folders to check",
 			cfg.File, strings.Join(slices.Compact(paths), ", "))
 	}
-	tree, err := manifest.Dir(roots[found])
+	return roots[found], nil
+}
+
+func (a *app) validateCheckout(cfg *config.Config, root string) (*manifest.Report, error) {
+	tree, err := manifest.Dir(root)
 	if err != nil {
 		return nil, err
 	}
 	// Every cluster is loaded, since a definition may name any of them.
 	var clusters []manifest.Cluster
 	for _, name := range cfg.ClusterNames() {
-		clusters = append(clusters, manifest.Cluster{Name: name, Broker: resource.Kafka, Path: cfg.Clusters[name].Path})
+		clusters = append(clusters, manifest.Cluster{Name: name, Broker: cfg.Clusters[name].Broker, Path: cfg.Clusters[name].Path})
 	}
 	catalog, err := new(manifest.Loader).Load(tree, clusters)
 	if err != nil {
@@ -129,6 +152,9 @@ func validationResult(report *manifest.Report) render.Result {
 		switch {
 		case def.Invalid != nil:
 			res.Status, res.Message = plan.Blocked, def.Invalid.Message
+			result.Summary.Blocked++
+		case def.Breach != "":
+			res.Status, res.Message = plan.Blocked, def.Breach
 			result.Summary.Blocked++
 		case def.Unmanaged:
 			res.Status = plan.Unmanaged

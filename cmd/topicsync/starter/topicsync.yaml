@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=.topicsync/config.schema.json
 # topicsync's configuration. ${NAME} in a value is read from the environment.
 repo:
   # The repository of definitions. A dot is the one that this file is in.

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../.topicsync/definitions.schema.json
 kind: Topic
 name: example
 description: Rename this topic, or replace it with your own.

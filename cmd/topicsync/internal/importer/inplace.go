@@ -1,0 +1,38 @@
+package importer
+
+import "topicsync/reconcile/resource"
+
+func isNative(root *node) bool {
+	return root.get("apiVersion") == nil && resource.KindNamed(root.textAt("kind")) != nil && root.get("name") != nil
+}
+
+// readInPlace takes the definitions in the formats that a pass reads as they are.
+func (c *conversion) readInPlace(in inputs, check Checker) error {
+	if len(in.inPlace) == 0 {
+		return nil
+	}
+	report, err := check(in.inPlace)
+	if err != nil {
+		return err
+	}
+	c.Problems = append(c.Problems, report.Problems...)
+	for _, skipped := range report.Skipped {
+		if at := (place{skipped.File, skipped.Line}); !in.settled[at] {
+			c.omit(at, "this document", skipped.Reason)
+		}
+	}
+	warned := map[string]bool{}
+	for _, def := range report.Definitions {
+		at := place{def.File, def.Line}
+		if def.Invalid != nil || in.settled[at] {
+			continue
+		}
+		c.found = append(c.found, candidate{Resolved: def})
+		// A definition has clusters only where the other tool's files name several.
+		if def.Clusters != nil && !warned[def.Cluster] {
+			warned[def.Cluster] = true
+			c.report(resource.Warning, at, "the files name several clusters, so this one's definitions keep clusters: ["+def.Cluster+"]. Give it that name in the configuration")
+		}
+	}
+	return nil
+}

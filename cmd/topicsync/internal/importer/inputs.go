@@ -1,0 +1,158 @@
+package importer
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"topicsync/gitsource/manifest"
+)
+
+// largestFile leaves room for the state of a large Terraform workspace.
+const largestFile = 256 << 20
+
+var (
+	definitionExtensions = []string{".yaml", ".yml", ".json"}
+	hclExtensions        = []string{".tf", ".tofu"}
+	folderExtensions     = slices.Concat(definitionExtensions, hclExtensions, []string{".tfstate"})
+)
+
+func hasExtension(file string, extensions []string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(file)))
+}
+
+// listFiles replaces each folder by its files, dot-folders aside, and names no file twice.
+func (c *conversion) listFiles(paths []string) []string {
+	var files []string
+	seen := map[string]bool{}
+	add := func(file string) {
+		if id := identity(file); !seen[id] {
+			seen[id], files = true, append(files, file)
+		}
+	}
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			add(filepath.Clean(path))
+			continue
+		}
+		// The walk fails only by its function, which reports and goes on.
+		_ = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+			switch file := filepath.Join(path, name); {
+			case err != nil:
+				c.failToRead(file, err)
+			case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
+				return fs.SkipDir
+			case !entry.IsDir() && hasExtension(name, folderExtensions):
+				add(file)
+			}
+			return nil
+		})
+	}
+	return files
+}
+
+// identity is the same for a file however its path was typed.
+func identity(file string) string {
+	if absolute, err := filepath.Abs(file); err == nil {
+		return absolute
+	}
+	return file
+}
+
+// inputs is the files, sorted by who reads them.
+type inputs struct {
+	// claimed holds the documents of each of sources, by its index.
+	claimed map[int][]*node
+	inPlace []string
+	// settled holds the documents in inPlace files that need no converting there.
+	settled map[place]bool
+}
+
+func (c *conversion) sortInputs(files []string) inputs {
+	in := inputs{claimed: map[int][]*node{}, settled: map[place]bool{}}
+	for _, file := range files {
+		text, err := readText(file)
+		switch {
+		case err != nil:
+			c.failToRead(file, err)
+		case hasExtension(file, hclExtensions):
+			readTerraformCode(c, file, text)
+		default:
+			c.sortDocuments(&in, file, text)
+		}
+	}
+	return in
+}
+
+func (c *conversion) sortDocuments(in *inputs, file, text string) {
+	documents, failure := parse(file, text)
+	unclaimed := len(documents) == 0
+	for _, doc := range documents {
+		i := slices.IndexFunc(sources, func(s source) bool { return doc.root.get("apiVersion") == nil && s.claims(doc.root) })
+		switch {
+		case i >= 0:
+			in.settled[doc.root.place] = true
+			if c.trusts(doc) {
+				in.claimed[i] = append(in.claimed[i], doc.root)
+			}
+		case isNative(doc.root):
+			in.settled[doc.root.place] = true
+			c.omit(doc.root.place, doc.root.textAt("kind")+" "+doc.root.textAt("name"), "it is a native definition already. Copy it as it is")
+		default:
+			unclaimed = true
+		}
+	}
+	switch {
+	case !unclaimed:
+	case hasExtension(file, definitionExtensions):
+		// The reader of definitions also names the causes of bad syntax best.
+		in.inPlace = append(in.inPlace, file)
+	case failure != nil:
+		c.fail(failure.place, "%s", failure.message)
+	default:
+		c.fail(place{file: file}, "this is not a file of Terraform, kafka-gitops or JulieOps. For any other format, give it a name that ends in .yaml, .yml or .json")
+	}
+}
+
+// trusts reports a document's faults, and whether it has none.
+func (c *conversion) trusts(doc document) bool {
+	for _, f := range doc.faults {
+		c.fail(f.place, "%s", f.message)
+	}
+	return len(doc.faults) == 0
+}
+
+// readText reads a file however it was saved. It may be a pipe.
+func readText(file string) (string, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, largestFile+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > largestFile {
+		return "", errors.New("it is larger than 256 MiB")
+	}
+	text, err := manifest.DecodeText(data)
+	return lineEnds.Replace(string(text)), err
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func (c *conversion) failToRead(file string, err error) {
+	c.fail(place{file: file}, "this cannot be read: %v. Check the path", withoutPath(err))
+}
+
+func withoutPath(err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		return inner.Err
+	}
+	return err
+}

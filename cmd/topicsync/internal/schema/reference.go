@@ -1,0 +1,120 @@
+package schema
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"topicsync/cmd/topicsync/internal/config"
+	"topicsync/reconcile/resource"
+)
+
+const referenceHead = `# Reference
+
+<!-- Generated from the kinds and the configuration's structs. To change it, edit those and run: make docs -->
+
+Every field of a [definition](definitions.md), and every key of the [configuration](configuration.md).
+` + "`topicsync schema`" + ` prints the same as [JSON Schema](commands.md#schema).
+`
+
+// Reference returns docs/reference.md.
+func Reference() []byte {
+	p := &page{}
+	p.WriteString(referenceHead)
+	p.table("## Every kind", "A `Profile` has only `kind`, `name`, `description`, and the fields of the kind that it is for.", "Field", "Takes", "Meaning")
+	var kinds []string
+	for _, kind := range resource.Kinds() {
+		kinds = append(kinds, kind.Name)
+	}
+	p.row("`kind`", "one of "+codeList(append(kinds, profileKind)), "What the document defines.")
+	p.fields(slices.Concat([]*resource.Field{nameKey, descriptionKey, profileKey, clustersKey}, managingKeys))
+	p.row("`"+overridesKey.Name+"`", "a map", overridesKey.Doc)
+	for _, kind := range resource.Kinds() {
+		p.kind(kind)
+	}
+	p.configuration("## Configuration", "", "", reflect.TypeFor[config.Config]())
+	return p.Bytes()
+}
+
+type page struct{ bytes.Buffer }
+
+func (p *page) table(heading, lead string, columns ...string) {
+	fmt.Fprintf(p, "\n%s\n\n", heading)
+	if lead != "" {
+		fmt.Fprintf(p, "%s\n\n", lead)
+	}
+	p.row(columns...)
+	p.WriteString(strings.Repeat("|---", len(columns)) + "|\n")
+}
+
+func (p *page) row(cells ...string) {
+	for _, cell := range cells {
+		p.WriteString(strings.TrimRight("| "+strings.ReplaceAll(cell, "|", `\|`), " ") + " ")
+	}
+	p.WriteString("|\n")
+}
+
+func (p *page) kind(kind *resource.Kind) {
+	lead := kind.Doc
+	if kind.Other(resource.ConfigPrefix+"vendor") != nil {
+		lead += " Any other setting under `config` gets a warning, and the broker decides."
+	}
+	p.table("## "+kind.Name, lead, "Field", "Takes", "Meaning")
+	p.fields(kind.Fields)
+	for _, entries := range kind.Maps {
+		p.row("`"+entries.Name+".NAME`", takes(entries), entries.Doc)
+	}
+}
+
+func (p *page) fields(fields []*resource.Field) {
+	for _, field := range fields {
+		meaning := field.Doc
+		if field.CreateOnly {
+			meaning += " It is set only at creation."
+		}
+		if field.Discards != nil {
+			meaning += " A change can discard data."
+		}
+		p.row("`"+field.Name+"`", takes(field), meaning)
+	}
+}
+
+// configuration writes a table of a map's own values, then one for each map in it.
+func (p *page) configuration(heading, lead, prefix string, t reflect.Type) {
+	p.table(heading, lead, "Key", "Takes", "Default", "Meaning")
+	var maps []setting
+	for _, s := range settingsOf(t) {
+		if s.kind.Kind() == reflect.Map {
+			s.name, s.kind = s.name+".NAME", pointee(s.kind.Elem())
+		}
+		if s.kind.Kind() == reflect.Struct {
+			maps = append(maps, s)
+			continue
+		}
+		meaning, fallback, _ := strings.Cut(s.tag.Get("doc"), " Default: ")
+		if value, has := s.tag.Lookup("default"); has {
+			fallback = "`" + value + "`"
+		}
+		p.row("`"+s.name+"`", s.takes(), strings.TrimSuffix(fallback, "."), meaning)
+	}
+	for _, s := range maps {
+		p.configuration("### "+prefix+s.name, s.tag.Get("doc"), prefix+s.name+".", s.kind)
+	}
+}
+
+func (s setting) takes() string {
+	switch field := s.field(); {
+	case s.isDuration():
+		return "a length of time"
+	case s.tag.Get("is") != "" && field.Type == resource.Text:
+		return "a " + s.tag.Get("is")
+	case field.Type == resource.Integer:
+		return "a whole number"
+	case field.Type == resource.Size:
+		return "a size"
+	default:
+		return takes(field)
+	}
+}
