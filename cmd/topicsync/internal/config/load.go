@@ -125,7 +125,7 @@ func (r *reader) parse() *yaml.Node {
 			}
 			return root
 		case err != nil:
-			r.reportSyntax(err)
+			r.reportSyntax(err, text)
 			return nil
 		case len(document.Content) == 0 || isNull(document.Content[0]):
 		case root != nil:
@@ -137,10 +137,14 @@ func (r *reader) parse() *yaml.Node {
 	}
 }
 
-func (r *reader) reportSyntax(err error) {
+func (r *reader) reportSyntax(err error, text string) {
 	line, message := 0, err.Error()
 	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
 		line, message = syntax.Mark.Line, syntax.Message
+	}
+	if at, cause := syntaxCause(text, line); cause != "" {
+		r.report(resource.Error, at, "%s", cause)
+		return
 	}
 	// The parser quotes the anchor's name, which may be a secret that starts with a star.
 	if strings.Contains(message, "unknown anchor") {
