@@ -34,6 +34,7 @@ var benchmarks = []benchmark{
 	{"commit", (*bench).commit},
 	{"memory", (*bench).memory},
 	{"growth", (*bench).growth},
+	{"pulsar", (*bench).pulsarIdle},
 }
 
 // roles are what this program does when it starts itself as a child.
