@@ -26,6 +26,7 @@ const (
 // Kafka's own tools, for Kafka.Tool.
 const (
 	KafkaConfigs = "kafka.admin.ConfigCommand"
+	KafkaACLs    = "org.apache.kafka.tools.AclCommand"
 	KafkaTopics  = "org.apache.kafka.tools.TopicCommand"
 )
 
@@ -50,13 +51,15 @@ type KafkaOptions struct {
 	Brokers    int               // broker N is in rack-N; broker 1 is also the only controller
 	Properties map[string]string // added to every broker's, or replacing them
 	Heap       string            // per broker, as for -Xmx; 512m by default
+	Secured    bool              // turns on the authorizer, and adds a listener for SCRAM; plaintext clients are super users
 	RequestLog bool              // needed by Kafka.Writes
 }
 
 // Kafka is an Apache Kafka cluster.
 type Kafka struct {
-	Addresses []string  // plaintext listeners
-	Brokers   []*Broker // in order of ID; empty for a cluster that was already running
+	Addresses     []string  // plaintext listeners
+	SASLAddresses []string  // under KafkaOptions.Secured
+	Brokers       []*Broker // in order of ID; empty for a cluster that was already running
 
 	Emulation *kafkatest.Cluster // set if an emulation stands in for the brokers
 
@@ -122,6 +125,11 @@ func (k *Kafka) boot(ctx context.Context, app javaApp, options KafkaOptions) err
 	group, ctx := errgroup.WithContext(ctx)
 	for _, b := range k.Brokers {
 		properties := b.properties(controller)
+		if options.Secured {
+			if err := k.secure(properties); err != nil {
+				return errors.Join(err, group.Wait())
+			}
+		}
 		maps.Copy(properties, options.Properties)
 		group.Go(func() error {
 			if err := b.format(ctx, clusterID, properties); err != nil {

@@ -23,6 +23,9 @@ func ByHand(t testing.TB, addresses []string) func(context.Context, resource.Key
 	t.Cleanup(client.Close)
 	admin := kadm.NewClient(client)
 	return func(ctx context.Context, key resource.Key, field string, value resource.Value) error {
+		if key.Kind == resource.Principal.Name {
+			return ChangePrincipal(ctx, admin, key.Name, field, value)
+		}
 		switch field {
 		case resource.Exists:
 			_, err := admin.DeleteTopic(ctx, key.Name)
