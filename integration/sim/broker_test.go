@@ -30,6 +30,7 @@ type broker struct {
 	// throttled holds the topics for which a move of ours has left throttles.
 	throttled map[string]bool
 	down      bool
+	servers   *servers
 }
 
 type topic struct {

@@ -30,6 +30,8 @@ func number(text string) int {
 func (w *world) person() {
 	b, name := pick(w, w.brokers), pick(w, names)
 	switch n := w.rng.IntN(100); {
+	case w.chance(0.12):
+		w.changeSettings(b)
 	case n < 22:
 		w.editDefinition(name)
 	case n < 26:

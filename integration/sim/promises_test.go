@@ -134,7 +134,9 @@ func (c *controller) checkRecord(b *broker, from, to string) {
 	}
 	for _, event := range c.lines(to, "changes.jsonl") {
 		for _, change := range event.Fields {
-			if event.Event == "drift" {
+			if event.Event == "drift" && event.Name == b.name {
+				c.checkSettingsDrift(b, change.Field, change.To)
+			} else if event.Event == "drift" {
 				c.checkDrift(b, event.Name, change.Field, change.To)
 			}
 		}
@@ -218,6 +220,10 @@ func (w *world) checkConverged(promise int, b *broker, report reconcile.Report) 
 	for _, key := range resource.SortedKeys(set.Definitions) {
 		i := slices.IndexFunc(report.Resources, func(res reconcile.Resource) bool { return res.Cluster == b.name && res.Key == key })
 		if w.require(i >= 0 || key.Name == excluded, promise, "%s is not reported", key); i < 0 {
+			continue
+		}
+		if key == settingsKey(b) {
+			w.checkSettingsConverged(promise, b, set.Definitions[key], report.Resources[i])
 			continue
 		}
 		res, def, t := report.Resources[i], set.Definitions[key], b.topics[key.Name]

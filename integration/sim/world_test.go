@@ -70,7 +70,7 @@ func newWorld(seed uint64) *world {
 	w.maxOpen, w.wait = pick(w, []int{1, 10, 10}), pick(w, []time.Duration{0, 0, 30 * time.Second})
 	var clusters []manifest.Cluster
 	for _, name := range []string{"prod", "staging"}[:pick(w, []int{1, 1, 2})] {
-		w.brokers = append(w.brokers, &broker{name: name, topics: map[string]*topic{}, old: map[string]*topic{}, throttled: map[string]bool{}})
+		w.brokers = append(w.brokers, &broker{name: name, servers: newServers(), topics: map[string]*topic{}, old: map[string]*topic{}, throttled: map[string]bool{}})
 		clusters = append(clusters, manifest.Cluster{Name: name, Broker: resource.Kafka, Path: w.settings.Path})
 	}
 	w.oracle = newOracle(clusters)
@@ -132,7 +132,7 @@ func (c *controller) start() *reconcile.Reconciler {
 		}
 		for _, b := range c.brokers {
 			cluster := c.settings
-			cluster.Name, cluster.Provider = b.name, &brokerClient{controller: c, broker: b}
+			cluster.Name, cluster.Provider = b.name, withSettings{&brokerClient{controller: c, broker: b}}
 			cfg.Clusters = append(cfg.Clusters, cluster)
 		}
 		c.reconciler = reconcile.New(cfg)
