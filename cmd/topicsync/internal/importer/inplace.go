@@ -3,7 +3,8 @@ package importer
 import "topicsync/reconcile/resource"
 
 func isNative(root *node) bool {
-	return root.get("apiVersion") == nil && resource.KindNamed(root.textAt("kind")) != nil && root.get("name") != nil
+	kind := root.textAt("kind")
+	return !root.hasAny("apiVersion", "spec") && (resource.KindNamed(kind) != nil || kind == "Profile" || kind == resource.RuleKind)
 }
 
 // readInPlace takes the definitions in the formats that a pass reads as they are.
@@ -26,6 +27,9 @@ func (c *conversion) readInPlace(in inputs, check Checker) error {
 		at := place{def.File, def.Line}
 		if def.Invalid != nil || in.settled[at] {
 			continue
+		}
+		if resource.KindNamed(def.Kind).Singleton {
+			def.Name = "" // a pass gives it the cluster's
 		}
 		c.found = append(c.found, candidate{Resolved: def})
 		// A definition has clusters only where the other tool's files name several.

@@ -101,7 +101,7 @@ func (c *conversion) sortDocuments(in *inputs, file, text string) {
 			}
 		case isNative(doc.root):
 			in.settled[doc.root.place] = true
-			c.omit(doc.root.place, doc.root.textAt("kind")+" "+doc.root.textAt("name"), "it is a native definition already. Copy it as it is")
+			c.omit(doc.root.place, strings.TrimSpace(doc.root.textAt("kind")+" "+doc.root.textAt("name")), "it is a native definition already. Copy it as it is")
 		default:
 			unclaimed = true
 		}

@@ -86,7 +86,7 @@ func (c *conversion) render() error {
 		if err != nil {
 			return err
 		}
-		if again := report.Definitions; len(again) != 1 || again[0].Invalid != nil || again[0].Key != def.Key || !maps.Equal(again[0].Fields, def.Fields) {
+		if again := report.Definitions; len(again) != 1 || again[0].Invalid != nil || again[0].Kind != def.Kind || def.Name != "" && again[0].Name != def.Name || !maps.Equal(again[0].Fields, def.Fields) {
 			return fmt.Errorf("%s:%d: %s would not read back with the same values, so nothing was written. Leave it out, and write it by hand", def.File, def.Line, def.Key)
 		}
 	}

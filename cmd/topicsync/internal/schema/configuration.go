@@ -76,7 +76,7 @@ func Configuration() []byte {
 }
 
 func mapOf(key string, t reflect.Type) *node {
-	n := object("")
+	n := object()
 	for _, s := range settingsOf(t) {
 		n.Properties[s.name] = s.schema(strings.TrimPrefix(key+"."+s.name, "."))
 		if key == clusterKey && isBroker(s.name) {

@@ -49,7 +49,7 @@ func Definitions() []byte {
 			documents = append(documents, all.define(kind.Name+".withProfile", layered.definition), all.define(profileKind+".for"+kind.Name, own.profile))
 		}
 	}
-	all["document"] = anyOf(documents...)
+	all["document"] = anyOf(append(documents, all.define(resource.RuleKind, rule))...)
 	root := anyOf(ref("document"), &node{Type: "array", Items: ref("document")}, &node{Type: "null"})
 	root.Title, root.Definitions = "topicsync definitions", all
 	return root.encode()
@@ -76,29 +76,37 @@ type layer struct {
 }
 
 func (l layer) definition() *node {
-	n := l.document(l.kind.Name, l.kind.Doc)
+	n := document(l.values(), l.kind.Name, l.kind.Doc)
 	n.Properties[nameKey.Name].Pattern = namePatterns[l.kind]
+	if l.kind.Singleton {
+		delete(n.Properties, nameKey.Name)
+		n.Required = []string{"kind"}
+	}
 	l.addManaging(n)
-	clusters := textOrList().described(clustersKey.Doc)
-	clusters.MinItems, clusters.Pattern = 1, `[^\s,]`
-	n.Properties[clustersKey.Name] = clusters
+	n.Properties[clustersKey.Name] = clusters()
 	override := layer{l.catalog, l.kind, true}.override
 	n.Properties[overridesKey.Name] = &node{Description: overridesKey.Doc, Type: mapOrNothing, Others: l.define(l.kind.Name+".override", override)}
 	if l.nullable {
 		n.Required = append(n.Required, profileKey.Name)
 	}
-	if l.kind.Singleton {
-		n.Required = []string{"kind"}
-		delete(n.Properties, nameKey.Name)
-	}
 	return n
 }
 
-func (l layer) profile() *node { return l.document(profileKind, profileDoc) }
+func clusters() *node {
+	n := textOrList().described(clustersKey.Doc)
+	n.MinItems, n.Pattern = 1, `[^\s,]`
+	return n
+}
 
-func (l layer) document(kind, doc string) *node {
-	n := l.values().described(doc)
-	n.Title, n.Required = kind, []string{"kind", nameKey.Name}
+func description() *node {
+	return &node{Description: descriptionKey.Doc, Type: []string{"string", "number", "boolean", "null"}}
+}
+
+func (l layer) profile() *node { return document(l.values(), profileKind, profileDoc) }
+
+// document adds a kind and a name to an object.
+func document(n *node, kind, doc string) *node {
+	n.Title, n.Description, n.Required = kind, doc, []string{"kind", nameKey.Name}
 	n.Properties["kind"] = &node{Description: doc, Type: "string", Const: kind}
 	n.Properties[nameKey.Name] = word().described(nameKey.Doc)
 	return n
@@ -112,20 +120,20 @@ func (l layer) override() *node {
 }
 
 func (l layer) addManaging(n *node) {
-	n.Properties[profileKey.Name] = word().described(profileKey.Doc)
 	for _, key := range managingKeys {
 		n.Properties[key.Name] = l.define(key.Name, func() *node { return valueOf(key) })
 	}
 	if l.kind.Singleton {
-		delete(n.Properties, profileKey.Name)
-		n.Properties["onRemove"] = valueOf(&resource.Field{Type: resource.Enum, Choices: []string{"keep"}, Doc: "It is never deleted."})
+		n.Properties["onRemove"] = choice([]string{"keep"}).described("It cannot be deleted.")
+	} else {
+		n.Properties[profileKey.Name] = word().described(profileKey.Doc)
 	}
 }
 
 // values holds the kind's top-level fields and sections.
 func (l layer) values() *node {
-	n := object("")
-	n.Properties[descriptionKey.Name] = &node{Description: descriptionKey.Doc, Type: []string{"string", "number", "boolean", "null"}}
+	n := object()
+	n.Properties[descriptionKey.Name] = description()
 	for _, field := range l.kind.Fields {
 		if section, _, nested := strings.Cut(field.Name, "."); nested {
 			n.Properties[section] = l.section(section)
@@ -158,7 +166,7 @@ func (l layer) nameFor(part string) string {
 // settings are allowed, nested maps are left to those, since hundreds of settings would swamp an editor.
 func (l layer) section(path string) *node {
 	return l.define(l.nameFor(path+".map"), func() *node {
-		n, isOpen := object(""), l.kind.Other(path+".vendor") != nil
+		n, isOpen := object(), l.kind.Other(path+".vendor") != nil
 		for _, field := range l.kind.Fields {
 			key, within := strings.CutPrefix(field.Name, path+".")
 			if !within {

@@ -57,6 +57,8 @@ func TestSchemaAndValidateAgreeOnDocuments(t *testing.T) {
 			"{kind: PulsarNamespace, name: acme/orders, permissions: {billing.eu: [consume]}}",
 			"{kind: PulsarTopic, name: 'persistent://acme/orders/placed', partitions: 0, config: {inactiveTopicPolicies: {deleteWhileInactive: false}}}",
 			"{kind: PulsarTopic, name: acme/orders/placed}",
+			"{kind: BrokerConfig, config: {log.retention.ms: 3d}, overrides: {dev: {config: {log.retention.ms: null}}}}",
+			"{kind: Rule, name: few, match: kind == 'Topic', require: partitions < 100, message: Too many., severity: warning, clusters: [prod]}",
 		},
 		bad: []string{
 			"{kind: Topic}", "{name: orders, partitions: 1}", "{kind: Topik, name: orders}", "{kind: Topic, name: [a]}",
@@ -70,6 +72,8 @@ func TestSchemaAndValidateAgreeOnDocuments(t *testing.T) {
 			topic("overrides: [dev]"), topic("overrides: {dev: {name: other}}"), topic("overrides: {dev: {partitions: 0}}"), topic("overrides: {dev: {clusters: [dev]}}"),
 			"{kind: Profile, name: p, onDrift: revert}", "{kind: Profile, name: p, partitions: null}", "{kind: Profile, name: p, replicationFactor: 3, adminRoles: [a]}",
 			"{kind: BrokerConfig, name: prod}", "{kind: BrokerConfig, profile: base}", "{kind: BrokerConfig, onRemove: delete}",
+			"{kind: BrokerConfig, name: prod}", "{kind: BrokerConfig, profile: base}", "{kind: Profile, name: p, onRemove: keep}",
+			"{kind: Rule, name: few}", "{kind: Rule, name: few, require: 'true', severity: fatal}", "{kind: Rule, name: few, require: 'true', unless: x}",
 			"{kind: PulsarTenant, name: acme, config: {}}", "{kind: PulsarNamespace, name: acme}",
 			"{kind: PulsarNamespace, name: acme/orders, config: {acme.tier: 1}}", "{kind: PulsarNamespace, name: acme/orders, permissions: {billing: [eat]}}",
 			"{kind: PulsarTopic, name: 'non-persistent://acme/orders/placed'}",
@@ -80,6 +84,8 @@ func TestSchemaAndValidateAgreeOnDocuments(t *testing.T) {
 			"a leading zero, which YAML has dropped":        topic("partitions: 010"),
 			"a misspelt setting, unlike a vendor's":         topic("config: {retention.hours: 1}"),
 			"the rules of a setting written as nested maps": topic("config: {cleanup: {policy: squash}}"),
+			"the syntax of CEL":                             "{kind: Rule, name: few, require: 'partitions <'}",
+			"a broker setting that does not belong in Git":  "{kind: BrokerConfig, config: {ssl.key.password: x}}",
 			"a misspelt field to ignore":                    topic("ignoreFields: [partitons]"),
 			"one setting, both dotted and nested":           topic("config: {retention.ms: 1d, retention: {ms: 2d}}"),
 			"a missing value, unlike null":                  topic("profile: base, partitions: "),
@@ -96,7 +102,10 @@ var beyondPatterns = regexp.MustCompile(`out of range|not a whole number|too lar
 func TestSchemaAndValidateAgreeOnEveryKind(t *testing.T) {
 	schema, tried := compile(t, Definitions()), map[string]bool{}
 	for _, kind := range resource.Kinds() {
-		name := legalName(t, kind)
+		head := "kind: " + kind.Name
+		if !kind.Singleton {
+			head += ", name: " + strconv.Quote(legalName(t, kind))
+		}
 		for _, field := range slices.Concat(kind.Fields, managingKeys) {
 			// Of hundreds of settings, most are alike.
 			rule := fmt.Sprint(kind.Name, strings.Contains(field.Name, "."), field.Type, field.Range, field.Choices, field.Unit)
@@ -109,10 +118,7 @@ func TestSchemaAndValidateAgreeOnEveryKind(t *testing.T) {
 				if section, key, nested := strings.Cut(field.Name, "."); nested {
 					entry = fmt.Sprintf("%s: {%s: %s}", section, key, value)
 				}
-				text := fmt.Sprintf("{kind: %s, name: %q, %s}", kind.Name, name, entry)
-				if kind.Singleton {
-					text = fmt.Sprintf("{kind: %s, %s}", kind.Name, entry)
-				}
+				text := "{" + head + ", " + entry + "}"
 				found := definitionErrors(text)
 				if len(found) == 1 && value == "7d" && beyondPatterns.MatchString(found[0]) {
 					continue

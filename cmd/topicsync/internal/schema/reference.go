@@ -28,12 +28,14 @@ func Reference() []byte {
 	for _, kind := range resource.Kinds() {
 		kinds = append(kinds, kind.Name)
 	}
-	p.row("`kind`", "one of "+codeList(append(kinds, profileKind)), "What the document defines.")
+	p.row("`kind`", "one of "+codeList(append(kinds, profileKind, resource.RuleKind)), "What the document defines.")
 	p.fields(slices.Concat([]*resource.Field{nameKey, descriptionKey, profileKey, clustersKey}, managingKeys))
 	p.row("`"+overridesKey.Name+"`", "a map", overridesKey.Doc)
 	for _, kind := range resource.Kinds() {
 		p.kind(kind)
 	}
+	p.table("## "+resource.RuleKind, ruleDoc, "Field", "Takes", "Meaning")
+	p.fields(ruleKeys)
 	p.configuration("## Configuration", "", "", reflect.TypeFor[config.Config]())
 	return p.Bytes()
 }
@@ -58,6 +60,9 @@ func (p *page) row(cells ...string) {
 
 func (p *page) kind(kind *resource.Kind) {
 	lead := kind.Doc
+	if kind.Singleton {
+		lead += " It takes no `profile` and no `onRemove: delete`."
+	}
 	if kind.Other(resource.ConfigPrefix+"vendor") != nil {
 		lead += " Any other setting under `config` gets a warning, and the broker decides."
 	}

@@ -44,8 +44,8 @@ type node struct {
 }
 
 // object accepts no key but those that are added to it.
-func object(description string) *node {
-	return &node{Description: description, Type: "object", Properties: map[string]*node{}, Others: false}
+func object() *node {
+	return &node{Type: "object", Properties: map[string]*node{}, Others: false}
 }
 
 // mapOrNothing is the type of a key whose entries may all be commented out.
