@@ -94,7 +94,7 @@ func TestPulsarProblems(t *testing.T) {
 
 func TestPermissionIsKeptUnlessItSaysCleanUp(t *testing.T) {
 	for policy, want := range map[string]int{"": 1, "  lifecyclePolicy: KeepAfterDeletion": 1, "  lifecyclePolicy: CleanUpAfterDeletion": 0} {
-		set := files{"a.yaml": namespaceCR, "b.yaml": grant("a", "consume") + policy}.load(t, events).For(events.Name)
+		set := files{"a.yaml": namespaceCR, "b.yaml": grant("a", "consume") + policy}.load(t, events).For(events[0].Name)
 		if kept := set.Definitions[resource.Key{Kind: "PulsarNamespace", Name: "acme/orders"}].Kept; len(kept) != want {
 			t.Errorf("with %q it keeps %v", policy, kept)
 		}

@@ -19,7 +19,7 @@ func isRule(root *yamldoc.Node) bool {
 
 // addRule keeps a rule with an error too, since leaving it out would let through what it forbids.
 func (c *content) addRule(root *yamldoc.Node) {
-	r := &reader{layer: &layer{}}
+	r := &reader{kind: &resource.Kind{Name: resource.RuleKind}, layer: &layer{}}
 	rule := resource.Rule{Line: root.Line, Severity: resource.Error}
 	rule.Name, _ = required(r, root, "name", "Add one")
 	rule.Require, _ = required(r, root, "require", "Add the condition that definitions must meet")
