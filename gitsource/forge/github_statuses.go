@@ -20,7 +20,7 @@ type combinedStatus struct {
 	Statuses []struct{ Context, State, Status, Description string }
 }
 
-func (c *client) GetStatus(ctx context.Context, commit, name string) (Status, error) {
+func (c *githubClient) GetStatus(ctx context.Context, commit, name string) (Status, error) {
 	const size = 50 // Gitea's most
 	for page := 1; page <= maxPages; page++ {
 		var combined combinedStatus
@@ -48,7 +48,7 @@ func githubStatusState(word string) StatusState {
 	return Failure
 }
 
-func (c *client) SetStatus(ctx context.Context, commit string, status Status) error {
+func (c *githubClient) SetStatus(ctx context.Context, commit string, status Status) error {
 	status = status.Fit()
 	_, _, err := c.api.Repositories.CreateStatus(ctx, c.owner, c.name, commit, &github.RepoStatus{
 		Context: &status.Name, State: github.String(string(status.State)), Description: &status.Description,

@@ -2,6 +2,7 @@ package forge
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,14 +74,14 @@ func (l *limiter) blocked() error {
 func pauseAfter(answer reply) (pause time.Duration, refused bool) {
 	const longest = time.Hour // GitHub's window; a wilder figure is a mistake
 	retryAfter := answer.header.Get("Retry-After")
-	exhausted := answer.header.Get("X-RateLimit-Remaining") == "0"
+	exhausted := quota(answer, "Remaining") == "0"
 	refused = answer.status == http.StatusTooManyRequests || answer.status == http.StatusForbidden &&
 		(retryAfter != "" || exhausted || bytes.Contains(answer.body, []byte("rate limit")))
 
 	if seconds, err := strconv.ParseInt(retryAfter, 10, 32); refused && err == nil {
 		return min(time.Duration(seconds)*time.Second, longest), true
 	}
-	if reset, err := strconv.ParseInt(answer.header.Get("X-RateLimit-Reset"), 10, 64); exhausted && err == nil {
+	if reset, err := strconv.ParseInt(quota(answer, "Reset"), 10, 64); exhausted && err == nil {
 		now, err := http.ParseTime(answer.header.Get("Date")) // the reset is by the forge's clock
 		if err != nil {
 			now = time.Now()
@@ -91,6 +92,11 @@ func pauseAfter(answer reply) (pause time.Duration, refused bool) {
 		return time.Minute, true
 	}
 	return 0, false
+}
+
+// quota reads a header in GitHub's spelling or GitLab's.
+func quota(answer reply, name string) string {
+	return cmp.Or(answer.header.Get("X-RateLimit-"+name), answer.header.Get("RateLimit-"+name))
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -1,6 +1,8 @@
 package forge
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"strings"
 	"unicode"
 )
@@ -11,6 +13,14 @@ const (
 	maxBodyBytes        = 65_000
 	maxDescriptionBytes = 100
 )
+
+const labelColor = "d93f0b"
+
+// markerOf returns what starts a subject's comment. The subject is hashed so that it cannot end the marker.
+func markerOf(subject string) string {
+	sum := sha256.Sum256([]byte(subject))
+	return fmt.Sprintf("<!-- topicsync:%x -->", sum[:8])
+}
 
 func fitTitle(title string) string { return cut(title, maxTitleBytes) }
 

@@ -3,6 +3,7 @@ package forge
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -16,7 +17,11 @@ import (
 	"topicsync/gitsource/internal/web"
 )
 
-const maxReplyBytes = 64 << 20
+const (
+	userAgent     = "topicsync"
+	maxReplyBytes = 64 << 20
+	maxPages      = 500
+)
 
 // A reply is a response that has been read to its end.
 type reply struct {
@@ -93,6 +98,17 @@ func (s *signer) exchange(request *http.Request) (reply, error) {
 	return reply{response.StatusCode, response.Header, body}, err
 }
 
+// explainFailure explains an error that is not the forge's own answer.
+func explainFailure(err error, doing string) error {
+	if _, garbled := errors.AsType[*json.SyntaxError](err); garbled {
+		return fmt.Errorf("%s: the answer is not JSON. Check forge.url and forge.type", doing)
+	}
+	if failure, wrapped := errors.AsType[*url.Error](err); wrapped {
+		err = failure.Err
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
+
 // checkRedirect refuses a redirect that turns a write into a read, which would pass for success.
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	if next.Method != via[0].Method || len(via) > 5 {
@@ -110,7 +126,7 @@ type revalidator struct {
 
 func (r *revalidator) RoundTrip(request *http.Request) (*http.Response, error) {
 	key, list := request.URL.String(), path.Base(request.URL.Path)
-	cacheable := request.Method == http.MethodGet && (list == "pulls" || list == "issues")
+	cacheable := request.Method == http.MethodGet && (list == "pulls" || list == "issues" || list == "merge_requests")
 	stored, _ := r.pages.Load(key)
 	known, conditional := stored.(reply)
 	if conditional = conditional && cacheable; conditional {

@@ -20,7 +20,7 @@ type Config struct {
 	Schedule string              `yaml:"schedule" default:"@every 1m" doc:"When run makes a pass: @every DURATION, or five cron fields."`
 	CacheDir string              `yaml:"cacheDir" is:"folder" doc:"Folder for the disposable clone. Default: under the user's cache folder."`
 	Listen   string              `yaml:"listen" default:"127.0.0.1:8642" doc:"Address on which run serves /healthz and /api/v1/status, or off."`
-	Drift    Drift               `yaml:"drift" doc:"Limits on drift pull requests."`
+	Drift    Drift               `yaml:"drift" doc:"The pull requests that topicsync opens."`
 	Clusters map[string]*Cluster `yaml:"clusters" doc:"The clusters, by name."`
 
 	// File is where the configuration was read from.
@@ -53,15 +53,22 @@ type Repo struct {
 	KnownHostsFile       string        `yaml:"knownHostsFile" is:"file" doc:"Host keys to trust for SSH. Default: the user's and the system's."`
 	CAFile               string        `yaml:"caFile" is:"file" doc:"PEM certificates to trust for HTTPS."`
 	Timeout              time.Duration `yaml:"timeout" default:"30s" doc:"Longest that the Git server or the forge may stay silent."`
+
+	Committer                Committer `yaml:"committer" doc:"Whom topicsync's commits are by."`
+	SigningKeyFile           string    `yaml:"signingKeyFile" is:"file" doc:"SSH or OpenPGP private key that signs topicsync's commits."`
+	SigningKeyPassphrase     string    `yaml:"signingKeyPassphrase" is:"secret" doc:"Passphrase of the signing key."`
+	SigningKeyPassphraseFile string    `yaml:"signingKeyPassphraseFile" is:"file" doc:"File that holds that passphrase."`
+	TrustedKeysFile          string    `yaml:"trustedKeysFile" is:"file" doc:"SSH and OpenPGP public keys. Nothing is written unless one has signed the tracked branch's last commit."`
 }
 
 // Forge is the service that hosts pull requests.
 type Forge struct {
-	Type       string   `yaml:"type" enum:"github,gitea,none" doc:"Inferred for github.com and for local paths. With none, branches are the review."`
+	Type       string   `yaml:"type" enum:"github,gitlab,gitea,none" doc:"Inferred for github.com, for gitlab.com and for local paths. With none, branches are the review."`
 	URL        string   `yaml:"url" doc:"The forge's web address. Default: from repo.url."`
-	Repository string   `yaml:"repository" doc:"The repository as owner/name. Default: from repo.url."`
+	Repository string   `yaml:"repository" doc:"The repository as owner/name, on GitLab with any subgroups. Default: from repo.url."`
 	Token      string   `yaml:"token" is:"secret" doc:"API token. Default: the repository's token or password."`
 	TokenFile  string   `yaml:"tokenFile" is:"file" doc:"File that holds the API token."`
+	App        App      `yaml:"app" doc:"A GitHub App to sign in as, in place of a token."`
 	Bots       []string `yaml:"bots" doc:"Accounts whose closes are no decision."`
 	CAFile     string   `yaml:"caFile" is:"file" doc:"PEM certificates to trust. Default: repo.caFile."`
 }
@@ -69,10 +76,12 @@ type Forge struct {
 // NoForge is the Forge.Type under which bare branches are the review.
 const NoForge = "none"
 
-// Drift limits pull requests.
+// Drift limits and routes pull requests.
 type Drift struct {
 	MaxOpen      int           `yaml:"maxOpen" default:"10" doc:"Most drift pull requests open at once; the rest wait."`
 	ProposeAfter time.Duration `yaml:"proposeAfter" default:"0s" doc:"Wait before opening a drift or discovery pull request."`
+	Labels       []string      `yaml:"labels" doc:"Labels for the pull requests that topicsync opens. Missing ones are created."`
+	Reviewers    []string      `yaml:"reviewers" doc:"Who is asked to review them: users, and on GitHub and Gitea teams as organisation/team."`
 }
 
 // Cluster is one cluster and what is managed on it.

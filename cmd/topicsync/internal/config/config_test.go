@@ -52,7 +52,7 @@ func mustLoad(t *testing.T, text string) *Config {
 func TestDefaults(t *testing.T) {
 	cfg := mustLoad(t, "repo: {url: topics.git, path: ./topics/}\n"+oneCluster)
 	want := &Cluster{
-		Kafka: Kafka{Brokers: []string{"k:9092"}, ClientID: "topicsync", Timeout: 30 * time.Second, ReassignThrottle: 50 << 20},
+		Kafka: Kafka{Brokers: []string{"k:9092"}, ClientID: "topicsync", Timeout: 30 * time.Second, ReassignThrottle: 50 << 20, Roll: Roll{Timeout: 10 * time.Minute}},
 		Path:  "topics", OnDrift: "propose", Discover: "user", MaxDeletes: 5,
 		Broker: "kafka", Pulsar: Pulsar{Timeout: 30 * time.Second},
 	}
@@ -121,7 +121,7 @@ func TestEachMistakeGetsOneMessage(t *testing.T) {
 		{minimal + "listen: 8642", "error 3: listen: "},
 		{minimal + "drift: {proposeAfter: 60}", "error 3: drift.proposeAfter: "},
 		{minimal + "drift: {maxOpen: 0}", "at least 1"},
-		{minimal + "forge: {type: gitlab}", "Use one of: github, gitea, none"},
+		{minimal + "forge: {type: svn}", "Use one of: github, gitlab, gitea, none"},
 		{minimal + "drift: &d {<<: [*d, *d]}", "error 3"},
 		{oneRepo, "clusters needs at least one"},
 		{oneCluster, "repo.url is missing"},
@@ -145,7 +145,6 @@ func TestEachMistakeGetsOneMessage(t *testing.T) {
 		{repo("url: ${NOT_SET}"), "which is not set"},
 		{repo("url: 'ftp://h/a/b'"), "uses ftp://"},
 		{repo("url: 'https://git.example.com/a/b'"), "forge.type is needed"},
-		{repo("url: 'https://gitlab.com/a/b'"), "forge.type: none"},
 		{repo("url: /r, token: abcdef, password: ghijkl"), "both set"},
 		{repo("url: /r, tokenFile: nowhere"), "cannot find that file"},
 		{repo("url: /r, branchPrefix: 'a b'"), "cannot start a branch's name"},

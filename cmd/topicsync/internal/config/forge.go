@@ -4,10 +4,17 @@ import (
 	"cmp"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 )
 
-var ownerAndName = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
+var repositoryPath = regexp.MustCompile(`^[\w.-]+(/[\w.-]+)+$`)
+
+const (
+	gitLab = "gitlab"
+	// restoreLabel is a person's consent to a restore that can discard data.
+	restoreLabel = "topicsync/restore"
+)
 
 func (r *reader) resolveForge(c *Config, at remote) {
 	forge := &c.Forge
@@ -16,10 +23,16 @@ func (r *reader) resolveForge(c *Config, at remote) {
 		return
 	}
 	if forge.Type == NoForge {
-		r.warnUnused("while forge.type is none", "forge.url", "forge.repository", "forge.token", "forge.tokenFile", "forge.caFile")
+		r.warnUnused("while forge.type is none", "forge.url", "forge.repository", "forge.token", "forge.tokenFile", "forge.caFile",
+			"forge.app", "drift.labels", "drift.reviewers")
 		return
 	}
+	r.resolveApp(*forge)
+	r.checkRouting(c.Drift, forge.Type)
 	address, repository := at.onForge()
+	if forge.Type == gitLab {
+		address, repository = at.onGitLab(forge.URL)
+	}
 	forge.URL = strings.TrimRight(cmp.Or(forge.URL, address), "/")
 	forge.Repository = strings.TrimSuffix(strings.Trim(cmp.Or(forge.Repository, repository), "/"), ".git")
 	forge.CAFile = cmp.Or(forge.CAFile, c.Repo.CAFile)
@@ -27,10 +40,10 @@ func (r *reader) resolveForge(c *Config, at remote) {
 		return
 	}
 	r.checkForgeURL(forge.URL)
-	if !ownerAndName.MatchString(forge.Repository) {
+	if !repositoryPath.MatchString(forge.Repository) || forge.Type != gitLab && strings.Count(forge.Repository, "/") > 1 {
 		r.refuse("forge.repository", " is needed as owner/name, such as acme/topics")
 	}
-	if c.ForgeToken() == nil && len(r.refused) == 0 {
+	if c.ForgeToken() == nil && forge.App.ID == "" && len(r.refused) == 0 {
 		r.warn("forge.token", " is not set, nor is repo.token, so no pull request can be opened. Set one, or set forge.type: none")
 	}
 }
@@ -42,12 +55,23 @@ func (r *reader) inferForgeType(forge *Forge, at remote) bool {
 		forge.Type = NoForge
 	case at.onGitHub():
 		forge.Type = "github"
-	case at.host == "gitlab.com":
-		r.refuse("forge.type", " is needed: topicsync cannot open merge requests on GitLab. Set forge.type: none to review drift as branches")
+	case at.onGitLabCom():
+		forge.Type = gitLab
 	default:
-		r.refuse("forge.type", " is needed, since it cannot be inferred from %s. Set it to github (also Enterprise), gitea (also Forgejo), or none to review drift as branches", at.host)
+		r.refuse("forge.type", " is needed, since it cannot be inferred from %s. Set it to github (also Enterprise), gitlab, gitea (also Forgejo), or none to review drift as branches", at.host)
 	}
 	return forge.Type != ""
+}
+
+func (r *reader) checkRouting(drift Drift, forgeType string) {
+	if slices.ContainsFunc(drift.Labels, func(label string) bool { return strings.EqualFold(label, restoreLabel) }) {
+		r.refuse("drift.labels", " cannot hold %s, by which a person agrees to discard data. Remove it", restoreLabel)
+	}
+	for _, name := range drift.Reviewers {
+		if forgeType == gitLab && strings.Contains(name, "/") {
+			r.refuse("drift.reviewers", ": GitLab cannot ask a group, such as %q, to review. List users", name)
+		}
+	}
 }
 
 func (r *reader) checkForgeURL(address string) {
@@ -82,4 +106,26 @@ func (at remote) onForge() (address, repository string) {
 		return "https://" + at.host, repository
 	}
 	return at.scheme + "://" + at.host + "/" + strings.Join(parts[:split], "/"), repository
+}
+
+func (at remote) onGitLabCom() bool {
+	host := strings.TrimSuffix(at.host, ":443")
+	return host == "gitlab.com" || host == "altssh.gitlab.com"
+}
+
+// onGitLab takes the whole path for groups and project, but for what forge.url claims of it.
+func (at remote) onGitLab(forgeURL string) (address, repository string) {
+	repository = strings.Trim(at.path, "/")
+	switch {
+	case at.host == "":
+		return "", ""
+	case at.onGitLabCom():
+		return "https://gitlab.com", repository
+	case at.scheme == "ssh":
+		return "https://" + at.host, repository
+	}
+	if u, err := url.Parse(forgeURL); err == nil {
+		repository = strings.TrimPrefix(repository, strings.Trim(u.Path, "/")+"/")
+	}
+	return at.scheme + "://" + at.host, repository
 }

@@ -21,6 +21,7 @@ import (
 func (r *reader) resolve(c *Config) {
 	r.resolveLayout(c)
 	r.resolveForge(c, r.resolveRepo(&c.Repo))
+	r.resolveSigning(c.Repo)
 	r.checkBranches(c.Repo)
 	r.resolveListen(c)
 	r.resolveCacheDir(c)

@@ -6,13 +6,10 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"time"
 
 	"topicsync/cmd/topicsync/internal/config"
 	"topicsync/cmd/topicsync/internal/redact"
-	"topicsync/gitsource"
-	"topicsync/gitsource/forge"
 	"topicsync/provider"
 	"topicsync/provider/kafka"
 	"topicsync/reconcile"
@@ -35,11 +32,7 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 	if err != nil {
 		return nil, err
 	}
-	mirror, err := openMirror(cfg, log)
-	if err != nil {
-		return nil, err
-	}
-	reviews, err := openForge(cfg)
+	mirror, reviews, err := openRepository(cfg, secrets, log)
 	if err != nil {
 		return nil, err
 	}
@@ -52,32 +45,10 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 		c.clusters = append(c.clusters, cluster)
 	}
 	c.reconciler = reconcile.New(reconcile.Config{
-		Git: mirror, Forge: reviews, Clusters: c.clusters, Holder: holder, Log: log,
+		Git: mirror, Verify: verifier(cfg, mirror), Forge: reviews, Clusters: c.clusters, Holder: holder, Log: log,
 		BranchPrefix: cfg.Repo.BranchPrefix, MaxOpen: cfg.Drift.MaxOpen, ProposeAfter: cfg.Drift.ProposeAfter,
 	})
 	return c, nil
-}
-
-func openMirror(cfg *config.Config, log *slog.Logger) (*gitsource.Mirror, error) {
-	repo := cfg.Repo
-	return gitsource.Open(gitsource.Config{
-		URL: repo.URL, Branch: repo.Branch, BranchPrefix: repo.BranchPrefix,
-		CacheDir: filepath.Join(cfg.CacheDir, "git"),
-		Username: repo.Username, Password: cfg.RepoPassword(), CAFile: repo.CAFile,
-		SSHKeyFile: repo.SSHKeyFile, SSHKeyPassphrase: cfg.SSHKeyPassphrase(), KnownHostsFile: repo.KnownHostsFile,
-		Timeout: repo.Timeout, Log: log,
-	})
-}
-
-func openForge(cfg *config.Config) (forge.Forge, error) {
-	f := cfg.Forge
-	if f.Type == config.NoForge {
-		return nil, nil
-	}
-	return forge.New(forge.Config{
-		Type: f.Type, URL: f.URL, Repository: f.Repository, Token: cfg.ForgeToken(), Bots: f.Bots, CAFile: f.CAFile,
-		Timeout: cfg.Repo.Timeout,
-	})
 }
 
 func openCluster(cfg *config.Config, name string, log *slog.Logger) (reconcile.Cluster, error) {

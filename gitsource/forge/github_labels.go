@@ -2,14 +2,14 @@ package forge
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/google/go-github/v60/github"
 )
-
-const labelColor = "d93f0b"
 
 type label struct {
 	Name string `json:"name"`
@@ -26,7 +26,7 @@ func hasLabel(labels []label, name string) bool {
 	return slices.ContainsFunc(labels, func(l label) bool { return strings.EqualFold(l.Name, name) })
 }
 
-func (c *client) ListLabelled(ctx context.Context, name string) ([]int, error) {
+func (c *githubClient) ListLabelled(ctx context.Context, name string) ([]int, error) {
 	query := url.Values{"state": {"closed"}, "labels": {name}}
 	if c.gitea {
 		query.Set("type", "pulls")
@@ -49,7 +49,7 @@ func (c *client) ListLabelled(ctx context.Context, name string) ([]int, error) {
 	return slices.Compact(numbers), nil
 }
 
-func (c *client) EnsureLabel(ctx context.Context, name, description string) error {
+func (c *githubClient) EnsureLabel(ctx context.Context, name, description string) error {
 	// Gitea would make a second label of the same name.
 	exists, err := c.labelExists(ctx, name)
 	if exists || err != nil {
@@ -66,7 +66,15 @@ func (c *client) EnsureLabel(ctx context.Context, name, description string) erro
 	return c.explain(err, "creating the label "+name, writeIssues)
 }
 
-func (c *client) labelExists(ctx context.Context, name string) (exists bool, err error) {
+func (c *githubClient) addLabels(ctx context.Context, number int, labels []string) (failures error) {
+	for _, name := range labels { // Gitea drops those that it does not have
+		failures = errors.Join(failures, c.EnsureLabel(ctx, name, ""))
+	}
+	err := c.post(ctx, fmt.Sprintf("issues/%d/labels", number), map[string][]string{"labels": labels})
+	return errors.Join(failures, c.explainPull(ctx, err, "labelling", number, writeIssues))
+}
+
+func (c *githubClient) labelExists(ctx context.Context, name string) (exists bool, err error) {
 	var first label
 	err = eachPage(ctx, c, "labels", url.Values{}, func(labels []label, more bool) bool {
 		if exists = hasLabel(labels, name); exists || len(labels) == 0 || labels[0] == first {

@@ -54,7 +54,7 @@ func (e event) account() *github.User {
 
 // classifyClose says whether a close was a person's decision. In doubt it was
 // not, since a rejection changes a cluster.
-func (c *client) classifyClose(ctx context.Context, pull *github.PullRequest) (state State, by string, err error) {
+func (c *githubClient) classifyClose(ctx context.Context, pull *github.PullRequest) (state State, by string, err error) {
 	age := time.Since(pull.GetClosedAt().Time)
 	state, by, err = c.readClose(ctx, pull.GetNumber())
 	if err == nil && state != Dismissed && age < freshClose {
@@ -72,7 +72,7 @@ func (c *client) classifyClose(ctx context.Context, pull *github.PullRequest) (s
 }
 
 // readClose returns Open if the timeline does not end in a close.
-func (c *client) readClose(ctx context.Context, number int) (State, string, error) {
+func (c *githubClient) readClose(ctx context.Context, number int) (State, string, error) {
 	events, err := c.timeline(ctx, number)
 	if err != nil {
 		return "", "", err
@@ -103,13 +103,12 @@ func causedByDeletion(closing event, events []event) bool {
 	})
 }
 
-func (c *client) isBot(account *github.User) bool {
+func (c *githubClient) isBot(account *github.User) bool {
 	login, marked := strings.CutSuffix(account.GetLogin(), "[bot]")
-	return marked || account.GetType() == "Bot" || c.gitea && account.GetID() == giteaActionsID ||
-		slices.ContainsFunc(c.bots, func(bot string) bool { return strings.EqualFold(strings.TrimPrefix(bot, "@"), login) })
+	return marked || account.GetType() == "Bot" || c.gitea && account.GetID() == giteaActionsID || isListed(login, c.bots)
 }
 
-func (c *client) timeline(ctx context.Context, number int) (events []event, err error) {
+func (c *githubClient) timeline(ctx context.Context, number int) (events []event, err error) {
 	err = eachPage(ctx, c, fmt.Sprintf("issues/%d/timeline", number), url.Values{}, func(page []event, more bool) bool {
 		if c.gitea { // it announces no next page, and shortens pages by what it hides
 			more = len(page) > 0 && (len(events) == 0 || page[0].ID != events[0].ID)

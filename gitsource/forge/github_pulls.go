@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"github.com/google/go-github/v60/github"
 )
 
-func (c *client) ListOpen(ctx context.Context) ([]PullRequest, error) {
+func (c *githubClient) ListOpen(ctx context.Context) ([]PullRequest, error) {
 	found, err := listAll[*github.PullRequest](ctx, c, "pulls", url.Values{"state": {"open"}})
 	if err != nil {
 		return nil, c.explain(err, "listing pull requests", readPulls)
@@ -21,13 +20,11 @@ func (c *client) ListOpen(ctx context.Context) ([]PullRequest, error) {
 			open = append(open, c.convert(pull))
 		}
 	}
-	// One that is opened meanwhile pushes another onto a second page.
-	slices.SortFunc(open, func(a, b PullRequest) int { return a.Number - b.Number })
-	return slices.CompactFunc(open, func(a, b PullRequest) bool { return a.Number == b.Number }), nil
+	return inOrder(open), nil
 }
 
 // convert leaves it to the caller to say how one that is not open ended.
-func (c *client) convert(pull *github.PullRequest) PullRequest {
+func (c *githubClient) convert(pull *github.PullRequest) PullRequest {
 	head, base := pull.GetHead(), pull.GetBase()
 	branch := head.GetRef()
 	if c.gitea && head.GetLabel() != "" { // its ref changes once the branch is gone
@@ -40,7 +37,7 @@ func (c *client) convert(pull *github.PullRequest) PullRequest {
 	}
 }
 
-func (c *client) Get(ctx context.Context, number int) (PullRequest, error) {
+func (c *githubClient) Get(ctx context.Context, number int) (PullRequest, error) {
 	pull, _, err := c.api.PullRequests.Get(ctx, c.owner, c.name, number)
 	if err != nil {
 		return PullRequest{}, c.explainPull(ctx, err, "reading", number, readPulls)
@@ -66,7 +63,7 @@ func (c *client) Get(ctx context.Context, number int) (PullRequest, error) {
 
 // lastOffered reads the ref that Gitea freezes when a pull request ends. The
 // head that it reports goes on following the branch.
-func (c *client) lastOffered(ctx context.Context, pull PullRequest) (string, error) {
+func (c *githubClient) lastOffered(ctx context.Context, pull PullRequest) (string, error) {
 	name := fmt.Sprintf("refs/pull/%d/head", pull.Number)
 	var refs []*github.Reference
 	if _, err := c.get(ctx, "git/"+name, &refs); err != nil && statusOf(err) != http.StatusNotFound {
@@ -81,14 +78,14 @@ func (c *client) lastOffered(ctx context.Context, pull PullRequest) (string, err
 }
 
 // explainPull tells a missing pull request from a missing repository or permission, which are 404 too.
-func (c *client) explainPull(ctx context.Context, err error, verb string, number int, needs permission) error {
+func (c *githubClient) explainPull(ctx context.Context, err error, verb string, number int, needs permission) error {
 	if statusOf(err) == http.StatusNotFound && c.isMissing(ctx, number) {
 		err = ErrNotFound
 	}
 	return c.explain(err, fmt.Sprintf("%s pull request #%d", verb, number), needs)
 }
 
-func (c *client) isMissing(ctx context.Context, number int) bool {
+func (c *githubClient) isMissing(ctx context.Context, number int) bool {
 	if _, err := c.ListOpen(ctx); err != nil {
 		return false
 	}
@@ -96,41 +93,24 @@ func (c *client) isMissing(ctx context.Context, number int) bool {
 	return statusOf(err) == http.StatusNotFound
 }
 
-func (c *client) Create(ctx context.Context, draft Draft) (PullRequest, error) {
-	// The forge itself would allow a second one, if the first was given another base.
-	if open, found, err := c.openFrom(ctx, draft.Branch); found || err != nil {
-		return open, err
-	}
+func (c *githubClient) open(ctx context.Context, draft Draft) (PullRequest, error) {
 	pull, _, err := c.api.PullRequests.Create(ctx, c.owner, c.name, &github.NewPullRequest{
 		Head: &draft.Branch, Base: &draft.Base,
 		Title: github.String(fitTitle(draft.Title)), Body: github.String(fitBody(draft.Body)),
 	})
-	if err == nil {
-		return c.convert(pull), nil
+	if err != nil {
+		return PullRequest{}, c.explain(err, "opening a pull request from "+draft.Branch, writePulls)
 	}
-	// Another controller was first, or the reply was lost.
-	if open, found, _ := c.openFrom(ctx, draft.Branch); found {
-		return open, nil
-	}
-	return PullRequest{}, c.explain(err, "opening a pull request from "+draft.Branch, writePulls)
+	return c.convert(pull), nil
 }
 
-func (c *client) openFrom(ctx context.Context, branch string) (pull PullRequest, found bool, err error) {
-	open, err := c.ListOpen(ctx)
-	i := slices.IndexFunc(open, func(p PullRequest) bool { return p.Branch == branch && !p.Fork })
-	if i < 0 {
-		return pull, false, err
-	}
-	return open[i], true, nil
-}
-
-func (c *client) Edit(ctx context.Context, number int, title, body string) error {
+func (c *githubClient) Edit(ctx context.Context, number int, title, body string) error {
 	_, _, err := c.api.PullRequests.Edit(ctx, c.owner, c.name, number,
 		&github.PullRequest{Title: github.String(fitTitle(title)), Body: github.String(fitBody(body))})
 	return c.explainPull(ctx, err, "editing", number, writePulls)
 }
 
-func (c *client) Close(ctx context.Context, number int) error {
+func (c *githubClient) Close(ctx context.Context, number int) error {
 	_, _, err := c.api.PullRequests.Edit(ctx, c.owner, c.name, number, &github.PullRequest{State: github.String("closed")})
 	if err == nil {
 		return nil

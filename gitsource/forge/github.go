@@ -2,29 +2,44 @@ package forge
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
-	"sync"
 
 	"github.com/google/go-github/v60/github"
 
 	"topicsync/gitsource/internal/web"
 )
 
-// client speaks GitHub's REST API, which Gitea follows but for a few points.
-type client struct {
+// A githubClient speaks GitHub's REST API, which Gitea follows but for a few points.
+type githubClient struct {
+	creator
 	api         *github.Client
-	signer      *signer
 	gitea       bool
 	owner, name string
 	bots        []string
+	us          accountMemo
+}
 
-	mu       sync.Mutex
-	accounts map[string]int64 // by token; 0 if the token may not ask
+var repositoryName = regexp.MustCompile(`^([\w.-]*\w[\w.-]*)/([\w.-]*\w[\w.-]*)$`)
+
+func newGitHub(cfg Config) (*githubClient, error) {
+	conn, err := connect(cfg)
+	if err != nil {
+		return nil, err
+	}
+	name := repositoryName.FindStringSubmatch(cfg.Repository)
+	if name == nil {
+		return nil, errors.New("forge.repository must have the form owner/name")
+	}
+	api := github.NewClient(conn.client)
+	api.BaseURL, api.UserAgent = conn.api, userAgent
+	c := &githubClient{api: api, gitea: cfg.Type == Gitea, owner: name[1], name: name[2], bots: cfg.Bots, us: accountMemo{signer: conn.signer}}
+	c.creator = newCreator(c, cfg)
+	return c, nil
 }
 
 // A permission is what a token needs for a request, in each forge's words.
@@ -37,13 +52,10 @@ var (
 	writeIssues = permission{`"Pull requests: write"`, "write:issue"}
 )
 
-const (
-	githubPageSize = 100
-	maxPages       = 500
-)
+const githubPageSize = 100
 
 // get decodes a path below the repository.
-func (c *client) get(ctx context.Context, path string, into any) (*github.Response, error) {
+func (c *githubClient) get(ctx context.Context, path string, into any) (*github.Response, error) {
 	request, err := c.api.NewRequest(http.MethodGet, "repos/"+c.owner+"/"+c.name+"/"+path, nil)
 	if err != nil {
 		return nil, err
@@ -51,9 +63,18 @@ func (c *client) get(ctx context.Context, path string, into any) (*github.Respon
 	return c.api.Do(ctx, request, into)
 }
 
+// post sends JSON to a path below the repository.
+func (c *githubClient) post(ctx context.Context, path string, body any) error {
+	request, err := c.api.NewRequest(http.MethodPost, "repos/"+c.owner+"/"+c.name+"/"+path, body)
+	if err == nil {
+		_, err = c.api.Do(ctx, request, nil)
+	}
+	return err
+}
+
 // eachPage visits a list's pages in order, until visit returns false. It is
 // told whether the forge announced another.
-func eachPage[T any](ctx context.Context, c *client, path string, query url.Values, visit func(items []T, more bool) bool) error {
+func eachPage[T any](ctx context.Context, c *githubClient, path string, query url.Values, visit func(items []T, more bool) bool) error {
 	if c.gitea {
 		query.Set("limit", "50")
 	} else {
@@ -74,7 +95,7 @@ func eachPage[T any](ctx context.Context, c *client, path string, query url.Valu
 	return fmt.Errorf("the list has more than %d pages", maxPages)
 }
 
-func listAll[T any](ctx context.Context, c *client, path string, query url.Values) (all []T, err error) {
+func listAll[T any](ctx context.Context, c *githubClient, path string, query url.Values) (all []T, err error) {
 	err = eachPage(ctx, c, path, query, func(items []T, more bool) bool {
 		all = append(all, items...)
 		return more
@@ -90,28 +111,18 @@ func statusOf(err error) int {
 }
 
 // explain says what was being done, what went wrong, and what to do about it.
-func (c *client) explain(err error, doing string, needs permission) error {
+func (c *githubClient) explain(err error, doing string, needs permission) error {
 	if err == nil {
 		return nil
 	}
 	doing = fmt.Sprintf("%s in %s/%s on %s", doing, c.owner, c.name, c.api.BaseURL.Host)
-	var (
-		refusal *github.ErrorResponse
-		failure *url.Error
-		syntax  *json.SyntaxError
-	)
-	switch {
-	case errors.As(err, &refusal):
+	if refusal, refused := errors.AsType[*github.ErrorResponse](err); refused {
 		return fmt.Errorf("%s: %s", doing, c.describe(refusal, needs))
-	case errors.As(err, &failure):
-		err = failure.Err
-	case errors.As(err, &syntax):
-		return fmt.Errorf("%s: the answer is not JSON. Check forge.url and forge.type", doing)
 	}
-	return fmt.Errorf("%s: %w", doing, err)
+	return explainFailure(err, doing)
 }
 
-func (c *client) describe(refusal *github.ErrorResponse, needs permission) string {
+func (c *githubClient) describe(refusal *github.ErrorResponse, needs permission) string {
 	status := refusal.Response.StatusCode
 	said := fmt.Sprintf("%d %s", status, http.StatusText(status))
 	if refusal.Message != "" {
