@@ -75,6 +75,9 @@ func takenPaths(tree Tree) map[string]bool {
 // freePath takes a path that is free even where case does not count.
 func freePath(folder string, key resource.Key, taken map[string]bool) string {
 	stem := fileStem(key.Name)
+	if isSingleton(key.Kind) {
+		stem = strings.TrimSuffix(key.Kind+"-"+key.Name, "-")
+	}
 	for attempt, suffix := 0, ""; ; attempt++ {
 		name := path.Join(folder, stem+suffix+".yaml")
 		if folded := strings.ToLower(name); !taken[folded] {

@@ -93,7 +93,7 @@ func (c *Catalog) newSet(cluster Cluster) *Set {
 	for _, p := range doubtful {
 		problem := c.unclearRoute(p, cluster.Name)
 		c.report(problem)
-		s.invalidate(p, problem)
+		s.invalidate(p.keyOn(cluster.Name), p, problem)
 	}
 	for key, parts := range s.parts {
 		for _, part := range parts {
@@ -131,15 +131,15 @@ func (c *Catalog) gather(s *Set, cluster Cluster) (definitions, doubtful []place
 			}
 		}
 	}
-	return definitions, doubtful
+	return append(definitions, s.leadParts(definitions)...), doubtful
 }
 
-func (s *Set) invalidate(p placed, problem resource.Problem) {
+func (s *Set) invalidate(key resource.Key, p placed, problem resource.Problem) {
 	if identity := identityOf(p.Key); s.sources[identity].document == nil {
 		s.sources[identity] = p
 	}
-	s.Invalid[p.Key] = problem
-	delete(s.Definitions, p.Key)
+	s.Invalid[key] = problem
+	delete(s.Definitions, key)
 }
 
 // noteUnread keeps what is needed to tell a removed definition from one that was not understood.
@@ -165,20 +165,20 @@ func (c *Catalog) addProfile(s *Set, p placed) {
 }
 
 func (c *Catalog) addDefinition(s *Set, p placed, cluster string) {
-	result, identity := resolve(p, cluster, s.profiles).withParts(p, s.parts[p.Key]), identityOf(p.Key)
+	result, identity := resolve(p, cluster, s.profiles).withParts(p, s.parts[p.Key]).asPrincipal(p, s.parts[p.Key]), identityOf(p.Key)
 	c.report(result.problems...)
 	if first, taken := s.sources[identity]; taken {
 		problem := clash(first, p)
 		c.report(problem)
-		s.Invalid[first.Key], s.Invalid[p.Key] = problem, problem
-		delete(s.Definitions, first.Key)
+		s.Invalid[first.keyOn(cluster)], s.Invalid[p.keyOn(cluster)] = problem, problem
+		delete(s.Definitions, first.keyOn(cluster))
 		return
 	}
 	s.sources[identity] = p
 	if result.failure != nil {
-		s.Invalid[p.Key] = *result.failure
+		s.Invalid[p.keyOn(cluster)] = *result.failure
 	} else {
-		s.Definitions[p.Key] = result.definition
+		s.Definitions[p.keyOn(cluster)] = result.definition
 	}
 }
 
@@ -256,7 +256,7 @@ func (c *Catalog) Places(key resource.Key) ([]Place, error) {
 		}
 		c.everywhere = map[resource.Key][]placed{}
 		for _, p := range documentsOf(files) {
-			if !p.isPart {
+			if !p.isPart || isPrincipal(p.Key) {
 				c.everywhere[p.Key] = append(c.everywhere[p.Key], p)
 			}
 		}

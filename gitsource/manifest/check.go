@@ -53,7 +53,7 @@ func (c *Catalog) Report() *Report {
 	for _, p := range documentsOf(c.files) {
 		for _, cluster := range c.clustersOf(p) {
 			id := [3]string{cluster, p.Kind, p.Name}
-			if problem, invalid := c.sets[cluster].Invalid[p.Key]; invalid && !listed[id] {
+			if problem, invalid := c.sets[cluster].Invalid[p.keyOn(cluster)]; invalid && !listed[id] {
 				listed[id] = true
 				report.add(p, cluster, resolution{failure: &problem})
 			}
@@ -76,7 +76,11 @@ func Check(tree Tree) (*Report, error) {
 	report := &Report{Problems: fileProblems(files)}
 	all, shared := documentsOf(files), profiles{}
 	documents := slices.DeleteFunc(slices.Clone(all), func(p placed) bool { return p.isPart })
-	clashes, parts, names := report.findClashes(documents), report.matchParts(all), wantedBy(all, Cluster{}.holds)
+	led, groups := leaderless(all)
+	clashes, parts, names := report.findClashes(documents), report.matchParts(led), wantedBy(all, Cluster{}.holds)
+	for _, group := range groups {
+		report.resolveAnywhere(names.scope(group[0]), nil, group[1:], nil)
+	}
 	for _, p := range documents {
 		if name := p.sharedName(); name != "" {
 			shared[name] = append(shared[name], p)
@@ -106,7 +110,7 @@ func (r *Report) resolveAnywhere(p placed, all profiles, parts []placed, clash *
 		clusters = append(clusters, "")
 	}
 	for _, cluster := range clusters {
-		result := resolve(p, cluster, all.likeliest(p, cluster)).withParts(p, parts)
+		result := resolve(p, cluster, all.likeliest(p, cluster)).withParts(p, parts).asPrincipal(p, parts)
 		r.Problems = append(r.Problems, result.problems...)
 		result.failure = cmp.Or(result.failure, clash)
 		r.add(p, cluster, result)
@@ -149,7 +153,7 @@ func (all profiles) likeliest(p placed, cluster string) profiles {
 	}
 	names, narrowed := []string{profile}, profiles{}
 	for _, name := range p.configMaps {
-		names = append(names, configMapName(name))
+		names = append(names, p.sharedNameOf(name))
 	}
 	for _, name := range names {
 		near := nearest(p, all[name])
@@ -221,7 +225,7 @@ func mustMeet(a, b placed) bool {
 
 func (r *Report) add(p placed, cluster string, result resolution) {
 	resolved := Resolved{Cluster: cluster, Invalid: result.failure, Description: p.description, Clusters: p.clusters}
-	resolved.Definition = resource.Definition{Key: p.Key, File: p.file.Path, Line: p.line}
+	resolved.Definition = resource.Definition{Key: p.keyOn(cluster), File: p.file.Path, Line: p.line}
 	if result.failure == nil {
 		resolved.Definition = *result.definition
 	}

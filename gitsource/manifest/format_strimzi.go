@@ -23,10 +23,10 @@ func strimziAs(tool, apiVersion, domain string) *api {
 	}
 	return &api{
 		current: apiVersion,
-		kinds:   map[string]*format{"KafkaTopic": topic.format()},
+		kinds:   map[string]*format{"KafkaTopic": topic.format(), "KafkaUser": strimziUser(tool, domain)},
+		optIn:   map[string]*format{"Kafka": strimziKafka(tool)},
 		skipped: map[string]string{
-			"Kafka":     "it is a Kafka cluster, and topicsync does not manage brokers or their settings",
-			"KafkaUser": "it is a KafkaUser, and " + noACLs,
+			"Kafka": notOptedIn,
 		},
 	}
 }

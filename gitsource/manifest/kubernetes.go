@@ -14,6 +14,8 @@ type api struct {
 	current string
 	// kinds holds the format of each kind that is read.
 	kinds map[string]*format
+	// optIn holds those that are read only where they have an annotation of ours.
+	optIn map[string]*format
 	// skipped holds the reason for each kind that is known and is not read.
 	skipped map[string]string
 }
@@ -50,6 +52,8 @@ func kubernetesFormat(o object) *format {
 		return mistakenVersion(o)
 	case a.kinds[o.kind] != nil:
 		return a.kinds[o.kind]
+	case a.optIn[o.kind] != nil && o.hasOurAnnotations():
+		return a.optIn[o.kind]
 	case a.skipped[o.kind] != "":
 		return nil
 	}

@@ -14,6 +14,7 @@ var native = &format{
 	read:      readNative,
 	place:     nativePlace,
 	spell:     spell,
+	acls:      nativeACLs,
 	overrides: yamldoc.Path{"overrides"},
 	clusters:  yamldoc.Path{"clusters"},
 }
@@ -42,6 +43,9 @@ func keysOf(field *resource.Field, key string) yamldoc.Path {
 // valueKeys returns the top-level keys that hold a kind's fields.
 func valueKeys(kind *resource.Kind) []string {
 	var keys []string
+	if kind == resource.Principal {
+		keys = append(keys, aclsKey)
+	}
 	for _, field := range slices.Concat(kind.Fields, kind.Maps) {
 		if key, _, _ := strings.Cut(field.Name, "."); !slices.Contains(keys, key) {
 			keys = append(keys, key)
@@ -95,7 +99,10 @@ func looksNative(root *yamldoc.Node) bool {
 // isTelltale reports whether other tools' documents are unlikely to have this entry at the top.
 func isTelltale(e yamldoc.Entry) bool {
 	key := e.Key.Text
-	return key == "onDrift" || key == "onRemove" || slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool {
+	return key == "onDrift" || key == "onRemove" || looksLikeACLs(e) || slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool {
+		if kind.Singleton {
+			return false // clients and connectors have many of a broker's settings
+		}
 		return kind.Known(key) != nil || slices.ContainsFunc(e.Value.Entries, func(inner yamldoc.Entry) bool {
 			return kind.Known(key+"."+inner.Key.Text) != nil
 		})
@@ -103,7 +110,7 @@ func isTelltale(e yamldoc.Entry) bool {
 }
 
 func isNativeKey(key string) bool {
-	return slices.Contains(identityKeys, key) || slices.Contains(scopeKeys, key) || slices.Contains(settingKeys, key) ||
+	return slices.Contains(identityKeys, key) || slices.Contains(scopeKeys, key) || slices.Contains(settingKeys, key) || key == aclsKey ||
 		slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool {
 			return isSection(kind, key) || isOpenMap(kind, key) || kind.Known(key) != nil
 		})
@@ -132,6 +139,9 @@ func identify(r *reader, root *yamldoc.Node) (resource.Key, bool) {
 	if hasKind && !isNativeKind(kind) {
 		r.fail(root.Get("kind").Line, "%s is not a kind. %s", shown(kind), advise(kind, nativeKinds(), "Use one of: "+strings.Join(nativeKinds(), ", ")))
 		return resource.Key{}, false
+	}
+	if isSingleton(kind) {
+		return resource.Key{Kind: kind}, true
 	}
 	name, hasName := required(r, root, "name", "Add one")
 	if described := resource.KindNamed(kind); described != nil {
@@ -206,6 +216,9 @@ func readOverrides(r *reader, doc *document, e yamldoc.Entry) {
 func readProfile(r *reader, doc *document, root *yamldoc.Node) {
 	var best *reader
 	for _, kind := range resource.Kinds() {
+		if kind.Singleton {
+			continue
+		}
 		inner := &reader{kind: kind, layer: &layer{}}
 		for _, entry := range root.Entries {
 			if !readIdentity(inner, entry) && !readValues(inner, entry) {
@@ -222,6 +235,9 @@ func readProfile(r *reader, doc *document, root *yamldoc.Node) {
 
 // readIdentity, readSetting and readValues each report whether the entry is theirs.
 func readIdentity(r *reader, e yamldoc.Entry) bool {
+	if e.Key.Text == "name" {
+		refuseForSingleton(r, "name", e)
+	}
 	if e.Key.Text == "description" && e.Value.Kind != yamldoc.Scalar {
 		r.fail(e.Key.Line, "description must be text. Put it in quotes")
 	}
@@ -231,6 +247,9 @@ func readIdentity(r *reader, e yamldoc.Entry) bool {
 func readSetting(r *reader, e yamldoc.Entry) bool { return readSettingAs(r, e.Key.Text, e) }
 
 func readSettingAs(r *reader, key string, e yamldoc.Entry) bool {
+	if refuseForSingleton(r, key, e) {
+		return true
+	}
 	switch s := &r.layer.settings; key {
 	case "profile":
 		s.profile, _ = r.text(e)
@@ -257,6 +276,8 @@ func readValues(r *reader, e yamldoc.Entry) bool {
 	switch field := r.kind.Known(key); {
 	case field != nil && !strings.Contains(key, "."):
 		r.value(field, e)
+	case key == aclsKey && r.kind == resource.Principal:
+		nativeACLs.read(r, &yamldoc.Node{Kind: yamldoc.Map, Entries: []yamldoc.Entry{e}})
 	case isSection(r.kind, key):
 		r.section(key+".", e)
 	case isOpenMap(r.kind, key):

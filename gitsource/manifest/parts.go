@@ -22,7 +22,7 @@ type partFormat struct {
 	create func(d draft, key resource.Key, fields resource.Fields) (stem, text string)
 }
 
-var partFormats = []*partFormat{pulsarPermissions}
+var partFormats = []*partFormat{pulsarPermissions, topicctlACLParts, jikkouQuotaParts}
 
 // withParts adds to a definition the fields of its parts. One with an error fails
 // the whole, since leaving its fields out would pass for their removal.
@@ -88,7 +88,7 @@ func (s *Set) freezeForBrokenParts(parts *partFormat) {
 			if s.Definitions[p.Key] != nil {
 				problem := newProblem(resource.Error, 0, "this file has an error and may hold a part of %s, which is left as it is. Fix the error", shownKey(p.Key))
 				problem.File = f.Path
-				s.invalidate(p, problem)
+				s.invalidate(p.Key, p, problem)
 			}
 		}
 	}

@@ -36,7 +36,12 @@ func shown(word string) string {
 	return word
 }
 
-func shownKey(key resource.Key) string { return key.Kind + " " + shown(key.Name) }
+func shownKey(key resource.Key) string {
+	if isSingleton(key.Kind) {
+		return key.Kind
+	}
+	return key.Kind + " " + shown(key.Name)
+}
 
 func (p placed) String() string { return p.file.Path + ":" + strconv.Itoa(p.line) }
 

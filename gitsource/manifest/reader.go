@@ -19,6 +19,8 @@ type reader struct {
 	gaveUp   bool
 	// isPart says that the document adds fields to a resource that another defines.
 	isPart bool
+	// siblings holds the other resources that the document has parts of.
+	siblings []*document
 	// skipped is the reason why the document, though it is in a known format, is no definition.
 	skipped string
 }
@@ -62,6 +64,8 @@ func (r *reader) section(prefix string, e yamldoc.Entry) {
 		name := prefix + entry.Key.Text
 		switch field := r.kind.Known(name); {
 		case entry.Key.Kind != yamldoc.Scalar: // already reported as a fault
+		case r.kind.Refuses(name) != "" && (len(entry.Value.Entries) == 0 || isTemplate(entry.Value)):
+			r.fail(entry.Key.Line, "%s %s", shown(resource.ShortName(name)), r.kind.Refuses(name))
 		case field != nil:
 			r.value(field, entry)
 		case len(entry.Value.Entries) > 0, r.isGroup(name):

@@ -22,7 +22,9 @@ func (r Resolved) Render() []byte {
 	var out bytes.Buffer
 	line := func(key string, value any) { fmt.Fprintf(&out, "%s: %v\n", key, value) }
 	line("kind", yamldoc.Value{Text: def.Kind})
-	line("name", yamldoc.Value{Text: def.Name})
+	if !isSingleton(def.Kind) {
+		line("name", yamldoc.Value{Text: def.Name})
+	}
 	if description := strings.Join(strings.Fields(r.Description), " "); description != "" {
 		line("description", yamldoc.Value{Text: description})
 	}
@@ -38,13 +40,14 @@ func (r Resolved) Render() []byte {
 	if def.OnDrift != "" {
 		line("onDrift", def.OnDrift)
 	}
-	if def.DeleteOnRemove {
+	if def.DeleteOnRemove && !isSingleton(def.Kind) {
 		line("onRemove", "delete")
 	}
 	if len(def.IgnoreFields) > 0 {
 		line("ignoreFields", yamldoc.Value{IsList: true, Items: def.IgnoreFields})
 	}
 	if kind := resource.KindNamed(def.Kind); kind != nil {
+		renderACLs(&out, def.Fields)
 		renderFields(&out, kind, def.Fields)
 	}
 	return out.Bytes()
@@ -55,7 +58,7 @@ func renderFields(out *bytes.Buffer, kind *resource.Kind, fields resource.Fields
 	for _, name := range inFileOrder(kind, fields) {
 		field := kind.Field(name)
 		text, err := field.Parse(fields[name])
-		if err != nil || !isWritable(kind, name) {
+		if err != nil || field.Entry || !isWritable(kind, name) {
 			continue
 		}
 		parent, key := nativePlace(name)

@@ -34,7 +34,7 @@ func resolve(p placed, cluster string, visible profiles) resolution {
 	if failure != nil {
 		return resolution{failure: failure, problems: []resource.Problem{*failure}}
 	}
-	def := &resource.Definition{Key: p.Key, File: p.file.Path, Line: p.line, Fields: p.base.fields, Lines: p.base.lines}
+	def := &resource.Definition{Key: p.keyOn(cluster), File: p.file.Path, Line: p.line, Fields: p.base.fields, Lines: p.base.lines}
 	if profile != nil || len(layers) > 1 || def.Fields == nil || p.configMaps != nil {
 		def.Fields, def.Lines = flatten(profile, layers)
 	}

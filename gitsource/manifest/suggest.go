@@ -65,6 +65,9 @@ func advise(word string, candidates []string, fallback string) string {
 // mistakenSetting returns the field that an unlisted name surely stands for, or nil.
 func mistakenSetting(kind *resource.Kind, name string) *resource.Field {
 	short := strings.ToLower(resource.ShortName(name))
+	if kind == resource.BrokerConfig {
+		return mistakenBrokerSetting(kind, short)
+	}
 	short = strings.TrimPrefix(strings.TrimPrefix(short, "log."), "cleaner.")
 	short = otherSize.ReplaceAllString(otherUnit.ReplaceAllString(short, ".ms"), ".bytes")
 	if field := kind.Known(otherNames[squash(short)]); field != nil {

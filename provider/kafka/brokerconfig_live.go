@@ -128,7 +128,7 @@ func (s *clusterSettings) freezeWithout(absent []int32) {
 	}
 	for field := range s.restart {
 		delete(s.Fields, field)
-		note(&s.Frozen, field, fmt.Sprintf("broker %d is down or restarting. If it is gone for good, unregister it", slices.Min(absent)))
+		note(&s.Frozen, field, fmt.Sprintf("broker %d is down or restarting. If it is gone for good, unregister it.", slices.Min(absent)))
 	}
 }
 

@@ -142,6 +142,8 @@ func (k brokerConfigs) assessRoll(ctx context.Context, c *cluster, s *clusterSet
 	for field := range rolled {
 		if hazard != "" {
 			note(&s.Fixed, field, hazard)
+		} else {
+			note(&s.Upheaval, field, "This restarts the brokers, one at a time.")
 		}
 	}
 }

@@ -155,6 +155,7 @@ func TestDecide(t *testing.T) {
 
 		{name: "a value that came with the cluster needs no adoption", git: r3, live: r7, with: with{noRecord, preset}, want: Pending, action: Update, set: r3},
 		{name: "declaring a value that came with the cluster is no conflict", git: r3, live: r7, with: with{preset}, want: Pending, action: Update, set: r3},
+		{name: "the plan says what a change sets off", git: r14, declared: r7, echoed: r7, live: r7, with: with{func(in *Input) { in.Live.Upheaval = map[string]string{retention: "restarts"} }}, want: Pending, action: Update, set: r14, note: "restarts"},
 		{name: "servers that differ are not drift", git: r7, declared: r7, echoed: r7, live: r14, with: with{uneven, revert}, want: Blocked, note: "7d here"},
 		{name: "a commit evens them out", git: r30, declared: r7, echoed: r7, live: r14, with: with{uneven}, want: Pending, action: Update, set: r30},
 		{name: "so does a restore", git: r7, declared: r7, echoed: r7, live: r14, with: with{uneven, restore}, want: Pending, action: Restore, set: r7},

@@ -26,6 +26,9 @@ func (p *planner) write(diff Diff, cause Cause) {
 	if !field.Equal(diff.Git, diff.Live) {
 		diff.Outcome = Write
 		p.step.Diffs = append(p.step.Diffs, diff)
+		if upheaval := p.Live.Upheaval[diff.Field]; upheaval != "" {
+			p.report(InSync, diff.Field, "%s", upheaval)
+		}
 	}
 }
 

@@ -33,6 +33,8 @@ type Live struct {
 	// Preset marks the fields that are as the cluster came, with no value that
 	// anyone set through its API. Declaring one takes nothing over.
 	Preset map[string]bool
+	// Upheaval says, for the plan, what else a change to a field sets off, such as restarts.
+	Upheaval map[string]string
 	// Uneven says how the servers differ, for each field on which they do. Fields
 	// then holds a value that is not the declared one.
 	Uneven map[string]string
