@@ -64,8 +64,7 @@ func (r *reader) section(prefix string, e yamldoc.Entry) {
 		name := prefix + entry.Key.Text
 		switch field := r.kind.Known(name); {
 		case entry.Key.Kind != yamldoc.Scalar: // already reported as a fault
-		case r.kind.Refuses(name) != "" && (len(entry.Value.Entries) == 0 || isTemplate(entry.Value)):
-			r.fail(entry.Key.Line, "%s %s", shown(resource.ShortName(name)), r.kind.Refuses(name))
+		case refuseField(r, name, entry):
 		case field != nil:
 			r.value(field, entry)
 		case len(entry.Value.Entries) > 0, r.isGroup(name):

@@ -60,6 +60,7 @@ func TestBrokerConfigMistakes(t *testing.T) {
 		"  num.partitons: 1":                          "Did you mean num.partitions?",
 		"  ssl: {key: {password: hunter2}}":           "ssl.key.password is a secret",
 		"  listener.name.a.sasl.jaas.config: hunter2": "is a secret",
+		"  ssl.key.password=hunter2:":                 "is a secret",
 		"  node.id: 1":                                "belongs to one broker",
 		"name: prod":                                  "has no name",
 		"profile: base":                               "takes no profile",
