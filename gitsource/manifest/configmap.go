@@ -11,20 +11,28 @@ import (
 // configMapKind is the kind of Jikkou's shared settings. Unlike a profile's, they win over the definition's own.
 const configMapKind = "ConfigMap"
 
-// configMapName keeps their names apart from those of the profiles that they are held with.
-func configMapName(name string) string { return configMapKind + " " + name }
+// sharedKind is the kind of the documents that a Jikkou definition names: a principal's roles act as ConfigMaps do.
+func (d *document) sharedKind() string {
+	if isPrincipal(d.Key) {
+		return roleKind
+	}
+	return configMapKind
+}
+
+// sharedNameOf keeps their names apart from those of the profiles that they are held with.
+func (d *document) sharedNameOf(name string) string { return d.sharedKind() + " " + name }
 
 // overlayConfigMaps gives a definition the settings of each ConfigMap that it names, the last winning.
 func (all profiles) overlayConfigMaps(p placed, def *resource.Definition) (problems []resource.Problem, failure *resource.Problem) {
 	for _, name := range p.configMaps {
-		found := all[configMapName(name)]
+		found := all[p.sharedNameOf(name)]
 		if len(found) == 1 {
 			for _, problem := range found[0].ifUsed {
 				problems = append(problems, found[0].locate(problem))
 			}
 		}
 		if fault := configMapFault(found); fault != "" {
-			problem := p.problem(resource.Error, p.configMapsLine, "%s uses ConfigMap %s, which %s", shownKey(p.Key), shown(name), fault)
+			problem := p.problem(resource.Error, p.configMapsLine, "%s uses %s %s, which %s", shownKey(p.Key), p.sharedKind(), shown(name), fault)
 			return append(problems, problem), &problem
 		}
 		maps.Copy(def.Fields, found[0].base.fields)
@@ -48,7 +56,7 @@ func configMapFault(found []placed) string {
 // configMapWith returns the ConfigMap that gives a definition a field, if one does.
 func (all profiles) configMapWith(p placed, field string) (placed, bool) {
 	for _, name := range slices.Backward(p.configMaps) {
-		if found := all[configMapName(name)]; len(found) == 1 && found[0].base.mentions(field) {
+		if found := all[p.sharedNameOf(name)]; len(found) == 1 && found[0].base.mentions(field) {
 			return found[0], true
 		}
 	}

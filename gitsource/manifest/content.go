@@ -106,8 +106,10 @@ func (c *content) read(o object, from int) bool {
 	case r.skipped != "":
 		c.skip(o, r.skipped)
 	default:
-		doc.line, doc.format, doc.from, doc.within, doc.isPart = o.Line, format, from, o.within, r.isPart
-		c.documents = append(c.documents, doc)
+		for _, doc := range append([]*document{doc}, r.siblings...) {
+			doc.line, doc.format, doc.from, doc.within, doc.isPart = o.Line, format, from, o.within, r.isPart
+			c.documents = append(c.documents, doc)
+		}
 	}
 	return true
 }

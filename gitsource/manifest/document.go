@@ -79,8 +79,8 @@ func (d *document) sharedName() string {
 	switch d.Kind {
 	case profileKind:
 		return d.Name
-	case configMapKind:
-		return configMapName(d.Name)
+	case configMapKind, roleKind:
+		return d.Kind + " " + d.Name
 	}
 	return ""
 }

@@ -100,7 +100,7 @@ func (c *Catalog) planEdit(cluster string, key resource.Key, values resource.Val
 			continue
 		}
 		if shared, found := s.profiles.configMapWith(e.placed, name); found {
-			return nil, fmt.Errorf("%s comes from ConfigMap %s at %s, which wins over a topic's own settings and is never edited", resource.ShortName(name), shown(shared.Name), shared)
+			return nil, fmt.Errorf("%s comes from %s %s at %s, which wins over a definition's own values and is never edited", resource.ShortName(name), shared.Kind, shown(shared.Name), shared)
 		}
 		if value.IsSet {
 			text, err := field.Parse(value.Text)
@@ -218,6 +218,9 @@ func (e *edit) writeAll(d draft, inOverride func(field string) bool) error {
 
 func (e *edit) write(d draft, name string, inOverride bool) error {
 	value := e.changes[name]
+	if acl, isACL := resource.ParseACL(name); isACL && e.format.acls != nil {
+		return e.writeACL(d, acl, inOverride)
+	}
 	if e.format.write != nil {
 		if done, err := e.format.write(d, name, value); done || err != nil {
 			return err

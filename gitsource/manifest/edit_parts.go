@@ -25,7 +25,7 @@ func (e *edit) touchesParts() bool {
 }
 
 func (e *edit) belongsInPart(field string) bool {
-	return e.format.parts != nil && e.format.parts.holds(field) ||
+	return !e.isPart && e.format.parts != nil && e.format.parts.holds(field) ||
 		slices.ContainsFunc(e.parts, func(part placed) bool { return part.base.mentions(field) })
 }
 

@@ -25,6 +25,8 @@ type format struct {
 	spell func(field *resource.Field, text string, previous *yamldoc.Node) yamldoc.Value
 	// write, if there is one, gets the first try at a change, and reports whether it made it.
 	write func(d draft, field string, value resource.Value) (bool, error)
+	// acls is nil in a format that has no list of them.
+	acls *aclShape
 	// overrides and clusters lead to the values for each cluster and to the
 	// list of clusters. They are nil in a format that has no such thing.
 	overrides, clusters yamldoc.Path
@@ -89,6 +91,8 @@ func formatOf(o object) *format {
 		return nil
 	case o.apiVersion != "" || o.Get("apiVersion") != nil:
 		return kubernetesFormat(o)
+	case looksLikeTopicctlACL(o.Node):
+		return topicctlACL
 	case looksLikeTopicctl(o.Node):
 		return topicctl
 	case o.Get("spec") != nil && isToolKind(o.kind):

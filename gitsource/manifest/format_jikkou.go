@@ -10,11 +10,9 @@ import (
 var (
 	jikkou = &api{
 		current: "kafka.jikkou.io/v1",
-		kinds:   map[string]*format{"KafkaTopic": jikkouTopic.format()},
-		skipped: map[string]string{
-			"KafkaPrincipalAuthorization": "it is a Jikkou authorization, and " + noACLs,
-			"KafkaPrincipalRole":          "it is a Jikkou role, and " + noACLs,
-			"KafkaClientQuota":            "it is a Jikkou quota, and " + noACLs,
+		kinds: map[string]*format{
+			"KafkaTopic": jikkouTopic.format(), "KafkaPrincipalAuthorization": jikkouAuthorization,
+			roleKind: jikkouRole, "KafkaClientQuota": jikkouQuota,
 		},
 	}
 	jikkouCore = &api{current: "core.jikkou.io/v1", kinds: map[string]*format{configMapKind: {tool: "Jikkou", read: readConfigMap}}}

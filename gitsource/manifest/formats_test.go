@@ -213,17 +213,15 @@ func TestMistakesInOtherFormatsNeverPassForRemoval(t *testing.T) {
 func TestSkippedDocumentsSayWhy(t *testing.T) {
 	for text, want := range map[string]string{
 		head("kafka.strimzi.io/v1", "Kafka", "name: main"):                      "it is a Kafka cluster",
-		head("kafka.strimzi.io/v1", "KafkaUser", "name: u"):                     "does not manage ACLs",
 		head("kafka.strimzi.io/v1", "KafkaConnect", "name: c") + " replicas: 1": "kind KafkaConnect of kafka.strimzi.io",
 		head("platform.confluent.io/v1beta1", "Kafka", "name: c"):               "kind Kafka of platform.confluent.io",
-		head("kafka.jikkou.io/v1", "KafkaClientQuota", ""):                      "Jikkou quota",
 		head("confluent.crossplane.io/v1alpha1", "KafkaTopic", "name: t"):       "does not read apiVersion",
 		head("resource.streamnative.io/v1alpha1", "PulsarConnection", ""):       "own configuration",
 		head("apps.cpc.platform.confluent.io/v1beta1", "KafkaTopic", "name: t"): "does not read apiVersion",
 		head("v1", "Topic", "name: t"):                                          "ns4kafka",
 		head("kafka/v2", "Topic", "name: t"):                                    "Conduktor",
 		kubectlList + "  []":                                                    "it lists no definitions",
-		topicctlHead + "  acls: []":                                             "topicctl ACL",
+		topicctlHead + "  acls: []":                                             "it lists no ACLs",
 		"meta: {name: main}\nspec: {bootstrapAddrs: [a]}":                       "topicctl cluster",
 		`{"terraform_version": "1.9.0", "resources": []}`:                       "Terraform state, which is not read in place. Convert it with topicsync import",
 		"topics:\n  t: {partitions: 1}":                                         "kafka-gitops state file",

@@ -27,7 +27,7 @@ func (c *content) skip(o object, reason string) {
 const (
 	importHint     = ", which is not read in place. Convert it with topicsync import"
 	terraformState = "it is Terraform state" + importHint
-	noACLs         = "topicsync does not manage ACLs or quotas"
+	noACLs         = "topicsync does not read its ACLs. Write them as a Principal"
 )
 
 // whySkipped names the tool whose document it is, where that can be told.
@@ -55,8 +55,6 @@ func whySkipped(o object) string {
 func whyKindless(root *yamldoc.Node) string {
 	has := func(path ...string) bool { return root.Get(path...) != nil }
 	switch {
-	case has("meta") && has("spec", "acls"):
-		return "it is a topicctl ACL, and " + noACLs
 	case has("meta") && has("spec", "bootstrapAddrs"):
 		return "it is a topicctl cluster. Addresses and credentials come from topicsync's own configuration"
 	case has("terraform_version") && has("resources"):
