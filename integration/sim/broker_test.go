@@ -62,6 +62,9 @@ func (t *topic) live() resource.Live {
 	if t == nil {
 		return resource.Live{}
 	}
+	if t.id == "" { // a principal
+		return resource.Live{Found: true, Fields: t.fields}
+	}
 	live := resource.Live{Found: true, ID: t.id, Fields: t.fields, Inherited: defaults}
 	if t.moving {
 		live.Frozen = map[string]string{resource.ReplicationFactor: "moving", resource.Partitions: "moving"}
@@ -99,13 +102,18 @@ func (c *brokerClient) List(context.Context) (provider.Inventory, error) {
 	inventory := provider.Inventory{ClusterID: c.broker.name, Keys: map[resource.Key]bool{}}
 	for _, name := range slices.Compact(slices.Clone(names)) {
 		if c.lagging(name) != nil {
-			inventory.Keys[topicKey(name)] = true
+			inventory.Keys[keyOf(name)] = true
 		}
 	}
 	return inventory, nil
 }
 
-func topicKey(name string) resource.Key { return resource.Key{Kind: "Topic", Name: name} }
+func keyOf(name string) resource.Key {
+	if name == principal {
+		return resource.Key{Kind: "Principal", Name: name}
+	}
+	return resource.Key{Kind: "Topic", Name: name}
+}
 
 func (c *brokerClient) Read(_ context.Context, query provider.Query) (map[resource.Key]resource.Live, error) {
 	if err := c.request("read"); err != nil {
@@ -173,6 +181,9 @@ func requests(change provider.Change) (sets []resource.Values) {
 	if change.Creates() || change.Deletes() {
 		return []resource.Values{change.Set}
 	}
+	if change.Name == principal {
+		return additionsThenRemovals(change.Set)
+	}
 	settings := maps.Clone(change.Set)
 	for _, name := range []string{resource.Partitions, resource.ReplicationFactor} {
 		if v, ok := settings[name]; ok {
@@ -191,6 +202,10 @@ func (c *brokerClient) send(change provider.Change, proceed func() error, result
 	b, call := c.broker, fmt.Sprintf("write %s/%s %v", c.broker.name, change.Name, change.Set)
 	if err := c.request(call); err != nil || proceed() != nil || c.dead {
 		return result.Failed, "not sent"
+	}
+	if change.Name == principal {
+		*after = c.writePrincipal(change)
+		return c.reply(call, result)
 	}
 	t := b.topics[change.Name]
 	factor, moves := change.Set[resource.ReplicationFactor]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 
 	"topicsync/gitsource/manifest"
@@ -69,7 +70,7 @@ func (w *world) definitions(commit string, b *broker) *manifest.Set {
 }
 
 func gitValue(set *manifest.Set, name, field string) resource.Value {
-	def := set.Definitions[topicKey(name)]
+	def := set.Definitions[keyOf(name)]
 	switch {
 	case field == resource.Exists && def == nil:
 		return resource.Absent
@@ -89,7 +90,7 @@ func (w *world) noteCommit(before, after string, byProposal bool) {
 	for _, b := range w.brokers {
 		old, set := w.definitions(before, b), w.definitions(after, b)
 		for _, name := range names {
-			for _, field := range append([]string{resource.Exists}, fields...) {
+			for _, field := range slices.Concat([]string{resource.Exists}, fields, grants) {
 				at, v := place{b.name, name, field}, gitValue(set, name, field)
 				if w.everInGit[fact{at, v}] = true; v != gitValue(old, name, field) {
 					marks[at] = byProposal
@@ -98,7 +99,7 @@ func (w *world) noteCommit(before, after string, byProposal bool) {
 					marks[whole] = marks[whole] && byProposal
 				}
 			}
-			if def := set.Definitions[topicKey(name)]; def != nil {
+			if def := set.Definitions[keyOf(name)]; def != nil {
 				at := place{cluster: b.name, topic: name}
 				w.everUnmanaged[at] = w.everUnmanaged[at] || def.Unmanaged
 				w.claimed[at] = w.claimed[at] || marks[place{b.name, name, resource.Exists}] && !def.Unmanaged
@@ -119,7 +120,7 @@ func (w *world) closedByPerson(branch string, labelled bool) {
 // closeOf reports whether a person has ever closed a topic's proposal, and with the label.
 func (w *world) closeOf(b *broker, name string) (closed, labelled bool) {
 	for branch, label := range w.closed {
-		if strings.Contains(branch, "/drift/"+b.name+"/topic-"+strings.Trim(name, "_")+"-") {
+		if strings.Contains(branch, "/drift/"+b.name+"/"+strings.NewReplacer(" _", "-", " ", "-", ":", "-").Replace(strings.ToLower(keyOf(name).String()))+"-") {
 			return true, label
 		}
 	}
@@ -143,7 +144,7 @@ func (c *controller) head(b *broker) string { return c.passes[b.name][tracked] }
 func (c *controller) sawCarefully(b *broker, name string, t *topic) {
 	at := place{cluster: b.name, topic: name}
 	c.seen[at] = t
-	def := c.definitions(c.head(b), b).Definitions[topicKey(name)]
+	def := c.definitions(c.head(b), b).Definitions[keyOf(name)]
 	if def == nil || def.Unmanaged {
 		return
 	}

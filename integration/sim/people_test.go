@@ -15,11 +15,11 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-var names = []string{"orders", "orders", "orders", "payments", "payments", "refunds", "_schemas", excluded}
+var names = []string{"orders", "orders", "orders", "payments", "payments", "refunds", "_schemas", excluded, principal}
 
 const brokenFile = "topics/broken.yaml"
 
-func fileOf(name string) string { return "topics/" + name + ".yaml" }
+func fileOf(name string) string { return "topics/" + strings.ReplaceAll(name, ":", "-") + ".yaml" }
 
 func number(text string) int {
 	n, _ := strconv.Atoi(text) // unset counts as zero
@@ -42,6 +42,8 @@ func (w *world) person() {
 		w.breakOrMend(name)
 	case n < 56:
 		w.changeByHand(b, name)
+	case n < 64 && name == principal:
+		w.changeGrantByHand(b)
 	case n < 60:
 		w.note("hand: delete %s/%s", b.name, name)
 		b.edit(name)
@@ -107,6 +109,10 @@ func (w *world) commitDefinition(name string, doc map[string]any) {
 }
 
 func (w *world) define(name string) {
+	if name == principal {
+		w.editPrincipal()
+		return
+	}
 	doc := map[string]any{"kind": "Topic", "name": name, "config": map[string]any{"retention.ms": w.value(retention)}}
 	if w.chance(0.5) {
 		doc[resource.Partitions] = w.value(resource.Partitions)
@@ -119,7 +125,7 @@ func (w *world) define(name string) {
 
 func (w *world) editDefinition(name string) {
 	var doc map[string]any
-	if yaml.Unmarshal(w.repo.file(w.repo.tips[tracked], fileOf(name)), &doc) != nil || doc == nil {
+	if yaml.Unmarshal(w.repo.file(w.repo.tips[tracked], fileOf(name)), &doc) != nil || doc == nil || name == principal {
 		w.define(name)
 		return
 	}
@@ -173,9 +179,13 @@ func (w *world) breakOrMend(name string) {
 }
 
 func (w *world) changeByHand(b *broker, name string) {
+	if name == principal {
+		w.changeGrantByHand(b)
+		return
+	}
 	field := pick(w, fields)
 	t, v := b.topics[name], resource.Of(w.value(field))
-	def := w.definitions(w.repo.tips[tracked], b).Definitions[topicKey(name)]
+	def := w.definitions(w.repo.tips[tracked], b).Definitions[keyOf(name)]
 	switch n := w.rng.IntN(10); {
 	case t == nil, t.moving && resource.ShortName(field) == field:
 		return
@@ -195,6 +205,10 @@ func (w *world) changeByHand(b *broker, name string) {
 }
 
 func (w *world) createByHand(b *broker, name string) {
+	if name == principal {
+		w.changeGrantByHand(b)
+		return
+	}
 	t := w.newTopic(b, name)
 	for _, field := range []string{retention, segment} {
 		if w.chance(0.5) {

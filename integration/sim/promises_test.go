@@ -39,7 +39,7 @@ func (c *controller) checkWrite(b *broker, change provider.Change) {
 	seen, wasRead := c.seen[at]
 	c.require(wasRead, 5, "%s was written without having been read", change.Name)
 	c.require(change.Name != excluded && (c.claimed[at] || change.Creates()), 2, "%s is not ours", change.Name)
-	if change.Deletes() {
+	if change.Deletes() || change.Name == principal && c.definitions(c.head(b), b).Definitions[change.Key] == nil {
 		c.checkDelete(b, change.Name)
 		return
 	}
@@ -58,10 +58,10 @@ func (c *controller) checkWrite(b *broker, change provider.Change) {
 
 func (c *controller) checkDelete(b *broker, name string) {
 	now := c.definitions(c.head(b), b)
-	c.require(now.Definitions[topicKey(name)] == nil && len(now.Broken) == 0, 1, "%s was deleted, and may still be defined", name)
+	c.require(now.Definitions[keyOf(name)] == nil && len(now.Broken) == 0, 1, "%s was deleted, and may still be defined", name)
 	c.require(c.recorded(c.passes[b.name][stateBranch(b)], name).Name != "", 6, "%s was deleted with no record of it", name)
 	for _, commit := range c.repo.line(c.head(b)) {
-		if def := c.definitions(commit, b).Definitions[topicKey(name)]; def != nil {
+		if def := c.definitions(commit, b).Definitions[keyOf(name)]; def != nil {
 			c.require(def.DeleteOnRemove, 1, "the last version of %s does not say onRemove: delete", name)
 			return
 		}
@@ -229,7 +229,7 @@ func (w *world) checkConverged(promise int, b *broker, report reconcile.Report) 
 		res, def, t := report.Resources[i], set.Definitions[key], b.topics[key.Name]
 		switch res.Status {
 		case plan.InSync:
-			w.require(t != nil && !t.moving && (!b.throttled[key.Name] || w.damaged), promise, "%s is called in sync, and is missing or mid-move", key)
+			w.require(key.Name == principal || t != nil && !t.moving && (!b.throttled[key.Name] || w.damaged), promise, "%s is called in sync, and is missing or mid-move", key)
 			for _, field := range sorted(def.Fields) {
 				same := t.live().InEffect(field) == def.Fields.Get(field)
 				w.require(same || field == clamped || field == ignored, promise, "%s is called in sync, and its %s is not", key, field)

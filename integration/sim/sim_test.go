@@ -57,7 +57,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 
 var expected = []string{
 	"crash", "lost request", "lost reply", "stale read", "partial read", "rate limit", "overlapping pass", "clock jump",
-	"damaged record", "force-push", "merge", "close", "create", "delete", "move", "restart", "abandoned roll", "drifted setting",
+	"damaged record", "force-push", "merge", "close", "create", "delete", "move", "grant", "revocation", "restart", "abandoned roll", "drifted setting",
 	"write by commit", "write by adoption", "write by conflict", "write by revert", "write by rejection", "write by command",
 }
 

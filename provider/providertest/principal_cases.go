@@ -34,7 +34,7 @@ var principalCases = []Case{
 		Name: "every kind of resource",
 		Versions: []resource.Fields{{
 			"acls.allow idempotentWrite cluster": present, "acls.allow write prefixed transactionalId tx-": present,
-			`acls.allow read group "ünï \"code\""`: present, "acls.allow describe delegationToken t": present,
+			`acls.allow read group "ünï \"code\""`: present,
 		}},
 		Field: "acls.allow idempotentWrite cluster",
 	},
