@@ -47,6 +47,8 @@ type Config struct {
 	MaxWait time.Duration
 	// WriteGap is the pause between writes on GitHub. The default is the second that it asks for.
 	WriteGap time.Duration
+	// PageSize is how many items are asked for at once. The default is the most that the forge gives.
+	PageSize int
 }
 
 // New checks the configuration. It does not use the network. What it returns is also Statuses.
@@ -94,7 +96,10 @@ func connect(cfg Config) (connection, error) {
 	return connection{api, &http.Client{Transport: &revalidator{next: limited}, CheckRedirect: checkRedirect}, signed}, nil
 }
 
-var apiPaths = map[string]string{GitHub: "/api/v3", Gitea: "/api/v1", GitLab: "/api/v4"}
+var (
+	apiPaths    = map[string]string{GitHub: "/api/v3", Gitea: "/api/v1", GitLab: "/api/v4"}
+	mostPerPage = map[string]int{GitHub: 100, Gitea: 50, GitLab: 100}
+)
 
 func apiURL(kind, address string) (*url.URL, error) {
 	path, known := apiPaths[kind]

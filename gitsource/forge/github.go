@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ type githubClient struct {
 	gitea       bool
 	owner, name string
 	bots        []string
+	pageSize    int
 	us          accountMemo
 }
 
@@ -38,6 +40,7 @@ func newGitHub(cfg Config) (*githubClient, error) {
 	api := github.NewClient(conn.client)
 	api.BaseURL, api.UserAgent = conn.api, userAgent
 	c := &githubClient{api: api, gitea: cfg.Type == Gitea, owner: name[1], name: name[2], bots: cfg.Bots, us: accountMemo{signer: conn.signer}}
+	c.pageSize = cmp.Or(cfg.PageSize, mostPerPage[cfg.Type])
 	c.creator = newCreator(c, cfg)
 	return c, nil
 }
@@ -51,8 +54,6 @@ var (
 	readIssues  = permission{`"Pull requests: read" and "Issues: read"`, "read:issue"}
 	writeIssues = permission{`"Pull requests: write"`, "write:issue"}
 )
-
-const githubPageSize = 100
 
 // get decodes a path below the repository.
 func (c *githubClient) get(ctx context.Context, path string, into any) (*github.Response, error) {
@@ -76,9 +77,9 @@ func (c *githubClient) post(ctx context.Context, path string, body any) error {
 // told whether the forge announced another.
 func eachPage[T any](ctx context.Context, c *githubClient, path string, query url.Values, visit func(items []T, more bool) bool) error {
 	if c.gitea {
-		query.Set("limit", "50")
+		query.Set("limit", strconv.Itoa(c.pageSize))
 	} else {
-		query.Set("per_page", strconv.Itoa(githubPageSize))
+		query.Set("per_page", strconv.Itoa(c.pageSize))
 	}
 	for page := 1; page <= maxPages; page++ {
 		query.Set("page", strconv.Itoa(page))
@@ -88,7 +89,7 @@ func eachPage[T any](ctx context.Context, c *githubClient, path string, query ur
 			return err
 		}
 		// A full page that came from our cache may have gained a successor.
-		if !visit(items, response.NextPage != 0 || !c.gitea && len(items) == githubPageSize) {
+		if !visit(items, response.NextPage != 0 || !c.gitea && len(items) == c.pageSize) {
 			return nil
 		}
 	}

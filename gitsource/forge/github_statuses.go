@@ -21,10 +21,9 @@ type combinedStatus struct {
 }
 
 func (c *githubClient) GetStatus(ctx context.Context, commit, name string) (Status, error) {
-	const size = 50 // Gitea's most
 	for page := 1; page <= maxPages; page++ {
 		var combined combinedStatus
-		path := fmt.Sprintf("commits/%s/status?per_page=%d&limit=%[2]d&page=%d", url.PathEscape(commit), size, page)
+		path := fmt.Sprintf("commits/%s/status?per_page=%d&limit=%[2]d&page=%d", url.PathEscape(commit), c.pageSize, page)
 		response, err := c.get(ctx, path, &combined)
 		if err != nil {
 			return Status{}, c.explain(err, "reading the statuses of "+commit, readStatuses)
@@ -34,7 +33,7 @@ func (c *githubClient) GetStatus(ctx context.Context, commit, name string) (Stat
 				return Status{Name: name, State: githubStatusState(cmp.Or(found.State, found.Status)), Description: found.Description}, nil
 			}
 		}
-		if response.NextPage == 0 && len(combined.Statuses) < size {
+		if response.NextPage == 0 && len(combined.Statuses) < c.pageSize {
 			break
 		}
 	}

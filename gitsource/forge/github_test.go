@@ -20,7 +20,9 @@ func TestConformance(t *testing.T) {
 
 func TestPaging(t *testing.T) {
 	t.Parallel()
-	forgetest.ConformPaging(t, forgetest.NewGitHub(t).Site(), 101)
+	site := forgetest.NewGitHub(t).Site()
+	site.PageSize = 3
+	forgetest.ConformPaging(t, site, 7)
 }
 
 func must(t *testing.T, err error) {
@@ -49,19 +51,28 @@ func withPull(t *testing.T, token string) (*forgetest.GitHub, forge.Forge) {
 	t.Helper()
 	t.Parallel()
 	fake := forgetest.NewGitHub(t)
-	site := fake.Site()
+	openFirst(t, fake.Site())
+	fake.Requests()
+	return fake, connect(t, fake.Site().Config(token))
+}
+
+func pushFirst(t *testing.T, site forgetest.Site) {
+	t.Helper()
 	mirror := site.Mirror(t, site.BotToken)
 	refs, err := mirror.Fetch(t.Context())
 	must(t, err)
 	commit, err := mirror.Write(gitsource.Draft{Parent: refs.Head(), Message: "Edit\n", Files: map[string][]byte{"a": {'a'}}})
 	must(t, err)
 	must(t, mirror.Push(t.Context(), "topicsync/a", "", commit))
-	site.Call(t, http.MethodPost, "pulls", map[string]string{"head": "topicsync/a", "base": "main", "title": "Title"}, nil)
-	fake.Requests()
-	return fake, connect(t, site.Config(token))
 }
 
-func wantStatuses(t *testing.T, fake *forgetest.GitHub, want ...int) {
+func openFirst(t *testing.T, site forgetest.Site) {
+	t.Helper()
+	pushFirst(t, site)
+	site.Open(t, "topicsync/a")
+}
+
+func wantStatuses(t *testing.T, fake interface{ Requests() []forgetest.Request }, want ...int) {
 	t.Helper()
 	var got []int
 	for _, request := range fake.Requests() {
@@ -72,8 +83,8 @@ func wantStatuses(t *testing.T, fake *forgetest.GitHub, want ...int) {
 	}
 }
 
-func TestIdleListsAreConditional(t *testing.T) {
-	fake, f := withPull(t, forgetest.BotToken)
+func listTwice(t *testing.T, f forge.Forge) {
+	t.Helper()
 	for range 2 {
 		if open, err := f.ListOpen(t.Context()); err != nil || len(open) != 1 {
 			t.Fatal(open, err)
@@ -81,6 +92,11 @@ func TestIdleListsAreConditional(t *testing.T) {
 		_, err := f.ListLabelled(t.Context(), "restore")
 		must(t, err)
 	}
+}
+
+func TestIdleListsAreConditional(t *testing.T) {
+	fake, f := withPull(t, forgetest.BotToken)
+	listTwice(t, f)
 	wantStatuses(t, fake, 200, 200, 304, 304)
 }
 
@@ -100,7 +116,9 @@ func TestUnchangedCommentWritesNothing(t *testing.T) {
 			must(t, f.Comment(t.Context(), 1, "guard", "two\r\n"))
 			fake.Requests()
 			must(t, connect(t, fake.Site().Config(token)).Comment(t.Context(), 1, "guard", "two"))
-			if requests := fake.Requests(); slices.ContainsFunc(requests, func(r forgetest.Request) bool { return r.Method != http.MethodGet }) {
+			if requests := fake.Requests(); slices.ContainsFunc(requests, func(r forgetest.Request) bool {
+				return r.Method != http.MethodGet && r.Path != "/api/graphql"
+			}) {
 				t.Errorf("a write among %v", requests)
 			}
 			if got := fake.Site().Comments(t, 1); len(got) != 1 {

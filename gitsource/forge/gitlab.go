@@ -1,6 +1,7 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,13 +19,12 @@ import (
 // A gitlabClient speaks GitLab's REST API. A merge request's number is its IID.
 type gitlabClient struct {
 	creator
-	api     *gitlab.Client
-	project string
-	bots    []string
-	us      accountMemo
+	api      *gitlab.Client
+	project  string
+	bots     []string
+	pageSize int
+	us       accountMemo
 }
-
-const gitlabPageSize = 100
 
 var projectPath = regexp.MustCompile(`^[\w.-]*\w[\w.-]*(/[\w.-]*\w[\w.-]*)+$`)
 
@@ -45,6 +45,7 @@ func newGitLab(cfg Config) (*gitlabClient, error) {
 		return nil, err
 	}
 	c := &gitlabClient{api: api, project: cfg.Repository, bots: cfg.Bots, us: accountMemo{signer: conn.signer}}
+	c.pageSize = cmp.Or(cfg.PageSize, mostPerPage[GitLab])
 	c.creator = newCreator(c, cfg)
 	return c, nil
 }
@@ -52,9 +53,9 @@ func newGitLab(cfg Config) (*gitlabClient, error) {
 type gitlabList[T any] func(page gitlab.ListOptions) ([]T, *gitlab.Response, error)
 
 // walkGitLab visits a list's items in order, until visit returns false.
-func walkGitLab[T any](list gitlabList[T], visit func(T) bool) error {
+func walkGitLab[T any](c *gitlabClient, list gitlabList[T], visit func(T) bool) error {
 	for page := int64(1); page <= maxPages; page++ {
-		items, response, err := list(gitlab.ListOptions{Page: page, PerPage: gitlabPageSize})
+		items, response, err := list(gitlab.ListOptions{Page: page, PerPage: int64(c.pageSize)})
 		if err != nil {
 			return err
 		}
@@ -64,15 +65,15 @@ func walkGitLab[T any](list gitlabList[T], visit func(T) bool) error {
 			}
 		}
 		// A full page that came from our cache may have gained a successor.
-		if response.NextPage == 0 && len(items) < gitlabPageSize {
+		if response.NextPage == 0 && len(items) < c.pageSize {
 			return nil
 		}
 	}
 	return fmt.Errorf("the list has more than %d pages", maxPages)
 }
 
-func listGitLab[T any](list gitlabList[T]) (all []T, err error) {
-	err = walkGitLab(list, func(item T) bool {
+func listGitLab[T any](c *gitlabClient, list gitlabList[T]) (all []T, err error) {
+	err = walkGitLab(c, list, func(item T) bool {
 		all = append(all, item)
 		return true
 	})

@@ -69,7 +69,7 @@ func (c *gitlabClient) closedByDeletion(ctx context.Context, request *gitlab.Mer
 // walkPushes visits those to the source branch, the newest first, back to an hour before the close.
 func (c *gitlabClient) walkPushes(ctx context.Context, request *gitlab.MergeRequest, visit func(*gitlab.ProjectEvent, time.Duration) bool) error {
 	var unreadable error
-	err := walkGitLab(func(page gitlab.ListOptions) ([]*gitlab.ProjectEvent, *gitlab.Response, error) {
+	err := walkGitLab(c, func(page gitlab.ListOptions) ([]*gitlab.ProjectEvent, *gitlab.Response, error) {
 		filter := gitlab.ListProjectVisibleEventsOptions{ListOptions: page, Action: new(gitlab.PushedEventType)}
 		return c.api.Events.ListProjectVisibleEvents(c.project, &filter, gitlab.WithContext(ctx))
 	}, func(push *gitlab.ProjectEvent) bool {

@@ -26,7 +26,7 @@ func (c *gitlabClient) Comment(ctx context.Context, number int, subject, body st
 
 // ourNote returns our latest note with the marker, or nil.
 func (c *gitlabClient) ourNote(ctx context.Context, number int, marker string) (*gitlab.Note, error) {
-	newestFirst, err := listGitLab(func(page gitlab.ListOptions) ([]*gitlab.Note, *gitlab.Response, error) {
+	newestFirst, err := listGitLab(c, func(page gitlab.ListOptions) ([]*gitlab.Note, *gitlab.Response, error) {
 		return c.api.Notes.ListMergeRequestNotes(c.project, int64(number), &gitlab.ListMergeRequestNotesOptions{ListOptions: page}, gitlab.WithContext(ctx))
 	})
 	marked := slices.DeleteFunc(newestFirst, func(note *gitlab.Note) bool { return note.System || !strings.HasPrefix(note.Body, marker) })

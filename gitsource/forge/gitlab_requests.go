@@ -9,7 +9,7 @@ import (
 )
 
 func (c *gitlabClient) listRequests(ctx context.Context, filter gitlab.ListProjectMergeRequestsOptions) ([]*gitlab.BasicMergeRequest, error) {
-	return listGitLab(func(page gitlab.ListOptions) ([]*gitlab.BasicMergeRequest, *gitlab.Response, error) {
+	return listGitLab(c, func(page gitlab.ListOptions) ([]*gitlab.BasicMergeRequest, *gitlab.Response, error) {
 		filter.ListOptions = page
 		return c.api.MergeRequests.ListProjectMergeRequests(c.project, &filter, gitlab.WithContext(ctx))
 	})

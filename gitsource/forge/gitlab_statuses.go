@@ -15,7 +15,7 @@ var gitlabStates = map[StatusState]gitlab.BuildStateValue{Pending: gitlab.Pendin
 
 func (c *gitlabClient) GetStatus(ctx context.Context, commit, name string) (Status, error) {
 	// Each of the commit's pipelines may have one.
-	found, err := listGitLab(func(page gitlab.ListOptions) ([]*gitlab.CommitStatus, *gitlab.Response, error) {
+	found, err := listGitLab(c, func(page gitlab.ListOptions) ([]*gitlab.CommitStatus, *gitlab.Response, error) {
 		return c.api.Commits.GetCommitStatuses(c.project, commit, &gitlab.GetCommitStatusesOptions{ListOptions: page, Name: &name}, gitlab.WithContext(ctx))
 	})
 	if err != nil || len(found) == 0 {

@@ -3,6 +3,7 @@ package forgetest
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 // Conform checks forge.Forge, and the mirror's pushes, on a site of its own.
 func Conform(t *testing.T, site Site) {
+	site.PageSize = 3
 	for _, c := range []struct {
 		name string
 		run  func(fixture)
@@ -28,6 +30,7 @@ func Conform(t *testing.T, site Site) {
 		{"own-close", ownClose},
 		{"comments", comments},
 		{"labels", labels},
+		{"labels-and-reviewers", routing},
 		{"statuses", statuses},
 		{"head-is-fetched-alone", commitsOfPulls},
 		{"failures", failures},
@@ -49,8 +52,8 @@ func ConformPaging(t *testing.T, site Site, count int) {
 	for i := range count {
 		branch := fmt.Sprintf("topicsync/paging-%d", i)
 		must(t, f.mirror.Push(t.Context(), branch, "", head))
-		site.Call(t, http.MethodPost, "pulls", map[string]string{"head": branch, "base": "main", "title": "Title"}, nil)
-		site.Call(t, http.MethodPost, "labels", map[string]string{"name": fmt.Sprintf("label-%03d", i), "color": "ffffff"}, nil)
+		site.Open(t, branch)
+		site.Call(t, http.MethodPost, "labels", map[string]string{"name": fmt.Sprintf("label-%03d", i), "color": "#ffffff"}, nil)
 		want = append(want, branch)
 	}
 	open, err := f.forge.ListOpen(t.Context())
@@ -127,7 +130,7 @@ func closeRejects(f fixture) {
 	f.expectEnded(pull, forge.Rejected)
 	f.equal(forge.PullRequest{}, f.listed(pull.Number))
 
-	pause()
+	f.site.pause()
 	later := pull
 	later.Head = f.push(pull.Branch, "never offered")
 	f.expectEnded(pull, forge.Rejected)
@@ -144,7 +147,7 @@ func deletionDismisses(f fixture) {
 	pull := f.open("")
 	f.deleteBranch(pull)
 	f.expectEnded(pull, forge.Dismissed)
-	head, err := f.site.Mirror(f, f.site.BotToken).Resolve(f.Context(), fmt.Sprintf("refs/pull/%d/head", pull.Number))
+	head, err := f.site.Mirror(f, f.site.BotToken).Resolve(f.Context(), fmt.Sprintf(f.site.pick("refs/pull/%d/head", "refs/merge-requests/%d/head"), pull.Number))
 	must(f, err)
 	f.equal(pull.Head, head)
 }
@@ -163,7 +166,7 @@ func lastCloseCounts(f fixture) {
 	must(f, f.forge.Close(f.Context(), pull.Number))
 	f.site.SetState(f, pull.Number, "open")
 	f.equal(pull, f.listed(pull.Number))
-	for range 101 { // so that the close is not on the timeline's first page
+	for range f.site.PageSize + 1 { // so that the close is not on the timeline's first page
 		f.site.Comment(f, pull.Number, "Still thinking.")
 	}
 	f.site.SetState(f, pull.Number, "closed")
@@ -218,6 +221,20 @@ func labels(f fixture) {
 	f.site.Label(f, closed.Number, name)
 	f.site.Label(f, open.Number, name)
 	expect(closed.Number)
+}
+
+func routing(f fixture) {
+	var log strings.Builder
+	cfg := f.site.Config(f.site.BotToken)
+	cfg.Labels, cfg.Reviewers = []string{"drift", "needs a look"}, []string{"nobody", "@" + f.site.Reviewer}
+	cfg.Log = slog.New(slog.NewTextHandler(&log, nil))
+	f.forge = f.connect(cfg)
+	labels, reviewers := f.site.Routing(f, f.open("").Number)
+	f.equal(cfg.Labels, labels)
+	f.equal([]string{f.site.Reviewer}, reviewers)
+	if !strings.Contains(log.String(), "asking nobody to review") {
+		f.Errorf("the log does not name the unknown reviewer: %s", &log)
+	}
 }
 
 func failures(f fixture) {

@@ -1,9 +1,7 @@
 package forgetest
 
 import (
-	"net/http"
 	"strings"
-	"testing"
 
 	"topicsync/gitsource/forge"
 )
@@ -49,12 +47,4 @@ func commitsOfPulls(f fixture) {
 	if _, err := mirror.Commit(unrelated); err == nil {
 		f.Error("another branch was downloaded too")
 	}
-}
-
-// CombinedStatus returns what a commit's statuses amount to, which is what a branch's protection goes by.
-func (s Site) CombinedStatus(t testing.TB, commit string) forge.StatusState {
-	t.Helper()
-	var combined struct{ State forge.StatusState }
-	s.Call(t, http.MethodGet, "commits/"+commit+"/status", nil, &combined)
-	return combined.State
 }

@@ -3,7 +3,6 @@ package forgetest
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -93,6 +92,3 @@ func (f fixture) equal(want, got any) {
 		f.Errorf("(-want +got)\n%s", diff)
 	}
 }
-
-// pause separates two of a person's actions, for a timeline that counts seconds.
-func pause() { time.Sleep(2 * time.Second) }

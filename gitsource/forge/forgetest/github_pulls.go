@@ -11,8 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-github/v60/github"
-
-	"topicsync/gitsource/internal/gittest"
 )
 
 const (
@@ -41,14 +39,6 @@ func (g *GitHub) close(p *pull, actor *github.User) {
 	g.note(p, "closed", actor)
 }
 
-func (g *GitHub) git(args ...string) string {
-	out, err := gittest.Run(g.Dir, "", args...)
-	if err != nil {
-		g.t.Error(err)
-	}
-	return out
-}
-
 func (g *GitHub) offer(p *pull, commit string) {
 	p.Head.SHA = &commit
 	g.git("update-ref", fmt.Sprintf("refs/pull/%d/head", p.GetNumber()), commit)
@@ -56,11 +46,7 @@ func (g *GitHub) offer(p *pull, commit string) {
 
 // followBranches does to pull requests what a push does.
 func (g *GitHub) followBranches(pusher *github.User) {
-	tips := map[string]string{}
-	for line := range strings.Lines(g.git("for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")) {
-		branch, tip, _ := strings.Cut(strings.TrimSpace(line), " ")
-		tips[branch] = tip
-	}
+	tips := g.tips()
 	for _, p := range g.pulls {
 		switch tip := tips[p.Head.GetRef()]; {
 		case tip == "" && !p.branchGone:
@@ -177,7 +163,7 @@ func (g *GitHub) mergePull(c call, p *pull) answer {
 	if !c.decode(&options) {
 		return malformed
 	}
-	if !p.open() || g.merge(p, options.Method) != nil {
+	if !p.open() || g.merge(p.Head.GetSHA(), p.Base.GetRef(), options.Method, p.GetTitle()) != nil {
 		return refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
 	}
 	p.Merged, p.MergedAt, p.MergedBy = github.Bool(true), now(), c.user
@@ -187,22 +173,23 @@ func (g *GitHub) mergePull(c call, p *pull) answer {
 	return answer{http.StatusOK, github.PullRequestMergeResult{SHA: p.MergeCommitSHA, Merged: p.Merged}}
 }
 
-func (g *GitHub) merge(p *pull, method string) error {
-	head, base := p.Head.GetSHA(), p.Base.GetRef()
-	steps := [][]string{{"clone", "--branch", base, g.Dir, "."}}
-	switch method {
-	case "squash":
-		steps = append(steps, []string{"merge", "--squash", head}, []string{"commit", "--allow-empty", "-m", p.GetTitle()})
-	case "rebase":
-		steps = append(steps, []string{"rebase", "--force-rebase", base, head})
-	default:
-		steps = append(steps, []string{"merge", "--no-ff", "-m", fmt.Sprintf("Merge pull request #%d", p.GetNumber()), head})
+// askReviewers asks all of them or none. The one team is "platform".
+func askReviewers(c call, p *pull) answer {
+	var request github.ReviewersRequest
+	switch {
+	case !c.decode(&request):
+		return malformed
+	case slices.Contains(request.Reviewers, p.User.GetLogin()):
+		return invalid("Review cannot be requested from pull request author.")
+	case slices.ContainsFunc(request.Reviewers, func(login string) bool { return accountNamed(login) == nil }),
+		slices.ContainsFunc(request.TeamReviewers, func(slug string) bool { return slug != "platform" }):
+		return invalid("Reviews may only be requested from collaborators.")
 	}
-	clone := g.t.TempDir()
-	for _, step := range append(steps, []string{"push", "origin", "HEAD:refs/heads/" + base}) {
-		if _, err := gittest.Run(clone, "", step...); err != nil {
-			return err
-		}
+	for _, login := range request.Reviewers {
+		p.RequestedReviewers = append(p.RequestedReviewers, accountNamed(login))
 	}
-	return nil
+	for _, slug := range request.TeamReviewers {
+		p.RequestedTeams = append(p.RequestedTeams, &github.Team{Name: &slug})
+	}
+	return answer{http.StatusCreated, p.PullRequest}
 }

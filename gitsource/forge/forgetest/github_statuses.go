@@ -7,14 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-github/v60/github"
-
-	"topicsync/gitsource/internal/gittest"
 )
-
-func hasCommit(dir, id string) bool {
-	_, err := gittest.Run(dir, "", "cat-file", "-e", id+"^{commit}")
-	return err == nil
-}
 
 func (g *GitHub) createStatus(c call) answer {
 	var status github.RepoStatus
@@ -22,7 +15,7 @@ func (g *GitHub) createStatus(c call) answer {
 	switch {
 	case !c.decode(&status):
 		return malformed
-	case !hasCommit(g.Dir, commit):
+	case !g.hasCommit(commit):
 		return invalid("No commit found for SHA: " + commit)
 	case !slices.Contains([]string{"error", "failure", "pending", "success"}, status.GetState()):
 		return invalid("state is not included in the list")
@@ -38,7 +31,7 @@ func (g *GitHub) createStatus(c call) answer {
 
 func (g *GitHub) combinedStatus(c call) answer {
 	commit := c.PathValue("sha")
-	if !hasCommit(g.Dir, commit) {
+	if !g.hasCommit(commit) {
 		return notFound
 	}
 	latest, state := g.statuses[commit], "success"

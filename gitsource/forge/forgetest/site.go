@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"testing"
 	"time"
 
@@ -19,6 +20,10 @@ type Site struct {
 	Type, URL, Repository   string
 	BotToken                string
 	Reviewer, ReviewerToken string
+	// PageSize makes pages short, so that few items fill several.
+	PageSize int
+
+	skipTime func()
 }
 
 // CloneURL returns the address for Git.
@@ -27,7 +32,7 @@ func (s Site) CloneURL() string { return s.URL + "/" + s.Repository + ".git" }
 // Config returns the configuration for a token, with next to no pause between writes.
 func (s Site) Config(token string) forge.Config {
 	return forge.Config{
-		Type: s.Type, URL: s.URL, Repository: s.Repository, WriteGap: time.Nanosecond,
+		Type: s.Type, URL: s.URL, Repository: s.Repository, WriteGap: time.Nanosecond, PageSize: s.PageSize,
 		Token: func() (string, error) { return token, nil },
 	}
 }
@@ -41,55 +46,6 @@ func (s Site) Mirror(t testing.TB, token string) *gitsource.Mirror {
 	return mirror
 }
 
-// SetState closes a pull request with "closed", and reopens it with "open".
-func (s Site) SetState(t testing.TB, number int, state string) {
-	t.Helper()
-	s.Call(t, http.MethodPatch, fmt.Sprintf("pulls/%d", number), map[string]string{"state": state}, nil)
-}
-
-// Merge merges a pull request by "merge", "squash" or "rebase".
-func (s Site) Merge(t testing.TB, number int, method string) {
-	t.Helper()
-	path := fmt.Sprintf("pulls/%d/merge", number)
-	if s.Type == forge.GitHub {
-		s.Call(t, http.MethodPut, path, map[string]string{"merge_method": method}, nil)
-		return
-	}
-	// Gitea refuses while it is still checking for conflicts.
-	eventually(t, func() error { return s.call(http.MethodPost, path, map[string]string{"Do": method}, nil) })
-}
-
-// Label puts an existing label on a pull request.
-func (s Site) Label(t testing.TB, number int, name string) {
-	t.Helper()
-	s.Call(t, http.MethodPost, fmt.Sprintf("issues/%d/labels", number), map[string][]string{"labels": {name}}, nil)
-}
-
-// Comment adds a comment to a pull request.
-func (s Site) Comment(t testing.TB, number int, body string) {
-	t.Helper()
-	s.Call(t, http.MethodPost, fmt.Sprintf("issues/%d/comments", number), map[string]string{"body": body}, nil)
-}
-
-// Comments returns the bodies of a pull request's first hundred comments.
-func (s Site) Comments(t testing.TB, number int) (bodies []string) {
-	t.Helper()
-	var comments []struct{ Body string }
-	s.Call(t, http.MethodGet, fmt.Sprintf("issues/%d/comments?per_page=100", number), nil, &comments)
-	for _, comment := range comments {
-		bodies = append(bodies, comment.Body)
-	}
-	return bodies
-}
-
-// Text returns a pull request's title and body.
-func (s Site) Text(t testing.TB, number int) (title, body string) {
-	t.Helper()
-	var text struct{ Title, Body string }
-	s.Call(t, http.MethodGet, fmt.Sprintf("pulls/%d", number), nil, &text)
-	return text.Title, text.Body
-}
-
 // Call sends JSON to a path below the repository's API, and decodes the reply unless that is nil.
 func (s Site) Call(t testing.TB, method, path string, body, reply any) {
 	t.Helper()
@@ -97,19 +53,20 @@ func (s Site) Call(t testing.TB, method, path string, body, reply any) {
 }
 
 func (s Site) call(method, path string, body, reply any) error {
-	root := apiRoot
-	if s.Type == forge.Gitea {
-		root = "/api/v1"
-	}
+	root := map[string]string{
+		forge.GitHub: apiRoot + "/repos/" + s.Repository,
+		forge.Gitea:  "/api/v1/repos/" + s.Repository,
+		forge.GitLab: "/api/v4/projects/" + url.PathEscape(s.Repository),
+	}[s.Type]
 	payload, err := json.Marshal(body)
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequest(method, s.URL+root+"/repos/"+s.Repository+"/"+path, bytes.NewReader(payload))
+	request, err := http.NewRequest(method, s.URL+root+"/"+path, bytes.NewReader(payload))
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "token "+s.ReviewerToken)
+	request.Header.Set("Authorization", "Bearer "+s.ReviewerToken)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := (&http.Client{Timeout: time.Minute}).Do(request)
 	if err != nil {
@@ -124,6 +81,15 @@ func (s Site) call(method, path string, body, reply any) error {
 		return err
 	}
 	return json.Unmarshal(text, reply)
+}
+
+// pause separates two of a person's actions.
+func (s Site) pause() {
+	if s.skipTime != nil {
+		s.skipTime()
+		return
+	}
+	time.Sleep(2 * time.Second) // a timeline counts seconds
 }
 
 func must(t testing.TB, err error) {

@@ -1,0 +1,168 @@
+package forge_test
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"topicsync/gitsource/forge"
+	"topicsync/gitsource/forge/forgetest"
+	"topicsync/gitsource/internal/gittest"
+)
+
+func TestGitLabConformance(t *testing.T) {
+	t.Parallel()
+	forgetest.Conform(t, forgetest.NewGitLab(t).Site())
+}
+
+func TestGitLabPaging(t *testing.T) {
+	t.Parallel()
+	site := forgetest.NewGitLab(t).Site()
+	site.PageSize = 3
+	forgetest.ConformPaging(t, site, 7)
+}
+
+// withRequest returns a fake with merge request 1 open, and a client for the token.
+func withRequest(t *testing.T, token string) (*forgetest.GitLab, forge.Forge) {
+	t.Helper()
+	t.Parallel()
+	fake := forgetest.NewGitLab(t)
+	openFirst(t, fake.Site())
+	fake.Requests()
+	return fake, connect(t, fake.Site().Config(token))
+}
+
+func TestGitLabIdleListsAreConditional(t *testing.T) {
+	fake, f := withRequest(t, forgetest.BotToken)
+	listTwice(t, f)
+	wantStatuses(t, fake, 200, 200, 304, 304)
+}
+
+func TestGitLabRunsNoQuickAction(t *testing.T) {
+	fake, f := withRequest(t, forgetest.BotToken)
+	const text = "/close\nsee a/b\r\n/approve\n\r/merge\n/LABEL ~topicsync/restore"
+	must(t, f.Edit(t.Context(), 1, "Title", text))
+	must(t, f.Comment(t.Context(), 1, "plan", text))
+	must(t, f.Comment(t.Context(), 1, "plan", text+"\n/title x"))
+	_, err := f.Create(t.Context(), forge.Draft{Branch: "main", Base: "topicsync/a", Title: "Title", Body: text})
+	must(t, err)
+	if ran := fake.QuickActions(); len(ran) > 0 {
+		t.Errorf("these ran: %q", ran)
+	}
+	if _, body := fake.Site().Text(t, 1); strings.ReplaceAll(body, "\u200b", "") != strings.ReplaceAll(text, "\r", "") {
+		t.Errorf("the text became %q", body)
+	}
+	fake.Requests()
+	must(t, f.Comment(t.Context(), 1, "plan", text+"\n/title x"))
+	wantStatuses(t, fake, 200)
+
+	if fake.Site().Comment(t, 1, text); len(fake.QuickActions()) != 4 {
+		t.Errorf("of the reviewer's, these ran: %q", fake.QuickActions())
+	}
+}
+
+func wantEnd(t *testing.T, f forge.Forge, state forge.State, by string) {
+	t.Helper()
+	if pull, err := f.Get(t.Context(), 1); err != nil || pull.State != state || pull.EndedBy != by {
+		t.Errorf("%+v, %v; want %s by %s", pull, err, state, by)
+	}
+}
+
+func TestGitLabBotsCloseIsNoDecision(t *testing.T) {
+	_, f := withRequest(t, forgetest.AppToken)
+	must(t, f.Close(t.Context(), 1))
+	wantEnd(t, f, forge.Dismissed, "tidy")
+}
+
+func pushAs(t *testing.T, fake *forgetest.GitLab, token string, refspecs ...string) {
+	t.Helper()
+	remote := strings.Replace(fake.Site().CloneURL(), "://", "://user:"+token+"@", 1)
+	_, err := gittest.Run(fake.Dir, "", append([]string{"push", remote}, refspecs...)...)
+	must(t, err)
+}
+
+func TestGitLabDeletions(t *testing.T) {
+	t.Run("restored afterwards", func(t *testing.T) {
+		fake, f := withRequest(t, forgetest.BotToken)
+		pushAs(t, fake, forgetest.ReviewerToken, ":topicsync/a")
+		pushAs(t, fake, forgetest.ReviewerToken, "refs/merge-requests/1/head:refs/heads/topicsync/a")
+		wantEnd(t, f, forge.Dismissed, "reviewer")
+
+		fake.Site().SetState(t, 1, "open")
+		fake.Site().SetState(t, 1, "closed")
+		wantEnd(t, f, forge.Rejected, "reviewer")
+	})
+	t.Run("among many", func(t *testing.T) {
+		fake, f := withRequest(t, forgetest.BotToken)
+		pushAs(t, fake, forgetest.ReviewerToken, "main:refs/heads/b", "main:refs/heads/c", "main:refs/heads/d")
+		pushAs(t, fake, forgetest.ReviewerToken, ":topicsync/a", ":b", ":c", ":d")
+		wantEnd(t, f, forge.Dismissed, "reviewer")
+	})
+	t.Run("tidied up at once by another", func(t *testing.T) {
+		fake, f := withRequest(t, forgetest.BotToken)
+		fake.Site().SetState(t, 1, "closed")
+		pushAs(t, fake, forgetest.BotToken, ":topicsync/a")
+		wantEnd(t, f, forge.Rejected, "reviewer")
+	})
+}
+
+func TestGitLabStatusOnACommitOfNoBranch(t *testing.T) {
+	fake, f := withRequest(t, forgetest.BotToken)
+	pull, err := f.Get(t.Context(), 1)
+	must(t, err)
+	_, err = gittest.Run(fake.Dir, "", "branch", "-D", pull.Branch) // as if it were a fork's
+	must(t, err)
+	must(t, f.(forge.Statuses).SetStatus(t.Context(), pull.Head, forge.Status{Name: "plan", State: forge.Failure}))
+	if got := fake.Site().CombinedStatus(t, pull.Head); got != forge.Failure {
+		t.Error(got)
+	}
+}
+
+func TestGitLabRateLimits(t *testing.T) {
+	fake, f := withRequest(t, forgetest.BotToken)
+	fake.Throttle(2 * time.Second)
+	must(t, f.Edit(t.Context(), 1, "Sent twice", "body"))
+	wantStatuses(t, fake, 429, 200)
+
+	fake.Throttle(time.Minute)
+	for range 2 {
+		if err := f.Close(t.Context(), 1); !errors.Is(err, forge.ErrRateLimited) {
+			t.Error(err)
+		}
+	}
+	wantStatuses(t, fake, 429)
+}
+
+func TestGitLabErrorsNameTheScope(t *testing.T) {
+	_, f := withRequest(t, forgetest.ReadOnlyToken)
+	for _, err := range []error{
+		f.Edit(t.Context(), 1, "a", "b"), f.Close(t.Context(), 1),
+		f.Comment(t.Context(), 1, "a", "b"), f.EnsureLabel(t.Context(), "a", "b"),
+	} {
+		wantError(t, err, "the scope api")
+	}
+}
+
+func TestRacingCreatorsShareOnePullRequest(t *testing.T) {
+	t.Parallel()
+	for _, site := range []forgetest.Site{forgetest.NewGitHub(t).Site(), forgetest.NewGitLab(t).Site()} {
+		pushFirst(t, site)
+		// The reviewer is first, between our look at the list and our own request.
+		cfg, requests := site.Config(site.BotToken), 0
+		cfg.Token = func() (string, error) {
+			if requests++; requests == 2 {
+				site.Open(t, "topicsync/a")
+			}
+			return site.BotToken, nil
+		}
+		cfg.Labels = []string{"drift"}
+		pull, err := connect(t, cfg).Create(t.Context(), forge.Draft{Branch: "topicsync/a", Base: "main", Title: "Ours"})
+		must(t, err)
+		labels, _ := site.Routing(t, 1)
+		if title, _ := site.Text(t, pull.Number); title != "Title" || !slices.Equal(labels, cfg.Labels) {
+			t.Error(site.Type, pull, title, labels)
+		}
+	}
+}
