@@ -97,10 +97,11 @@ func (s Site) Routing(t testing.TB, number int) (labels, reviewers []string) {
 	t.Helper()
 	type named struct{ Login, Username, Name string }
 	var pull struct {
-		Labels    []any
-		Reviewers []named
-		Users     []named `json:"requested_reviewers"`
-		Teams     []named `json:"requested_teams"`
+		Labels     []any
+		Reviewers  []named
+		Users      []named `json:"requested_reviewers"`
+		Teams      []named `json:"requested_teams"`
+		GiteaTeams []named `json:"requested_reviewers_teams"`
 	}
 	s.Call(t, http.MethodGet, s.pullPath(number), nil, &pull)
 	for _, label := range pull.Labels {
@@ -113,7 +114,7 @@ func (s Site) Routing(t testing.TB, number int) (labels, reviewers []string) {
 	for _, user := range append(pull.Users, pull.Reviewers...) {
 		reviewers = append(reviewers, s.pick(user.Login, user.Username))
 	}
-	for _, team := range pull.Teams {
+	for _, team := range append(pull.Teams, pull.GiteaTeams...) {
 		reviewers = append(reviewers, "team "+team.Name)
 	}
 	return labels, reviewers

@@ -39,7 +39,7 @@ type Scenario struct {
 	topics  []*Topic
 	project string // owner/name on Gitea
 	proxy   *proxy
-	github  *forgetest.GitHub
+	fake    *forgetest.Site
 	// launcher is the command, if any, that topicsync is started through.
 	launcher []string
 }
@@ -85,8 +85,8 @@ func New(t testing.TB, options ...Option) *Scenario {
 	switch {
 	case s.local:
 		s.hostLocally()
-	case s.github != nil:
-		s.hostOnGitHub()
+	case s.fake != nil:
+		s.hostOnFake()
 	default:
 		s.hostOnGitea()
 	}
