@@ -13,6 +13,7 @@ type draft struct {
 	resource.Key
 	place
 	values []value
+	grants []grant
 	// partial says that a value is missing because it is not literal.
 	partial bool
 	// failed says that an error has been reported, so the draft is not written.
@@ -107,6 +108,12 @@ func (d *draft) native() (text []byte, origins []place) {
 	}
 	line(d.place, "kind: %q", d.Kind)
 	line(d.place, "name: %q", d.Name)
+	for i, g := range d.grants {
+		if i == 0 {
+			line(g.place, "acls:")
+		}
+		line(g.place, "- %s", g.native())
+	}
 	open := ""
 	for _, v := range slices.SortedStableFunc(slices.Values(d.values), func(a, b value) int { return strings.Compare(a.field, b.field) }) {
 		section, key, nested := strings.Cut(v.field, ".")

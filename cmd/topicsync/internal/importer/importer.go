@@ -55,13 +55,14 @@ var sources = []source{
 // conversion gathers what the sources find.
 type conversion struct {
 	Result
-	drafts []*draft
-	found  []candidate
+	drafts  []*draft
+	found   []candidate
+	rosters map[string]*roster
 }
 
 // Convert reads files and folders, and writes nothing.
 func Convert(paths []string, check Checker) (*Result, error) {
-	c := &conversion{}
+	c := &conversion{rosters: map[string]*roster{}}
 	in := c.sortInputs(c.listFiles(paths))
 	for i, source := range sources {
 		source.read(c, in.claimed[i])
@@ -110,6 +111,6 @@ func (c *conversion) omit(at place, what, reason string) {
 
 // The reasons that several sources give.
 const (
-	noAccessControl = "import does not convert ACLs or quotas. They stay on the cluster as they are"
+	noAccessControl = "import does not convert JulieOps ACLs or quotas. Write them from the cluster with topicsync export"
 	noCounterpart   = "topicsync has nothing like it"
 )

@@ -47,11 +47,7 @@ func readGitopsState(c *conversion, root *node) {
 	for _, topic := range gitopsSection(c, root, "topics") {
 		readGitopsTopic(c, topic, root.get("settings", "topics", "defaults", "replication"))
 	}
-	for _, section := range gitopsAccess {
-		for _, e := range gitopsSection(c, root, section) {
-			c.omit(e.place, section+"."+e.key, noAccessControl)
-		}
-	}
+	readGitopsAccess(c, root)
 	for _, e := range root.pairs() {
 		if e.key != "topics" && e.key != "settings" && !slices.Contains(gitopsAccess, e.key) {
 			c.omit(e.place, e.key, noCounterpart)
@@ -59,7 +55,7 @@ func readGitopsState(c *conversion, root *node) {
 	}
 	for _, e := range dotted("", root.get("settings")) {
 		switch e.key {
-		case "topics.defaults.replication", "files.topics", "files.services", "files.users":
+		case "topics.defaults.replication", "files.topics", "files.services", "files.users", "services.acls.describeTopicEnabled":
 		case "topics.blacklist.prefixed":
 			c.omit(e.place, "settings."+e.key, "topicsync never deletes a topic that is not defined. To hide these from discovery, add them to the cluster's exclude")
 		default:

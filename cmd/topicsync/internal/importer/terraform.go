@@ -17,8 +17,8 @@ type terraformResource struct {
 // terraformTypes holds the resource types of the Mongey/kafka provider.
 var terraformTypes = map[string]func(*conversion, terraformResource){
 	"kafka_topic": readTerraformTopic,
-	"kafka_acl":   omitTerraformAccess,
-	"kafka_quota": omitTerraformAccess,
+	"kafka_acl":   readTerraformACL,
+	"kafka_quota": readTerraformQuota,
 }
 
 // concernsBrokers tells the resources that are worth a line from the rest of a workspace.
@@ -32,10 +32,6 @@ func readTerraformResource(c *conversion, r terraformResource) {
 	} else if concernsBrokers(r.resourceType) {
 		c.omit(r.place, r.address, "import does not convert "+r.resourceType)
 	}
-}
-
-func omitTerraformAccess(c *conversion, r terraformResource) {
-	c.omit(r.place, r.address, noAccessControl)
 }
 
 func readTerraformTopic(c *conversion, r terraformResource) {

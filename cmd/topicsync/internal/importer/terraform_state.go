@@ -13,7 +13,7 @@ func isTerraformJSON(root *node) bool {
 }
 
 // readTerraformJSON reads state files, and what terraform show -json prints of them.
-// They hold secrets, so no message quotes a value of any resource but a topic.
+// They hold secrets, so no message quotes a value of any resource that is not imported.
 func readTerraformJSON(c *conversion, roots []*node) {
 	const pull = "Import what terraform state pull prints"
 	for _, root := range roots {
@@ -43,7 +43,7 @@ func readStateBlock(c *conversion, block *node) {
 	resourceType := block.textAt("type")
 	address := strings.TrimPrefix(block.textAt("module")+"."+resourceType+"."+block.textAt("name"), ".")
 	// An alias follows the provider's address, as in provider["registry.terraform.io/mongey/kafka"].eu.
-	if _, alias, has := strings.Cut(block.textAt("provider"), `"].`); has && resourceType == "kafka_topic" && !strings.HasPrefix(alias, "provider[") {
+	if _, alias, has := strings.Cut(block.textAt("provider"), `"].`); has && terraformTypes[resourceType] != nil && !strings.HasPrefix(alias, "provider[") {
 		c.omit(block.get("provider").place, "provider "+alias+" of "+address, otherProvider)
 	}
 	for _, instance := range block.get("instances").elements() {

@@ -34,6 +34,7 @@ var (
 // namePatterns holds as much of each kind's CheckName as a pattern can say.
 var namePatterns = map[*resource.Kind]string{
 	resource.Topic:           `^([\w.-]{3,249}|[\w-][\w.-]?|\.[\w-])$`,
+	resource.Principal:       `^[^:]+:.`,
 	resource.PulsarTenant:    `^[-=:.\w]+$`,
 	resource.PulsarNamespace: `^[-=:.\w]+/[-=:.\w]+$`,
 	resource.PulsarTopic:     `^((persistent://)?[-=:.\w]+/[-=:.\w]+/)?[^/]+$`,
@@ -140,6 +141,9 @@ func (l layer) values() *node {
 		} else {
 			n.Properties[field.Name] = l.field(field)
 		}
+	}
+	if l.kind == resource.Principal {
+		n.Properties["acls"] = l.define("Principal.acls", acls)
 	}
 	for _, entries := range l.kind.Maps {
 		n.Properties[entries.Name] = &node{Description: entries.Doc, Type: mapOrNothing, Others: l.field(entries)}

@@ -53,6 +53,8 @@ func TestSchemaAndValidateAgreeOnDocuments(t *testing.T) {
 			"{kind: Profile, name: any name, replicationFactor: 3, config: {min.insync.replicas: 2}}",
 			"{kind: Profile, name: brief, config: {messageTTL: 6h}}",
 			"{kind: BrokerConfig, config: {log.retention.ms: 3d}, overrides: {dev: {config: {log.retention.ms: null}}}}",
+			"{kind: Principal, name: 'User:a', acls: [{topic: a, operations: [read, DESCRIBE_CONFIGS]}, {cluster: true, operations: alter, permission: deny, host: 10.0.0.1}]}",
+			"{kind: Principal, name: 'User:a', quotas: {producer_byte_rate: 10Mi}, overrides: {dev: {acls: [{group: a, pattern: prefixed, operations: [read], absent: true}]}}}",
 			"{kind: PulsarTenant, name: acme, adminRoles: [admin, ops]}",
 			"{kind: PulsarNamespace, name: acme/orders, permissions: {billing.eu: [consume]}}",
 			"{kind: PulsarTopic, name: 'persistent://acme/orders/placed', partitions: 0, config: {inactiveTopicPolicies: {deleteWhileInactive: false}}}",
@@ -61,6 +63,8 @@ func TestSchemaAndValidateAgreeOnDocuments(t *testing.T) {
 			"{kind: Rule, name: few, match: kind == 'Topic', require: partitions < 100, message: Too many., severity: warning, clusters: [prod]}",
 		},
 		bad: []string{
+			"{kind: Principal, name: a}", "{kind: Principal, name: 'User:a', acls: [{topic: a}]}", "{kind: Principal, name: 'User:a', acls: [{topic: a, operations: [eat]}]}",
+			"{kind: Principal, name: 'User:a', acls: [{topic: a, group: a, operations: [read]}]}", "{kind: Principal, name: 'User:a', quotas: {speed: 1}}",
 			"{kind: Topic}", "{name: orders, partitions: 1}", "{kind: Topik, name: orders}", "{kind: Topic, name: [a]}",
 			"{kind: Topic, name: a b}", "{kind: Topic, name: ..}", "{kind: Topic, name: ''}", "{kind: Topic, name: " + strings.Repeat("a", 250) + "}",
 			topic("partitons: 1"), topic("retention.ms: 1d"), topic("partitions: 0"), topic("partitions: 2.5"), topic("partitions: '010'"),
@@ -99,6 +103,9 @@ func TestSchemaAndValidateAgreeOnDocuments(t *testing.T) {
 // beyondPatterns matches the errors that take arithmetic on a string.
 var beyondPatterns = regexp.MustCompile(`out of range|not a whole number|too large`)
 
+// ofOneQuota matches the errors that the description of a quota does not tell.
+var ofOneQuota = regexp.MustCompile(`must be above 0|only quota of an Ip: name`)
+
 func TestSchemaAndValidateAgreeOnEveryKind(t *testing.T) {
 	schema, tried := compile(t, Definitions()), map[string]bool{}
 	for _, kind := range resource.Kinds() {
@@ -120,7 +127,7 @@ func TestSchemaAndValidateAgreeOnEveryKind(t *testing.T) {
 				}
 				text := "{" + head + ", " + entry + "}"
 				found := definitionErrors(text)
-				if len(found) == 1 && value == "7d" && beyondPatterns.MatchString(found[0]) {
+				if len(found) == 1 && (value == "7d" && beyondPatterns.MatchString(found[0]) || ofOneQuota.MatchString(found[0])) {
 					continue
 				}
 				if err := conforms(schema, text); (err == nil) != (len(found) == 0) {
@@ -132,7 +139,7 @@ func TestSchemaAndValidateAgreeOnEveryKind(t *testing.T) {
 }
 
 func legalName(t *testing.T, kind *resource.Kind) string {
-	for _, name := range []string{"a", "a/b", "persistent://a/b/c", "User:a"} {
+	for _, name := range []string{"a", "a/b", "User:a//", "persistent://a/b/c"} {
 		if kind.CheckName(name) == nil {
 			return name
 		}

@@ -71,6 +71,9 @@ func (p *page) kind(kind *resource.Kind) {
 	for _, entries := range kind.Maps {
 		p.row("`"+entries.Name+".NAME`", takes(entries), entries.Doc)
 	}
+	if kind == resource.Principal {
+		p.acls()
+	}
 }
 
 func (p *page) fields(fields []*resource.Field) {

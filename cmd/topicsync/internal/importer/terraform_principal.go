@@ -1,0 +1,67 @@
+package importer
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"topicsync/reconcile/resource"
+)
+
+// terraformRoster returns nil, having said why, for a resource whose attributes are not all known.
+func terraformRoster(c *conversion, r terraformResource, required ...string) *roster {
+	scope := r.file
+	if extension := filepath.Ext(r.file); extension == ".tf" || extension == ".tofu" {
+		scope = filepath.Dir(r.file)
+	}
+	all := c.roster(scope)
+	isUnknown := func(e entry) bool {
+		return e.key == "count" || e.key == "for_each" || e.value.is(computed) && e.key != "depends_on" && e.key != "provider"
+	}
+	if slices.ContainsFunc(r.attributes.pairs(), isUnknown) {
+		all.markPartial()
+		c.omit(r.place, r.address, "not all of it is literal. Import the state instead, which has the values")
+		return nil
+	}
+	for _, key := range required {
+		if r.attributes.textAt(key) == "" {
+			c.fail(r.place, "%s has no %s. Add one", r.address, key)
+			return nil
+		}
+	}
+	if provider := r.attributes.get("provider"); provider != nil {
+		c.omit(provider.place, "provider of "+r.address, otherProvider)
+	}
+	return all
+}
+
+func readTerraformACL(c *conversion, r terraformResource) {
+	all := terraformRoster(c, r, "acl_principal", "resource_type", "resource_name", "acl_operation", "acl_permission_type", "acl_host")
+	if all == nil {
+		return
+	}
+	text := r.attributes.textAt
+	d := c.principal(all, text("acl_principal"), r.place)
+	d.grants = append(d.grants, grant{
+		place: r.place, resource: text("resource_type"), name: text("resource_name"), pattern: text("resource_pattern_type_filter"),
+		host: text("acl_host"), permission: text("acl_permission_type"), operation: text("acl_operation"),
+	})
+}
+
+var entityTypes = map[string]string{"user": resource.UserType, "client-id": resource.ClientIDType, "ip": resource.IPType}
+
+func readTerraformQuota(c *conversion, r terraformResource) {
+	all := terraformRoster(c, r, "entity_type")
+	if all == nil {
+		return
+	}
+	prefix, known := entityTypes[r.attributes.textAt("entity_type")]
+	if !known {
+		c.fail(r.place, "%s has an entity_type that Kafka does not. Use user, client-id or ip", r.address)
+		return
+	}
+	d := c.principal(all, prefix+cmp.Or(r.attributes.textAt("entity_name"), resource.DefaultEntity), r.place)
+	for _, quota := range r.attributes.get("config").pairs() {
+		c.set(d, resource.QuotaPrefix+quota.key, quota)
+	}
+}
