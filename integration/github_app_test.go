@@ -25,5 +25,5 @@ func TestAppSignsInToGitAndTheAPIOnGitHubFake(t *testing.T) {
 	}
 
 	s.Configure("forge.app.installationId", forgetest.InstallationID+1)
-	expectError(t, s.SyncFailing().ExpectNoWrites(), "install the App")
+	expectError(t, s.SyncFailing().ExpectNoBrokerWrites(), "install the App")
 }

@@ -2,10 +2,12 @@ package integration
 
 import (
 	"errors"
+	"maps"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -52,7 +54,11 @@ func TestOnlyATrustedHeadIsApplied(t *testing.T) {
 	s.Repo.Commit(orders.Definition(weekly))
 	s.Sync().Expect(orders, "in-sync", "create")
 	s.Repo.Git("fetch", "origin")
-	s.Repo.Git("verify-commit", "origin/topicsync/state")
+	ours := slices.Collect(maps.Values(s.Repo.Branches("topicsync/")))
+	if len(ours) == 0 {
+		t.Fatal("no record was pushed")
+	}
+	s.Repo.Git(append([]string{"verify-commit"}, ours...)...)
 
 	s.Repo.Git("config", "user.signingKey", newcomersKey)
 	s.Repo.Commit(orders.Definition(retaining("30d")))
