@@ -40,10 +40,12 @@ func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
 		return nil
 	}
 	// Nothing is written to a broker before it is written to Git.
-	if err := p.lease.announce(ctx, fmt.Sprintf("Announce writes to %d of the cluster's resources", len(writes))); errors.Is(err, errContended) {
+	err = p.lease.announce(ctx, fmt.Sprintf("Announce writes to %d of the cluster's resources", len(writes)))
+	if errors.Is(err, errContended) {
 		return err
-	} else if err != nil {
-		p.write = false // the pass goes on reading, and ends with this error
+	}
+	// If Git refuses, the pass goes on reading, and ends with that error.
+	if p.write = err == nil; !p.write {
 		return nil
 	}
 	if writes, err = p.stillAsRead(ctx, writes, readAt); err != nil {

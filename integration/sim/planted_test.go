@@ -21,7 +21,7 @@ var planted = []struct {
 }{
 	{1, "deletes without onRemove", "removal.go", "def != nil && def.DeleteOnRemove &&", "def != nil &&"},
 	{2, "adopts what differs", "plan/ownership.go", "return p.Defaults.Adopt", "return true"},
-	{3, "writes before the intent is pushed", "settle.go", "if err := p.lease.announce(", "if err := func(context.Context, string) error { return nil }("},
+	{3, "writes before the intent is pushed", "settle.go", "err = p.lease.announce(", "err = func(context.Context, string) error { return nil }("},
 	{4, "forgets the intent after a crash", "plan/fields.go", "p.recoverWrite(field)", "delete(e.Intent, name)"},
 	{5, "takes unreadable for absent", "plan/plan.go", `case p.Live.Unreadable != "":`, "case false:"},
 	{6, "adoption skips the data guard", "plan/entry.go", "c == ByAdoption || c == ByConflict", "c == ByConflict"},

@@ -139,6 +139,8 @@ func (p *planner) land(name string, sent resource.Value, after resource.Live) {
 		p.entry = nil
 	case name == resource.Exists:
 		p.forgetDrift(name)
+	case p.Definition == nil && after.Found && field.Slow: // its definition may yet come back
+		p.agree(name, sent, sent)
 	case p.Definition == nil || !after.Found:
 	case !p.tracks(name) || !sent.IsSet && field.Transient:
 		p.agree(name, resource.Value{}, resource.Value{})
@@ -183,5 +185,5 @@ func (p *planner) finishSlowWrite() {
 	w := p.entry.Intent[name]
 	w.To = []resource.Value{{}}
 	p.intend(name, w)
-	p.report(InSync, name, "Clearing up after a change of %s.", resource.ShortName(name))
+	p.report(Pending, name, "Clearing up after a change of %s. The next pass does the rest.", resource.ShortName(name))
 }

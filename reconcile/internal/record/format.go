@@ -126,8 +126,8 @@ func decodeHeader(data []byte) (header Header, readable bool, err error) {
 	if json.Unmarshal(data, &version) == nil && version.Version > Version {
 		return header, false, fmt.Errorf("it is in format %d, and this topicsync knows formats up to %d. Upgrade topicsync; the record is left as it is", version.Version, Version)
 	}
-	if json.Unmarshal(data, &header) != nil || header.Version < 1 {
-		return Header{Version: Version}, false, nil
+	if readable = json.Unmarshal(data, &header) == nil && header.Version >= 1; !readable {
+		header = Header{Version: Version}
 	}
-	return header, true, nil
+	return header, readable, nil
 }

@@ -19,7 +19,7 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// RestoreLabel, on a closed proposal, confirms a restore that can discard data.
+// RestoreLabel confirms, on a closed proposal, a restore that can discard data.
 const RestoreLabel = "topicsync/restore"
 
 // Desk looks after one cluster's reviews for one pass. Observe comes first; then
