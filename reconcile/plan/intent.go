@@ -145,12 +145,18 @@ func (p *planner) land(name string, sent resource.Value, after resource.Live) {
 	case !p.tracks(name) || !sent.IsSet && field.Transient:
 		p.agree(name, resource.Value{}, resource.Value{})
 	case w.Undeclared:
-		p.agree(name, resource.Value{}, after.Fields.Get(name))
-	case field.Intrinsic: // no broker clamps a change to these, so any other value is someone's
-		p.agree(name, sent, sent)
+		p.agree(name, resource.Value{}, echo(field, sent, after))
 	default:
-		p.agree(name, sent, after.Fields.Get(name))
+		p.agree(name, sent, echo(field, sent, after))
 	}
+}
+
+// echo is what the broker made of a write. Where none would alter it, any other value is a hand's, and so drift.
+func echo(field *resource.Field, sent resource.Value, after resource.Live) resource.Value {
+	if field.Intrinsic || field.Entry {
+		return sent
+	}
+	return after.Fields.Get(field.Name)
 }
 
 // slowWrite names the announced write that takes several passes, if there is one.
