@@ -219,3 +219,18 @@ func TestPrincipalsWithTenThousandACLsCostAnIdlePassNoMoreRequests(t *testing.T)
 		}
 	}
 }
+
+func TestPrincipalsNeverHaltAClusterOrGoUnappliedInSilence(t *testing.T) {
+	s := scenario.New(t, scenario.WithoutForge, scenario.OnSecured)
+	s.ConfigureCluster("maxDeletes", 0)
+	billing := s.User("billing")
+	s.Deploy(billing.Definition("acls: [{topic: orders, operations: [read]}]\n"))
+	billing.Revoke("allow read topic orders")
+	s.Sync().ExpectPrincipal(billing.Name, "drifted", "none", "").ExpectNoBrokerWrites()
+
+	s.ConfigureCluster("exclude", []string{"User:*"})
+	r := s.Sync().ExpectNoBrokerWrites()
+	if len(r.Problems) != 1 || !strings.Contains(r.Problems[0].Message, "include or exclude leaves it out") {
+		t.Errorf("an excluded principal gave %+v, want one warning", r.Problems)
+	}
+}
