@@ -109,6 +109,17 @@ func (w *world) noteCommit(before, after string, byProposal bool) {
 	w.byProposal[after] = marks
 }
 
+// claimDiscovered notes the topics that a merged branch defines, even if a duplicate makes them invalid for now.
+func (w *world) claimDiscovered(base, tip string) {
+	for _, b := range w.brokers {
+		for key, def := range w.definitions(tip, b).Definitions {
+			if w.definitions(base, b).Definitions[key] == nil && !def.Unmanaged {
+				w.claimed[place{cluster: b.name, topic: key.Name}] = true
+			}
+		}
+	}
+}
+
 func (w *world) touchedByHand(b *broker, name, field string, v resource.Value) {
 	w.everByHand[fact{place{b.name, name, field}, v}] = true
 }

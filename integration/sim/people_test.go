@@ -309,6 +309,7 @@ func (w *world) merge(branch string, pr *pull) {
 	parents := []string{tip}[:w.rng.IntN(2)]
 	id := w.repo.write(gitsource.Draft{Parent: head, Files: files}, false, parents...)
 	w.count("merge")
+	w.claimDiscovered(base, tip)
 	w.note("review: merge %s %s as %s", branch, tip, id)
 	// A closed pull request that a person has pushed to and reopened is their own.
 	theirs := pr.reopened && !w.repo.commits[tip].Ours

@@ -23,15 +23,17 @@ var (
 
 func TestPromisesHoldUnderFaults(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(1000))
-	var next, ran atomic.Uint64
+	const failuresShown = 5
+	var next, ran, failures atomic.Uint64
 	var mu sync.Mutex
 	var workers sync.WaitGroup
 	seen := map[string]int{}
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for n := next.Add(1) - 1; n < *schedules && !t.Failed(); n = next.Add(1) - 1 {
+			for n := next.Add(1) - 1; n < *schedules && failures.Load() < failuresShown; n = next.Add(1) - 1 {
 				w := simulate(*firstSeed + n)
 				if w.breach != "" {
+					failures.Add(1)
 					t.Errorf("%s\n%s\nRepeat it with: go test ./integration/sim -run Promises -seed %d -schedules 1", strings.Join(w.trace, "\n"), w.breach, *firstSeed+n)
 				}
 				mu.Lock()
