@@ -141,17 +141,9 @@ func (f *feedback) recall(ctx context.Context, last *saidStatus, commit, subject
 	}
 }
 
-// statusLength is GitHub's limit, the lowest of the forges'.
-const statusLength = 140
-
 // say sets a status unless it stands already.
 func (f *feedback) say(ctx context.Context, last *saidStatus, state forge.StatusState, text string) {
-	if runes := []rune(inert.Line(f.Hide(text))); len(runes) > statusLength {
-		text = string(runes[:statusLength-1]) + "…"
-	} else {
-		text = string(runes)
-	}
-	status := forge.Status{Name: last.Status.Name, State: state, Description: text}
+	status := forge.Status{Name: last.Status.Name, State: state, Description: inert.Line(f.Hide(text))}.Fit()
 	if f.err != nil || status == last.Status {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"topicsync/cmd/topicsync/internal/config"
 	"topicsync/cmd/topicsync/internal/controller"
 	"topicsync/cmd/topicsync/internal/server"
+	"topicsync/cmd/topicsync/internal/webhook"
 	"topicsync/reconcile"
 )
 
@@ -16,7 +17,7 @@ func (a *app) runCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "run",
 		Short: "Run the controller: a pass at start, then on the schedule",
-		Long:  "Run the controller: a pass at start, then on the schedule.\nSIGTERM or Ctrl-C lets the pass record what it did, and exits 0.",
+		Long:  "Run the controller: a pass at start, then on the schedule and on webhooks.\nSIGTERM or Ctrl-C lets the pass record what it did, and exits 0.",
 		Args:  atMost(0),
 		RunE:  func(cmd *cobra.Command, _ []string) error { return a.run(cmd.Context()) },
 	}
@@ -31,7 +32,8 @@ func (a *app) run(ctx context.Context) error {
 	for _, warning := range a.warnings {
 		a.log.Warn(warning.String())
 	}
-	var status server.Server
+	hooks := webhook.New(cfg.WebhookSecret(), cfg.Repo.BranchPrefix, a.log)
+	status := server.Server{Webhook: hooks}
 	stop, err := a.serve(&status, cfg)
 	if err != nil {
 		return err
@@ -50,7 +52,7 @@ func (a *app) run(ctx context.Context) error {
 		}
 		return report
 	}
-	reconcile.Loop{Schedule: cfg.Passes, Pass: pass, Log: a.log}.Run(ctx)
+	reconcile.Loop{Schedule: cfg.Passes, Pass: pass, Trigger: hooks.Trigger(), Log: a.log}.Run(ctx)
 	a.log.Info("stopped")
 	return nil
 }

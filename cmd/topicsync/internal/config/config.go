@@ -20,6 +20,7 @@ type Config struct {
 	Schedule string              `yaml:"schedule" default:"@every 1m" doc:"When run makes a pass: @every DURATION, or five cron fields."`
 	CacheDir string              `yaml:"cacheDir" is:"folder" doc:"Folder for the disposable clone. Default: under the user's cache folder."`
 	Listen   string              `yaml:"listen" default:"127.0.0.1:8642" doc:"Address on which run serves /healthz and /api/v1/status, or off."`
+	Webhook  Webhook             `yaml:"webhook" doc:"Lets the forge ask run for a pass at once."`
 	Drift    Drift               `yaml:"drift" doc:"The pull requests that topicsync opens."`
 	Clusters map[string]*Cluster `yaml:"clusters" doc:"The clusters, by name."`
 
@@ -71,6 +72,10 @@ type Forge struct {
 	App        App      `yaml:"app" doc:"A GitHub App to sign in as, in place of a token."`
 	Bots       []string `yaml:"bots" doc:"Accounts whose closes are no decision."`
 	CAFile     string   `yaml:"caFile" is:"file" doc:"PEM certificates to trust. Default: repo.caFile."`
+
+	Plans     bool `yaml:"plans" default:"true" doc:"Whether open pull requests get their plan as a comment, and a status."`
+	PlanForks bool `yaml:"planForks" default:"false" doc:"Whether those from forks do too. A plan shows live values to whoever can read it."`
+	Statuses  bool `yaml:"statuses" default:"true" doc:"Whether the tracked branch's commits get a status for each cluster."`
 }
 
 // NoForge is the Forge.Type under which bare branches are the review.

@@ -47,6 +47,7 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 	c.reconciler = reconcile.New(reconcile.Config{
 		Git: mirror, Verify: verifier(cfg, mirror), Forge: reviews, Clusters: c.clusters, Holder: holder, Log: log,
 		BranchPrefix: cfg.Repo.BranchPrefix, MaxOpen: cfg.Drift.MaxOpen, ProposeAfter: cfg.Drift.ProposeAfter,
+		Feedback: c.feedback(cfg.Forge, reviews),
 	})
 	return c, nil
 }

@@ -14,8 +14,11 @@ import (
 	"topicsync/reconcile"
 )
 
-// Server shows the latest pass. The zero value is ready.
+// Server shows the latest pass.
 type Server struct {
+	// Webhook takes the forge's deliveries.
+	Webhook http.Handler
+
 	latest atomic.Pointer[reconcile.Report]
 }
 
@@ -45,6 +48,7 @@ func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /api/v1/status", s.serveStatus)
+	mux.Handle("POST /webhook", s.Webhook)
 	return mux
 }
 

@@ -1,0 +1,34 @@
+package controller
+
+import (
+	"os"
+
+	"topicsync/cmd/topicsync/internal/config"
+	"topicsync/cmd/topicsync/internal/render"
+	"topicsync/gitsource/forge"
+	"topicsync/reconcile"
+)
+
+// feedback returns nil if there is no forge, or it is to get only reviews.
+func (c *Controller) feedback(settings config.Forge, reviews forge.Forge) *reconcile.Feedback {
+	statuses, ok := reviews.(forge.Statuses)
+	if !ok || !settings.Plans && !settings.Statuses {
+		return nil
+	}
+	return &reconcile.Feedback{
+		Statuses: statuses, Commits: settings.Statuses, Plans: settings.Plans, Forks: settings.PlanForks,
+		Render: render.Comment, Hide: c.secrets.Hide, Notebook: notebook{c.cache},
+	}
+}
+
+// notebook is used only by writing passes, which hold the cache's lock.
+type notebook struct{ cache cacheDir }
+
+const notebookFile = "feedback.json"
+
+func (n notebook) Load() []byte {
+	data, _ := os.ReadFile(n.cache.path(notebookFile))
+	return data
+}
+
+func (n notebook) Save(data []byte) error { return n.cache.replace(notebookFile, data) }

@@ -1,0 +1,135 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"topicsync/reconcile"
+	"topicsync/reconcile/plan"
+	"topicsync/reconcile/resource"
+)
+
+// Each part of a comment has its own room, in bytes, so that none crowds out
+// another. Together they stay under GitHub's 65,536, the lowest of the forges' limits.
+const (
+	roomForList   = 10_000
+	roomForTables = 25_000
+	longestText   = 400 // characters
+	mostDetails   = 12
+)
+
+// Comment words what merging a pull request would do, with what is hardest to undo first.
+// It names no commit and no time, so that the same plan gives the same text.
+func Comment(report reconcile.Report) string {
+	var losses, failures, warnings []string
+	for _, problem := range report.Problems {
+		if line := "- " + code(clip(problem.String())); problem.Severity == resource.Error {
+			failures = append(failures, line)
+		} else {
+			warnings = append(warnings, line)
+		}
+	}
+	sections := layOut(Plan, Result{Report: report}).sections
+	for _, wanted := range []bool{true, false} {
+		for _, s := range sections {
+			for _, r := range s.rows {
+				if deletes := r.mark == markDestroy; deletes == wanted {
+					losses = append(losses, lossesOf(s.cluster, r)...)
+				}
+				if wanted && r.mark == markStuck && r.message != "" {
+					failures = append(failures, fmt.Sprintf("- %s: %s", subject(s.cluster, r), code(clip(r.message))))
+				}
+			}
+		}
+	}
+
+	var out strings.Builder
+	out.WriteString("### " + headline(report) + "\n")
+	writeList(&out, "⚠️ **Can discard data**", losses)
+	writeList(&out, "❌ **To fix before merging**", failures)
+	writeTables(&out, sections)
+	writeList(&out, "**Warnings**", warnings)
+	return out.String()
+}
+
+func headline(report reconcile.Report) string {
+	s := report.Summary
+	idle := !slices.ContainsFunc(report.Resources, func(res reconcile.Resource) bool { return res.Action != plan.None })
+	switch {
+	case !report.OK() && report.Interrupted:
+		return "Plan: incomplete, and will be tried again"
+	case !report.OK():
+		return "Plan: not ready to merge"
+	case idle && s.Change == 0:
+		return "Plan: merging changes nothing on any cluster"
+	}
+	return fmt.Sprintf("Plan: %d to add, %d to change, %d to destroy", s.Add, s.Change, s.Destroy)
+}
+
+func subject(cluster string, r row) string { return code(clip(r.name)) + " on " + code(cluster) }
+
+func lossesOf(cluster string, r row) (lines []string) {
+	if r.mark == markDestroy {
+		return []string{"- " + subject(cluster, r) + " is **deleted**, with all that it holds"}
+	}
+	for _, d := range r.details {
+		if d.caution != "" {
+			lines = append(lines, "- "+subject(cluster, r)+": "+code(clip(d.text)))
+		}
+	}
+	return lines
+}
+
+func writeList(out *strings.Builder, heading string, lines []string) {
+	if len(lines) > 0 {
+		out.WriteString("\n" + heading + "\n\n")
+		writeWithin(out, lines, roomForList)
+	}
+}
+
+func writeTables(out *strings.Builder, sections []section) {
+	const roomForHeading = 200
+	for _, s := range sections {
+		var lines []string
+		for _, r := range s.rows {
+			lines = append(lines, fmt.Sprintf("| %s | %s | %s |", cell(clip(r.name)), r.word, markdownDetails(shorten(r))))
+		}
+		fmt.Fprintf(out, "\n| On %s | Action | Details |\n|---|---|---|\n", cell(s.cluster))
+		writeWithin(out, lines, roomForTables/len(sections)-roomForHeading)
+	}
+}
+
+// shorten leaves out what stands above the tables, and what would fill them.
+func shorten(r row) row {
+	if r.message = clip(r.message); r.mark == markStuck {
+		r.message = ""
+	}
+	more := len(r.details) - mostDetails
+	r.details = slices.Clone(r.details[:min(len(r.details), mostDetails)])
+	for i, d := range r.details {
+		r.details[i] = detail{text: clip(d.text)}
+	}
+	if more > 0 {
+		r.details = append(r.details, detail{text: fmt.Sprintf("and %d more", more)})
+	}
+	return r
+}
+
+// writeWithin writes whole lines only, since half a code span would let its text come alive.
+func writeWithin(out *strings.Builder, lines []string, room int) {
+	for i, line := range lines {
+		if room -= len(line) + 1; room < 0 {
+			fmt.Fprintf(out, "\n… and %d more. `topicsync plan --ref BRANCH` lists them all.\n", len(lines)-i)
+			return
+		}
+		out.WriteString(line + "\n")
+	}
+}
+
+func clip(text string) string {
+	if runes := []rune(text); len(runes) > longestText {
+		return string(runes[:longestText]) + "…"
+	}
+	return text
+}
