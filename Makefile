@@ -2,6 +2,7 @@ export CGO_ENABLED := 0
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PREFIX ?= /usr/local
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64 darwin/amd64 windows/amd64
 BROKERS ?= 1
 FUZZTIME ?= 3s
 KILLS ?= 100
@@ -11,7 +12,7 @@ SCRIPTS = .ci/run $(shell git ls-files '*.sh')
 # $(call need,PROGRAM,ADVICE) stops with the advice if the program is missing.
 need = @command -v $(1) >/dev/null || { echo "$(1) is not on the PATH. $(2)" >&2; exit 1; }
 
-.PHONY: build demo test fuzz soak planted soak-real bench lint docs install servers clean
+.PHONY: build demo test fuzz soak planted soak-real bench lint docs install dist check-deploy servers clean
 
 build:
 	$(call need,go,Install Go: https://go.dev/dl)
@@ -54,9 +55,20 @@ lint:
 docs:
 	go test -count=1 -run='^TestReferenceIsCurrent$$' ./cmd/topicsync/internal/schema -update
 
+# Not every shell expands the ~ in PREFIX=~/.local.
+install: root = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 install: build
-	install -d '$(DESTDIR)$(PREFIX)/bin'
-	install -m 755 bin/topicsync '$(DESTDIR)$(PREFIX)/bin/topicsync'
+	mkdir -p '$(root)/bin' '$(root)/share/bash-completion/completions' '$(root)/share/zsh/site-functions' '$(root)/share/fish/vendor_completions.d'
+	install -m 755 bin/topicsync '$(root)/bin/topicsync'
+	bin/topicsync completion bash >'$(root)/share/bash-completion/completions/topicsync'
+	bin/topicsync completion zsh >'$(root)/share/zsh/site-functions/_topicsync'
+	bin/topicsync completion fish >'$(root)/share/fish/vendor_completions.d/topicsync.fish'
+
+dist: build
+	VERSION='$(VERSION)' deploy/package/dist.sh $(PLATFORMS)
+
+check-deploy:
+	deploy/check.sh
 
 servers:
 	@go build -o bin/servers ./integration/cmd/servers
