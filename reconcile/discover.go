@@ -22,9 +22,11 @@ func (p *pass) undefined() []resource.Key {
 			keys = append(keys, key)
 		}
 	}
-	for key := range p.inventory.Keys {
-		if p.set.Definitions[key] == nil {
-			consider(key, p.record.Get(key))
+	if !p.onlyMembersListed {
+		for key := range p.inventory.Keys {
+			if p.set.Definitions[key] == nil {
+				consider(key, p.record.Get(key))
+			}
 		}
 	}
 	for key, item := range p.record.All() {
@@ -59,7 +61,7 @@ func (p *pass) discover(ctx context.Context, keys []resource.Key, quick map[reso
 		}
 		return same || err != nil && found == nil && isSingleton(key) // most have nothing to offer, on every pass
 	})
-	live, err := p.read(ctx, changed, true)
+	live, err := p.read(ctx, changed)
 	if err != nil {
 		return err
 	}

@@ -47,6 +47,9 @@ func (p *pass) isMass(vanished, owned int) bool { return vanished > p.MaxDeletes
 
 // vanished returns the defined resources that are newly gone or, for a rebind, all that are.
 func (p *pass) vanished(ctx context.Context, rebind bool) (gone []resource.Key, owned int, err error) {
+	if !slices.ContainsFunc(p.members, func(m member) bool { return !m.listed && m.item.Entry != nil }) {
+		return nil, 0, nil
+	}
 	for key, item := range p.record.All() {
 		e := item.Entry
 		if e == nil || e.Standing != plan.Owned || isSingleton(key) || !rebind && isNotional(key) {
@@ -63,7 +66,7 @@ func (p *pass) vanished(ctx context.Context, rebind bool) (gone []resource.Key, 
 	if !rebind && !p.isMass(len(gone), owned) {
 		return nil, owned, nil
 	}
-	live, err := p.read(ctx, gone, true)
+	live, err := p.read(ctx, gone)
 	unreadable := slices.IndexFunc(gone, func(key resource.Key) bool { return live[key].Unreadable != "" }) >= 0
 	gone = slices.DeleteFunc(gone, func(key resource.Key) bool {
 		return live[key].Found || live[key].Unreadable != "" || live[key].Lapsed != "" && !rebind
@@ -85,5 +88,8 @@ func isNotional(key resource.Key) bool {
 func (p *pass) forget(keys []resource.Key) {
 	for _, key := range keys {
 		p.record.Update(key, func(item *record.Item) { item.Entry = nil })
+		if m := p.member(key); m != nil {
+			m.item.Entry = nil
+		}
 	}
 }

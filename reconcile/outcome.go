@@ -37,15 +37,9 @@ func (p *pass) addTo(report *Report) {
 	}
 	report.Interrupted = report.Interrupted || p.unfinished || p.err != nil && !p.halted()
 
-	keys := p.reportedKeys()
-	if p.focus != nil {
-		keys = slices.DeleteFunc(keys, func(key resource.Key) bool { return !p.focus[key] })
-	}
-	report.Resources = slices.Grow(report.Resources, len(keys))
-	for _, key := range keys {
-		report.Resources = append(report.Resources, p.resource(key))
-	}
-	p.noteRenames(report.Resources[len(report.Resources)-len(keys):])
+	first := len(report.Resources)
+	report.Resources = p.appendResources(report.Resources)
+	p.noteRenames(report.Resources[first:])
 	report.Problems = append(report.Problems, p.problems...)
 	report.Clusters = append(report.Clusters, summary)
 }
@@ -69,26 +63,40 @@ func (p *pass) fileError() string {
 
 func (p *pass) halted() bool { return errors.As(p.err, new(halt)) }
 
-// reportedKeys lists what is defined, validly or not, and what is recorded or was until this pass.
-func (p *pass) reportedKeys() []resource.Key {
-	keys := make([]resource.Key, 0, len(p.set.Definitions))
-	for key := range p.set.Definitions {
-		if p.inScope(key) {
-			keys = append(keys, key)
+// appendResources reports, in order, the members and the others that are in focus.
+func (p *pass) appendResources(all []Resource) []Resource {
+	others := p.otherKeys()
+	all = slices.Grow(all, len(p.members)+len(others))
+	add := func(key resource.Key, m *member) {
+		if p.focus == nil || p.focus[key] {
+			all = append(all, p.resource(key, m))
 		}
 	}
+	for i := range p.members {
+		m := &p.members[i]
+		for ; len(others) > 0 && others[0].Compare(m.Key) < 0; others = others[1:] {
+			add(others[0], nil)
+		}
+		add(m.Key, m)
+	}
+	for _, key := range others {
+		add(key, nil)
+	}
+	return all
+}
+
+// otherKeys lists what has an invalid definition, and what has none but is recorded, or was until this pass.
+func (p *pass) otherKeys() (keys []resource.Key) {
 	for key := range p.set.Invalid {
 		if p.inScope(key) {
 			keys = append(keys, key)
 		}
 	}
-	for key, item := range p.record.All() {
-		if item.Entry != nil && p.definition(key) == nil {
-			keys = append(keys, key)
-		}
+	if !p.onlyMembersRecorded {
+		keys = append(keys, p.record.Select(func(key resource.Key, item record.Item) bool { return item.Entry != nil && p.definition(key) == nil })...)
 	}
 	for key, s := range p.outcomes {
-		if s.Definition == nil && s.Step.Action != plan.None || len(s.Step.Events) > 0 {
+		if s.Definition == nil && (s.Step.Action != plan.None || len(s.Step.Events) > 0) {
 			keys = append(keys, key)
 		}
 	}
@@ -98,19 +106,25 @@ func (p *pass) reportedKeys() []resource.Key {
 
 var noDiffs = []plan.Diff{}
 
-func (p *pass) resource(key resource.Key) Resource {
-	item, def := p.record.Get(key), p.definition(key)
+// resource reports one resource. m is nil if it is no member.
+func (p *pass) resource(key resource.Key, m *member) Resource {
 	res := Resource{Cluster: p.Name, Key: key, Action: plan.None, Fields: noDiffs}
-	if def != nil {
-		res.File, res.Line = def.File, def.Line
+	if m != nil {
+		res.File, res.Line = m.File, m.Line
 	}
+	if m != nil && m.quiet != "" && m.item.Proposal == nil && m.item.Reverted == nil {
+		res.Status = m.quiet
+		describeEntry(&res, m.item.Entry)
+		return res
+	}
+	item := p.record.Get(key)
 	s, planned := p.outcomes[key]
 	problem, invalid := p.set.Invalid[key]
 	switch {
 	case planned:
 		p.describeOutcome(&res, s)
-	case p.quiet[key] != "":
-		res.Status = p.quiet[key]
+	case m != nil && m.quiet != "":
+		res.Status = m.quiet
 	case invalid:
 		res.Status, res.File, res.Line, res.Message = plan.Blocked, problem.File, problem.Line, problem.Message
 	case p.halted():

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"runtime/debug"
 	"slices"
 
@@ -46,8 +45,10 @@ type pass struct {
 	// previous is the definitions' commit when the record last changed.
 	previous string
 
-	// quiet holds the resources that needed no second look; outcomes holds the rest.
-	quiet    map[resource.Key]plan.Status
+	members []member
+	// These spare a search of the listing, or of the record, for what is not defined.
+	onlyMembersListed, onlyMembersRecorded bool
+	// outcomes holds the resources that needed a second look.
 	outcomes map[resource.Key]review.Subject
 	found    review.Discovery
 	problems []resource.Problem
@@ -59,10 +60,11 @@ type pass struct {
 }
 
 func (r *Reconciler) newPass(c *cluster, snap *snapshot, opts Options, write bool) *pass {
+	set := snap.catalog.For(c.Name)
 	return &pass{
 		cluster: c, snapshot: snap, cfg: &r.cfg, source: &r.source, opts: opts, write: write,
-		log: r.cfg.Log.With("cluster", c.Name), set: snap.catalog.For(c.Name), rules: r.source.guardrails(snap.catalog).sets[c.Name],
-		quiet: map[resource.Key]plan.Status{}, outcomes: map[resource.Key]review.Subject{},
+		log: r.cfg.Log.With("cluster", c.Name), set: set, rules: r.source.guardrails(snap.catalog).sets[c.Name],
+		members: c.members(set), outcomes: map[resource.Key]review.Subject{},
 	}
 }
 
@@ -111,11 +113,8 @@ func (p *pass) begin() (err error) {
 // reconcile takes what is known to need work first, so that a commit does not
 // wait for a read of the whole cluster. A quick read then picks out what else
 // deserves a careful one; nothing is ever decided on the quick read alone.
-func (p *pass) reconcile(ctx context.Context) (err error) {
-	if p.inventory, err = p.list(ctx); err != nil {
-		return err
-	}
-	if err := p.checkIdentity(ctx); err != nil {
+func (p *pass) reconcile(ctx context.Context) error {
+	if err := p.takeStock(ctx); err != nil {
 		return err
 	}
 	p.warnOfExcludedPrincipals()
@@ -124,11 +123,11 @@ func (p *pass) reconcile(ctx context.Context) (err error) {
 		return err
 	}
 	undefined := p.undefined()
-	live, err := p.read(ctx, slices.Concat(rest, undefined), false)
+	suspects, live, err := p.skim(ctx, rest, undefined)
 	if err != nil {
 		return err
 	}
-	if err := p.settle(ctx, p.suspects(rest, live)); err != nil {
+	if err := p.settle(ctx, suspects); err != nil {
 		return err
 	}
 	return p.discover(ctx, undefined, live)
@@ -140,94 +139,6 @@ func (p *pass) definition(key resource.Key) *resource.Definition {
 		return nil
 	}
 	return p.set.Definitions[key]
-}
-
-// partition splits what is defined or recorded by whether Git or the record shows work to do.
-func (p *pass) partition() (due, rest []resource.Key) {
-	for key, def := range p.set.Definitions {
-		switch e := p.record.Get(key).Entry; {
-		case !p.inScope(key):
-		case e == nil || !e.AtRest() || !maps.Equal(def.Fields, e.Declared):
-			due = append(due, key)
-		default:
-			rest = append(rest, key)
-		}
-	}
-	return append(due, p.findRemovals()...), rest
-}
-
-func (p *pass) read(ctx context.Context, keys []resource.Key, careful bool) (map[resource.Key]resource.Live, error) {
-	if len(keys) == 0 {
-		return nil, nil
-	}
-	wanted := make(map[resource.Key]resource.Fields, len(keys))
-	for _, key := range keys {
-		if wanted[key] = nil; p.definition(key) != nil {
-			wanted[key] = p.definition(key).Fields
-		}
-	}
-	live, err := p.Provider.Read(ctx, provider.Query{Wanted: wanted, Careful: careful, Deleting: p.deleting()})
-	if err != nil {
-		return nil, err
-	}
-	for _, key := range keys {
-		if _, answered := live[key]; !answered {
-			live[key] = resource.Live{Unreadable: "the cluster gave no answer for it"}
-		}
-	}
-	return live, nil
-}
-
-// suspects returns the resources for which the quick read suggests anything at all.
-func (p *pass) suspects(keys []resource.Key, live map[resource.Key]resource.Live) (suspects []resource.Key) {
-	for _, key := range keys {
-		in := p.input(key, live[key])
-		switch step := plan.Decide(in); {
-		case step.Entry != in.Entry || step.Status != plan.InSync && step.Status != plan.Unmanaged:
-			suspects = append(suspects, key)
-		case len(step.Notes)+len(step.Warnings) > 0:
-			p.outcomes[key] = review.Subject{Input: in, Step: step}
-		default:
-			p.quiet[key] = step.Status
-		}
-	}
-	return suspects
-}
-
-func (p *pass) input(key resource.Key, live resource.Live) plan.Input {
-	item := p.record.Get(key)
-	in := plan.Input{
-		Key: key, Definition: p.definition(key), Removal: p.removals[key], Entry: item.Entry, Live: live,
-		Defaults: plan.Defaults{OnDrift: p.OnDrift, Adopt: p.Adopt, IgnoreFields: p.IgnoreFields},
-		Restore:  slices.ContainsFunc(p.opts.Restore, func(given string) bool { return restores(given, key) }), Now: p.desk.Now,
-	}
-	if in.Definition != nil && item.Found != nil {
-		in.Discovered = slices.Contains(item.Found.Offered, review.Fingerprint(in.Definition))
-	}
-	if in.Definition != nil && !live.Found {
-		in.Obstacle = p.collision(key)
-	}
-	return in
-}
-
-// collision says which existing name is in the way of a new one, if any is.
-func (p *pass) collision(key resource.Key) string {
-	fold := func(k resource.Key) resource.Key {
-		return resource.Key{Kind: k.Kind, Name: resource.KindNamed(k.Kind).Fold(k.Name)}
-	}
-	if p.folded == nil {
-		p.folded, p.obstacles = make(map[resource.Key]string, len(p.inventory.Keys)), map[resource.Key]bool{}
-		for existing := range p.inventory.Keys {
-			if folded := fold(existing); existing.Name > p.folded[folded] {
-				p.folded[folded] = existing.Name
-			}
-		}
-	}
-	if other := p.folded[fold(key)]; other != "" && other != key.Name {
-		p.obstacles[resource.Key{Kind: key.Kind, Name: other}] = true
-		return fmt.Sprintf("The cluster has %s, and cannot hold %s beside it. Use that name, or a different one.", other, key.Name)
-	}
-	return ""
 }
 
 // review announces in the record, then sends, what each review should become.
@@ -260,7 +171,8 @@ func (p *pass) subject(key resource.Key) (review.Subject, bool) {
 	if s, planned := p.outcomes[key]; planned {
 		return s, s.Live.Unreadable == "" && (s.Definition != nil || s.Step.Entry == nil)
 	}
-	_, quiet := p.quiet[key]
+	m := p.member(key)
+	quiet := m != nil && m.quiet != ""
 	entry := p.record.Get(key).Entry
 	return review.Subject{Input: plan.Input{Key: key, Definition: p.definition(key)}, Step: plan.Step{Entry: entry}}, quiet || entry == nil && p.brokenPlace(key, nil) == ""
 }

@@ -149,19 +149,19 @@ func differences(before, after *manifest.Set) map[resource.Key]bool {
 }
 
 // preview is a pass over the focus alone, which also asks the broker whether it would take the writes.
-func (p *pass) preview(ctx context.Context) (err error) {
+func (p *pass) preview(ctx context.Context) error {
 	if err := p.begin(); err != nil {
 		return err
 	}
-	if p.inventory, err = p.list(ctx); err != nil {
-		return err
-	}
-	if err := p.checkIdentity(ctx); err != nil {
+	if err := p.takeStock(ctx); err != nil {
 		return err
 	}
 	due, rest := p.partition()
+	for _, m := range rest {
+		due = append(due, m.Key)
+	}
 	// Removals that are waiting already count towards the limit on deletions.
-	keys := slices.DeleteFunc(append(due, rest...), func(key resource.Key) bool { return !p.focus[key] && !p.removals[key].Delete })
+	keys := slices.DeleteFunc(due, func(key resource.Key) bool { return !p.focus[key] && !p.removals[key].Delete })
 	if err := p.settle(ctx, keys); err != nil {
 		return err
 	}

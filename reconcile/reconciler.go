@@ -32,6 +32,7 @@ type cluster struct {
 	Cluster
 	store   record.Store
 	reviews review.Memory
+	roster  roster
 	// leaseSeen is when we first saw another holder's lease at the record's commit leaseTip.
 	leaseTip  string
 	leaseSeen time.Time

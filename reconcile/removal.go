@@ -17,6 +17,9 @@ import (
 // findRemovals works out what the absence of each recorded resource's definition
 // means, and returns those that have really been removed.
 func (p *pass) findRemovals() []resource.Key {
+	if p.onlyMembersRecorded {
+		return nil
+	}
 	removed := p.record.Select(func(key resource.Key, item record.Item) bool {
 		return item.Entry != nil && p.definition(key) == nil && p.brokenPlace(key, item.Entry) == ""
 	})

@@ -28,14 +28,10 @@ func (c *Cluster) keptToTopics() bool {
 
 // warnOfExcludedPrincipals keeps a committed grant, or its removal, from doing nothing in silence.
 func (p *pass) warnOfExcludedPrincipals() {
-	var excluded []*resource.Definition
-	for key, def := range p.set.Definitions {
-		if key.Kind == resource.Principal.Name && !p.inScope(key) {
-			excluded = append(excluded, def)
+	for _, def := range p.roster.sorted {
+		if def.Kind != resource.Principal.Name || p.inScope(def.Key) {
+			continue
 		}
-	}
-	slices.SortFunc(excluded, func(a, b *resource.Definition) int { return a.Compare(b.Key) })
-	for _, def := range excluded {
 		p.problems = append(p.problems, resource.Problem{
 			Severity: resource.Warning, Cluster: p.Name, File: def.File, Line: def.Line,
 			Message: def.Key.String() + " is not applied to " + p.Name + ", whose include or exclude leaves it out. Change those patterns, or name its clusters with clusters:.",

@@ -18,7 +18,7 @@ import (
 // settle reads some resources carefully, plans them, and carries the plan out.
 func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
 	slices.SortFunc(keys, resource.Key.Compare)
-	live, err := p.read(ctx, keys, true)
+	live, err := p.read(ctx, keys)
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (p *pass) stillAsRead(ctx context.Context, writes []review.Subject, readAt 
 	for _, s := range writes {
 		keys = append(keys, s.Key)
 	}
-	live, err := p.read(ctx, keys, true)
+	live, err := p.read(ctx, keys)
 	return slices.DeleteFunc(writes, func(s review.Subject) bool {
 		now := live[s.Key]
 		return now.Unreadable != "" || now.Found != s.Live.Found || now.ID != s.Live.ID || !maps.Equal(now.Fields, s.Live.Fields)

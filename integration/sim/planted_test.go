@@ -29,7 +29,7 @@ var planted = []struct {
 	{8, "sends a refused write for ever", "plan/writes.go", "len(held) == 0 || p.Retry", "true || p.Retry"},
 	{9, "treats a merged proposal as a commit", "plan/fields.go", "\tp.acceptOffered()\n", ""},
 	{10, "plan saves the record", "pass.go", "return p.lease.lost\n", "return p.lease.release(ctx)\n"},
-	{11, "reads topics one by one", "pass.go", "undefined := p.undefined()", "undefined := p.undefined()\nfor i := range rest {\n_, _ = p.read(ctx, rest[i:i+1], false)\n}"},
+	{11, "reads topics one by one", "pass.go", "undefined := p.undefined()", "undefined := p.undefined()\nfor i := range rest {\n_, _, _ = p.skim(ctx, rest[i:i+1], nil)\n}"},
 }
 
 // TestPlantedBugs shows that the simulation can fail. Each bug costs a build, so

@@ -165,6 +165,14 @@ func (r *Record) Amend(key resource.Key, change func(*plan.Entry)) {
 	})
 }
 
+// Len counts the items.
+func (r *Record) Len() (n int) {
+	for _, shard := range r.shards {
+		n += len(shard)
+	}
+	return n
+}
+
 // All yields every item, in no order.
 func (r *Record) All() iter.Seq2[resource.Key, Item] {
 	return func(yield func(resource.Key, Item) bool) {

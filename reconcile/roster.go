@@ -1,0 +1,115 @@
+package reconcile
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/internal/record"
+	"topicsync/reconcile/internal/review"
+	"topicsync/reconcile/plan"
+	"topicsync/reconcile/resource"
+)
+
+// This file is the work that a pass does for every definition, however idle it
+// is. It goes through one sorted list and looks each thing up once, because at
+// a hundred thousand resources nearly every look-up misses the processor's cache.
+
+// member is a resource that is defined and in scope.
+type member struct {
+	*resource.Definition
+	// item and listed are from the start of the pass.
+	item   record.Item
+	listed bool
+	// quiet is its status if it needed no second look.
+	quiet plan.Status
+}
+
+// roster is a set's definitions in order, kept for as long as the set is the same.
+type roster struct {
+	set    *manifest.Set
+	sorted []*resource.Definition
+}
+
+func (c *cluster) members(set *manifest.Set) []member {
+	if c.roster.set != set {
+		sorted := slices.SortedFunc(maps.Values(set.Definitions), func(a, b *resource.Definition) int { return a.Compare(b.Key) })
+		c.roster = roster{set, sorted}
+	}
+	members := make([]member, 0, len(c.roster.sorted))
+	for _, def := range c.roster.sorted {
+		if c.inScope(def.Key) {
+			members = append(members, member{Definition: def})
+		}
+	}
+	return members
+}
+
+// member returns nil for a resource that is not one.
+func (p *pass) member(key resource.Key) *member {
+	if i, found := slices.BinarySearchFunc(p.members, key, func(m member, key resource.Key) int { return m.Compare(key) }); found {
+		return &p.members[i]
+	}
+	return nil
+}
+
+// takeStock lists the cluster, and notes what it and the record have of each member.
+func (p *pass) takeStock(ctx context.Context) (err error) {
+	if p.inventory, err = p.list(ctx); err != nil {
+		return err
+	}
+	var listed, recorded int
+	for i := range p.members {
+		m := &p.members[i]
+		if m.listed = p.inventory.Keys[m.Key]; m.listed {
+			listed++
+		}
+		if m.item = p.record.Get(m.Key); m.item != (record.Item{}) {
+			recorded++
+		}
+	}
+	p.onlyMembersListed, p.onlyMembersRecorded = listed == len(p.inventory.Keys), recorded == p.record.Len()
+	return p.checkIdentity(ctx)
+}
+
+// partition splits what is defined or recorded by whether Git or the record shows work to do.
+func (p *pass) partition() (due []resource.Key, rest []*member) {
+	rest = make([]*member, 0, len(p.members))
+	for i := range p.members {
+		m := &p.members[i]
+		if e := m.item.Entry; e == nil || !e.AtRest() || !maps.Equal(m.Fields, e.Declared) {
+			due = append(due, m.Key)
+		} else {
+			rest = append(rest, m)
+		}
+	}
+	return append(due, p.findRemovals()...), rest
+}
+
+// skim reads members and other resources quickly. It returns the members for
+// which that suggests anything at all, and what was read.
+func (p *pass) skim(ctx context.Context, members []*member, others []resource.Key) (suspects []resource.Key, live map[resource.Key]resource.Live, err error) {
+	wanted := make(map[resource.Key]resource.Fields, len(members)+len(others))
+	for _, m := range members {
+		wanted[m.Key] = m.Fields
+	}
+	for _, key := range others {
+		wanted[key] = nil
+	}
+	if live, err = p.ask(ctx, wanted, false); err != nil {
+		return nil, nil, err
+	}
+	for _, m := range members {
+		in := p.inputFor(m.Key, m.Definition, m.item, live[m.Key])
+		switch step := plan.Decide(in); {
+		case step.Entry != in.Entry || step.Status != plan.InSync && step.Status != plan.Unmanaged:
+			suspects = append(suspects, m.Key)
+		case len(step.Notes)+len(step.Warnings) > 0:
+			p.outcomes[m.Key] = review.Subject{Input: in, Step: step}
+		default:
+			m.quiet = step.Status
+		}
+	}
+	return suspects, live, nil
+}
