@@ -29,17 +29,17 @@ type line struct {
 // pool holds a client for each line. Each client talks only to its one address.
 type pool struct {
 	timeout time.Duration
+	signIn  *signIn
 	options []kgo.Opt
 
 	mu      sync.Mutex
 	clients map[line]*kgo.Client
 }
 
-func newPool(config Config, signIn []kgo.Opt) *pool {
-	return &pool{timeout: config.Timeout, clients: map[line]*kgo.Client{}, options: append(signIn,
+func newPool(config Config) *pool {
+	return &pool{timeout: config.Timeout, signIn: config.signIn, clients: map[line]*kgo.Client{}, options: append(config.signIn.options(),
 		kgo.ClientID(config.ClientID),
 		kgo.DisableClientMetrics(),
-		kgo.DialTimeout(min(config.Timeout, 10*time.Second)),
 		// The request's context is the deadline; this only has to stay out of its way.
 		kgo.RequestTimeoutOverhead(min(config.Timeout+time.Second, 15*time.Minute)),
 		kgo.ConnIdleTimeout(5*time.Minute),
@@ -63,7 +63,7 @@ func (p *pool) send(ctx context.Context, l line, request kmsg.Request) (kmsg.Res
 	if bounded.Err() != nil && ctx.Err() == nil {
 		return nil, fmt.Errorf("broker %s did not answer within %s: %w", l.address, p.timeout, context.DeadlineExceeded)
 	}
-	return nil, fmt.Errorf("broker %s: %w", l.address, err)
+	return nil, fmt.Errorf("broker %s: %w", l.address, p.signIn.explain(err))
 }
 
 // ask sends a request that changes nothing, again if its connection had died.

@@ -223,7 +223,7 @@ func TestSignIn(t *testing.T) {
 		fake := kfake.MustCluster(kfake.EnableSASL(), kfake.Superuser(mechanism, "me", "right"))
 		t.Cleanup(fake.Close)
 		password := "wrong"
-		p, err := New(Config{Brokers: fake.ListenAddrs()[:1], SASL: SASL{mechanism, "me", func() (string, error) { return password, nil }}})
+		p, err := New(Config{Brokers: fake.ListenAddrs()[:1], SASL: SASL{Mechanism: mechanism, Username: "me", Password: func() (string, error) { return password, nil }}})
 		if err != nil {
 			t.Fatal(err)
 		}

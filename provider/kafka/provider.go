@@ -22,8 +22,10 @@ import (
 type Config struct {
 	// Brokers holds bootstrap addresses, as host:port.
 	Brokers []string
-	SASL    SASL
-	// Principal is whom the brokers take us for, if not the SASL user.
+	// TLS is nil for plaintext.
+	TLS  *TLS
+	SASL SASL
+	// Principal is whom the brokers take us for, if not what the sign-in suggests.
 	Principal string
 	// ClientID defaults to "topicsync".
 	ClientID string
@@ -35,6 +37,8 @@ type Config struct {
 	// Roll is empty unless topicsync may restart brokers.
 	Roll Roll
 	Log  *slog.Logger
+
+	signIn *signIn
 }
 
 // waits holds how long each kind of delay is put up with.
@@ -93,8 +97,7 @@ func New(config Config) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	signIn, err := config.signIn()
-	if err != nil {
+	if config.signIn, err = newSignIn(config); err != nil {
 		return nil, err
 	}
 	config.Brokers = seeds
@@ -103,7 +106,7 @@ func New(config Config) (*Provider, error) {
 	config.ReassignThrottle = cmp.Or(config.ReassignThrottle, 50<<20)
 	config.Roll.Timeout = cmp.Or(config.Roll.Timeout, 10*time.Minute)
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
-	return &Provider{config: config, pool: newPool(config, signIn), waits: waits{
+	return &Provider{config: config, pool: newPool(config), waits: waits{
 		probe:        min(config.Timeout, 2*time.Second),
 		disagreement: 2 * time.Second,
 		setting:      min(config.Timeout, 5*time.Second),
@@ -113,7 +116,10 @@ func New(config Config) (*Provider, error) {
 }
 
 // Close implements provider.Provider.
-func (p *Provider) Close() { p.pool.close(func(line) bool { return true }) }
+func (p *Provider) Close() {
+	p.pool.close(func(line) bool { return true })
+	p.config.signIn.close()
+}
 
 // listing is one broker's answer about every topic and principal.
 type listing struct {
@@ -125,6 +131,9 @@ type listing struct {
 // List implements provider.Provider.
 func (p *Provider) List(ctx context.Context) (provider.Inventory, error) {
 	p.listed = nil
+	if p.config.signIn.rotated() {
+		p.Close()
+	}
 	c, err := p.locate(ctx)
 	if err != nil {
 		return provider.Inventory{}, err

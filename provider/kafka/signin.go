@@ -2,68 +2,134 @@ package kafka
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"strings"
+	"crypto/tls"
+	"crypto/x509/pkix"
+	"encoding/asn1"
+	"net"
+	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
-	"github.com/twmb/franz-go/pkg/sasl/plain"
-	"github.com/twmb/franz-go/pkg/sasl/scram"
 
+	"topicsync/provider/internal/signin"
 	"topicsync/reconcile/resource"
 )
 
-// SASL says how to sign in. The zero value does not.
-type SASL struct {
-	// Mechanism is plain, scram-sha-256 or scram-sha-512, in any case.
-	Mechanism string
-	Username  string
-	// Password is called for each connection, so that a rotated one needs no restart.
-	Password func() (string, error)
+// TLS says whom to trust and which certificate to show.
+type TLS = signin.TLS
+
+// signIn secures and authenticates connections. It reads secrets and files for
+// each one, so that rotation needs no restart.
+type signIn struct {
+	timeout      time.Duration
+	certificates *signin.Certificates // nil for plaintext
+	mechanism    sasl.Mechanism       // nil without SASL
+	issuer       *signin.Issuer       // for OAUTHBEARER
+
+	user atomic.Pointer[string] // the SASL identity
+	seen *tls.Config            // when rotated last looked
 }
 
-// signIn returns the client options that authenticate a connection.
-func (c Config) signIn() ([]kgo.Opt, error) {
-	if c.SASL.Mechanism == "" {
-		return nil, nil
+func newSignIn(config Config) (s *signIn, err error) {
+	s = &signIn{timeout: 10 * time.Second}
+	if config.Timeout > 0 {
+		s.timeout = min(s.timeout, config.Timeout)
 	}
-	mechanism, err := c.SASL.mechanism()
+	if config.TLS != nil {
+		s.certificates = &signin.Certificates{TLS: *config.TLS}
+	}
+	if config.SASL.Mechanism != "" {
+		s.mechanism, err = s.newMechanism(config.SASL)
+	}
+	return s, err
+}
+
+func (s *signIn) options() []kgo.Opt {
+	options := []kgo.Opt{kgo.Dialer(s.dial)}
+	if s.mechanism != nil {
+		options = append(options, kgo.SASL(s.mechanism))
+	}
+	return options
+}
+
+// handshakeError is a failure to agree on TLS with a server that took the connection.
+type handshakeError struct{ error }
+
+func (e handshakeError) Error() string { return "TLS handshake: " + e.error.Error() }
+func (e handshakeError) Unwrap() error { return e.error }
+
+func (s *signIn) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
+	if s.certificates == nil {
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	config, err := s.certificates.Config()
 	if err != nil {
 		return nil, err
 	}
-	return []kgo.Opt{kgo.SASL(mechanism)}, nil
+	if config.ServerName == "" {
+		config = config.Clone()
+		config.ServerName, _, _ = net.SplitHostPort(address)
+	}
+	plain, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	secured := tls.Client(plain, config)
+	if err := secured.HandshakeContext(ctx); err != nil {
+		_ = plain.Close() // the handshake's failure says more
+		return nil, handshakeError{err}
+	}
+	return secured, nil
 }
 
-func (s SASL) mechanism() (sasl.Mechanism, error) {
-	if s.Username == "" || s.Password == nil {
-		return nil, errors.New("SASL needs a username and a password. Give both")
+// rotated reports a change of certificates, after which open connections speak for the old identity.
+func (s *signIn) rotated() bool {
+	if s.certificates == nil {
+		return false
 	}
-	asScram := func(context.Context) (scram.Auth, error) {
-		password, err := s.Password()
-		return scram.Auth{User: s.Username, Pass: password}, err
+	config, err := s.certificates.Config()
+	if err != nil || config == s.seen {
+		return false
 	}
-	switch strings.ToLower(s.Mechanism) {
-	case "plain":
-		return plain.Plain(func(context.Context) (plain.Auth, error) {
-			password, err := s.Password()
-			return plain.Auth{User: s.Username, Pass: password}, err
-		}), nil
-	case "scram-sha-256":
-		return scram.Sha256(asScram), nil
-	case "scram-sha-512":
-		return scram.Sha512(asScram), nil
-	}
-	return nil, fmt.Errorf("%q is not a SASL mechanism that topicsync has. Use plain, scram-sha-256 or scram-sha-512", s.Mechanism)
+	s.seen = config
+	return true
 }
 
-// self returns the principal that the brokers take us for.
+func (s *signIn) close() {
+	if s.issuer != nil {
+		s.issuer.Close()
+	}
+}
+
+// self returns the principal that the brokers take us for, under Kafka's default mapping.
 func (c Config) self() string {
-	switch {
-	case c.Principal != "":
+	if c.Principal != "" {
 		return c.Principal
-	case c.SASL.Mechanism != "":
-		return resource.UserType + c.SASL.Username
+	}
+	if user := c.signIn.user.Load(); user != nil {
+		return resource.UserType + *user
+	}
+	if subject := c.signIn.subject(); subject != "" {
+		return resource.UserType + subject
 	}
 	return resource.UserType + "ANONYMOUS"
+}
+
+// subject returns the client certificate's distinguished name, in the certificate's own order.
+func (s *signIn) subject() string {
+	if s.certificates == nil {
+		return ""
+	}
+	config, err := s.certificates.Config()
+	if err != nil || len(config.Certificates) == 0 {
+		return ""
+	}
+	var name pkix.RDNSequence
+	if _, err := asn1.Unmarshal(config.Certificates[0].Leaf.RawSubject, &name); err != nil {
+		return ""
+	}
+	return name.String()
 }

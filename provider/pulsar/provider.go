@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/signin"
 	"topicsync/provider/pulsar/internal/admin"
 	"topicsync/reconcile/resource"
 )
@@ -21,9 +22,9 @@ type (
 	// Connection says how to reach the admin API.
 	Connection = admin.Config
 	// OAuth2 is a client-credentials grant.
-	OAuth2 = admin.OAuth2
-	// TLS names PEM files.
-	TLS = admin.TLS
+	OAuth2 = signin.OAuth2
+	// TLS says whom to trust and which certificate to show.
+	TLS = signin.TLS
 )
 
 // Config describes one cluster.

@@ -2,12 +2,14 @@
 //
 // The structs are the one description of the file. Their tags give each key's
 // name (yaml), meaning (doc), fixed default (default), allowed values (enum),
-// and role (is: secret, file, folder, or words for a list that is taken as written).
+// and role (is: secret, file, folder, switch for a map that may be
+// true or false, or words for a list that is taken as written).
 package config
 
 import (
 	"time"
 
+	"topicsync/cmd/topicsync/internal/properties"
 	"topicsync/cmd/topicsync/internal/redact"
 	"topicsync/reconcile"
 	"topicsync/reconcile/resource"
@@ -109,12 +111,19 @@ type Cluster struct {
 // Kafka is a connection to a Kafka cluster.
 type Kafka struct {
 	Brokers          []string      `yaml:"brokers" doc:"Bootstrap addresses as host:port."`
+	PropertiesFile   string        `yaml:"propertiesFile" is:"file" doc:"A Java client.properties file, for whichever of brokers, tls and sasl is not set here."`
+	TLS              TLS           `yaml:"tls" is:"switch" doc:"Turns TLS on: true for the system's authorities, or the keys below."`
 	SASL             SASL          `yaml:"sasl" doc:"How to sign in. Default: not at all."`
-	Principal        string        `yaml:"principal" doc:"Whom the brokers take topicsync for, so that it never locks itself out. Default: User: and the SASL user name."`
+	Principal        string        `yaml:"principal" doc:"Whom the brokers take topicsync for, so that it never locks itself out. Default: User: and the name that it signs in by."`
 	ClientID         string        `yaml:"clientId" default:"topicsync" doc:"Client ID that the brokers see."`
 	Timeout          time.Duration `yaml:"timeout" default:"30s" doc:"Longest that one request may take."`
 	ReassignThrottle Bytes         `yaml:"reassignThrottle" default:"50Mi" doc:"Bytes a second that each broker spends on a change of replication factor."`
 	Roll             Roll          `yaml:"roll" doc:"How to change broker settings that need a restart. Without it, such a change is blocked."`
+
+	// UsesTLS says that tls is written, and is not false.
+	UsesTLS bool
+	// Properties is what PropertiesFile says.
+	Properties properties.Client
 }
 
 // Roll is the operator's own way of restarting one broker with new settings.

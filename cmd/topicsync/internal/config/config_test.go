@@ -127,7 +127,7 @@ func TestEachMistakeGetsOneMessage(t *testing.T) {
 		{oneCluster, "repo.url is missing"},
 		{oneRepo + "clusters: {prod: }", "error 2: clusters.prod.kafka.brokers is missing"},
 		{oneRepo + "clusters: {prod: {kafka: {broker: k}}}", "Did you mean brokers?"},
-		{oneRepo + "clusters: {prod: {kafka: {brokers: 'SSL://k:1'}}}", "not a plaintext broker's address"},
+		{oneRepo + "clusters: {prod: {kafka: {brokers: 'SSL://k:1'}}}", "not a broker's address"},
 		{oneRepo + "clusters: {prod: {kafka: {brokers: k, tls: {}}}}", "The keys here are: brokers, clientId"},
 		{oneRepo + "clusters: {a/b: {kafka: {brokers: k}}}", "part of branch names"},
 		{oneRepo + "clusters: {a.lock: {kafka: {brokers: k}}}", "part of branch names"},

@@ -21,7 +21,11 @@ func (r *reader) decode(key string, node *yaml.Node, target reflect.Value, tag r
 	node = follow(node)
 	switch target.Kind() {
 	case reflect.Struct:
-		r.decodeStruct(key, node, target)
+		if tag.Get("is") == "switch" && node.Kind == yaml.ScalarNode && !isNull(node) {
+			r.decodeSwitch(key, node)
+		} else {
+			r.decodeStruct(key, node, target)
+		}
 	case reflect.Map:
 		r.decodeMap(key, node, target)
 	case reflect.Slice:
@@ -50,6 +54,14 @@ func (r *reader) decodeStruct(key string, node *yaml.Node, target reflect.Value)
 		default:
 			r.refuseUnknown(key, entry, target.Type())
 		}
+	}
+}
+
+// decodeSwitch reads true as an empty map, and false as no key at all.
+func (r *reader) decodeSwitch(key string, node *yaml.Node) {
+	var on bool
+	if r.decode(key, node, reflect.ValueOf(&on).Elem(), ""); !on && !r.refused[key] {
+		delete(r.lines, key)
 	}
 }
 

@@ -13,38 +13,16 @@ type Pulsar struct {
 	URL           string        `yaml:"url" doc:"The admin API's address, such as http://pulsar:8080."`
 	Token         string        `yaml:"token" is:"secret" doc:"Bearer token."`
 	TokenFile     string        `yaml:"tokenFile" is:"file" doc:"File that holds the token."`
-	OAuth2        PulsarOAuth2  `yaml:"oauth2" doc:"A client-credentials grant, in place of a token."`
-	TLS           PulsarTLS     `yaml:"tls" doc:"Certificates for an https url."`
+	OAuth2        OAuth2        `yaml:"oauth2" doc:"A client-credentials grant, in place of a token."`
+	TLS           TLS           `yaml:"tls" doc:"Certificates for an https url."`
 	ClusterName   string        `yaml:"clusterName" doc:"Pulsar's own name for the cluster. Default: Pulsar is asked."`
 	RedirectHosts []string      `yaml:"redirectHosts" doc:"Patterns for host:port that redirects may lead to, beside the brokers that the cluster lists."`
 	Timeout       time.Duration `yaml:"timeout" default:"30s" doc:"Longest that one request may take."`
 }
 
-// PulsarOAuth2 is a client of an OpenID Connect issuer.
-type PulsarOAuth2 struct {
-	IssuerURL        string   `yaml:"issuerUrl" doc:"The issuer, whose OpenID configuration names the token endpoint."`
-	ClientID         string   `yaml:"clientId" doc:"The client's ID."`
-	ClientSecret     string   `yaml:"clientSecret" is:"secret" doc:"The client's secret."`
-	ClientSecretFile string   `yaml:"clientSecretFile" is:"file" doc:"File that holds the secret."`
-	Audience         string   `yaml:"audience" doc:"Audience to ask for."`
-	Scopes           []string `yaml:"scopes" doc:"Scopes to ask for."`
-}
-
-// PulsarTLS names PEM files.
-type PulsarTLS struct {
-	CAFile   string `yaml:"caFile" is:"file" doc:"Certificates to trust beside the system's."`
-	CertFile string `yaml:"certFile" is:"file" doc:"Client certificate, for mutual TLS."`
-	KeyFile  string `yaml:"keyFile" is:"file" doc:"Its unencrypted key."`
-}
-
 // PulsarToken is a cluster's bearer token.
 func (c *Config) PulsarToken(p Pulsar) Secret {
 	return c.secret("pulsar.tokenFile", p.Token, p.TokenFile)
-}
-
-// PulsarClientSecret is the secret of a cluster's OAuth2 client.
-func (c *Config) PulsarClientSecret(p Pulsar) Secret {
-	return c.secret("pulsar.oauth2.clientSecretFile", p.OAuth2.ClientSecret, p.OAuth2.ClientSecretFile)
 }
 
 func (r *reader) brokerOf(cluster string) string {
@@ -66,27 +44,12 @@ func (r *reader) resolvePulsar(key string, p *Pulsar) {
 			r.warnPlainHTTP(key+".url", u)
 		}
 	}
-	if r.written(key+".tls.certFile") != r.written(key+".tls.keyFile") {
-		r.refuse(key+".tls", " needs both certFile and keyFile, or neither")
-	}
+	r.resolveTLS(key + ".tls")
 	if r.written(key + ".oauth2") {
-		r.resolvePulsarOAuth2(key+".oauth2", p.OAuth2)
+		r.resolveOAuth2(key+".oauth2", p.OAuth2)
 	}
 	if p.Timeout == 0 {
 		r.refuse(key+".timeout", " must be above zero, such as 30s")
-	}
-}
-
-func (r *reader) resolvePulsarOAuth2(key string, o PulsarOAuth2) {
-	r.atMostOne(key+".clientSecret", key+".clientSecretFile")
-	if u := r.webURL(key+".issuerUrl", o.IssuerURL, "the issuer's address, such as https://auth.example.com"); u != nil {
-		r.warnPlainHTTP(key+".issuerUrl", u)
-	}
-	if o.ClientID == "" {
-		r.refuse(key+".clientId", " is missing. Give the client's ID")
-	}
-	if o.ClientSecret == "" && !r.written(key+".clientSecretFile") {
-		r.refuse(key+".clientSecret", " is missing. Give it, or clientSecretFile")
 	}
 }
 

@@ -130,14 +130,15 @@ func (r *reader) resolveCacheDir(c *Config) {
 }
 
 func (r *reader) resolveKafka(key string, kafka *Kafka) {
-	if len(kafka.Brokers) == 0 {
+	r.readProperties(key, kafka)
+	if len(kafka.Brokers) == 0 && !r.refused[key+".propertiesFile"] {
 		r.refuse(key+".brokers", " is missing. List at least one broker, such as [localhost:9092]")
 	}
 	for i, written := range kafka.Brokers {
 		address, ok := brokerAddress(written)
 		if !ok {
 			// What comes before an @ would be credentials.
-			r.refuse(key+".brokers", ": %q is not a plaintext broker's address. Write host:port, such as kafka-1:9092", written[strings.LastIndex(written, "@")+1:])
+			r.refuse(key+".brokers", ": %q is not a broker's address. Write host:port, such as kafka-1:9092", written[strings.LastIndex(written, "@")+1:])
 		}
 		kafka.Brokers[i] = address
 	}

@@ -11,7 +11,7 @@ func withSASL(sasl string) string {
 
 func TestSASLIsReadInAnyCase(t *testing.T) {
 	cfg := mustLoad(t, withSASL("mechanism: SCRAM-SHA-512, username: me, password: hunter2"))
-	password, err := cfg.KafkaPassword("prod")()
+	password, err := cfg.KafkaPassword(cfg.Clusters["prod"].Kafka.SASL)()
 	if mechanism := cfg.Clusters["prod"].Kafka.SASL.Mechanism; mechanism != "scram-sha-512" || password != "hunter2" || err != nil {
 		t.Errorf("got %q, %q and %v", mechanism, password, err)
 	}

@@ -69,7 +69,7 @@ func openProvider(cfg *config.Config, name string, log *slog.Logger) (provider.P
 	}
 	return kafka.New(kafka.Config{
 		Brokers: c.Kafka.Brokers, ClientID: c.Kafka.ClientID, Timeout: c.Kafka.Timeout,
-		SASL:             kafka.SASL{Mechanism: c.Kafka.SASL.Mechanism, Username: c.Kafka.SASL.Username, Password: cfg.KafkaPassword(name)},
+		TLS: kafkaTLS(c.Kafka), SASL: kafkaSASL(cfg, c.Kafka),
 		Principal:        c.Kafka.Principal,
 		Roll:             kafka.Roll(c.Kafka.Roll),
 		ReassignThrottle: int64(c.Kafka.ReassignThrottle), Log: log.With("cluster", name),

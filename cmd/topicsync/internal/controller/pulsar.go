@@ -8,12 +8,10 @@ import (
 
 func openPulsar(cfg *config.Config, p config.Pulsar) (provider.Provider, error) {
 	connection := pulsar.Connection{
-		URL: p.URL, Token: cfg.PulsarToken(p), TLS: pulsar.TLS(p.TLS), RedirectHosts: p.RedirectHosts, Timeout: p.Timeout,
+		URL: p.URL, Token: cfg.PulsarToken(p), TLS: tlsOf(p.TLS), RedirectHosts: p.RedirectHosts, Timeout: p.Timeout,
 	}
-	if o := p.OAuth2; o.IssuerURL != "" {
-		connection.OAuth2 = &pulsar.OAuth2{
-			IssuerURL: o.IssuerURL, ClientID: o.ClientID, ClientSecret: cfg.PulsarClientSecret(p), Audience: o.Audience, Scopes: o.Scopes,
-		}
+	if p.OAuth2.ClientID != "" {
+		connection.OAuth2 = new(grantOf(cfg, p.OAuth2))
 	}
 	return pulsar.New(pulsar.Config{Connection: connection, ClusterName: p.ClusterName})
 }

@@ -58,7 +58,6 @@ func (s setting) isDuration() bool { return s.kind == reflect.TypeFor[time.Durat
 var requiredKeys = map[string][]string{
 	"":                     {"repo", "clusters"},
 	"repo":                 {"url"},
-	"clusters.NAME.kafka":  {"brokers"},
 	"clusters.NAME.pulsar": {"url"},
 }
 
@@ -83,7 +82,10 @@ func mapOf(key string, t reflect.Type) *node {
 			n.OneOf = append(n.OneOf, &node{Required: []string{s.name}})
 		}
 	}
-	if n.Required = requiredKeys[key]; n.Required == nil && n.OneOf == nil {
+	if key == clusterKey+".kafka" {
+		n.AnyOf = []*node{{Required: []string{"brokers"}}, {Required: []string{"propertiesFile"}}}
+	}
+	if n.Required = requiredKeys[key]; n.Required == nil && n.OneOf == nil && n.AnyOf == nil {
 		n.Type = mapOrNothing
 	}
 	return n
@@ -101,6 +103,8 @@ func isBroker(name string) bool {
 func (s setting) schema(key string) *node {
 	var n *node
 	switch field := s.field(); {
+	case s.tag.Get("is") == "switch":
+		n = anyOf(mapOf(key, s.kind), valueOf(&resource.Field{Type: resource.Bool}), ref("variable"))
 	case s.kind.Kind() == reflect.Struct:
 		n = mapOf(key, s.kind)
 	case s.kind.Kind() == reflect.Map:

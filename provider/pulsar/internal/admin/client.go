@@ -13,6 +13,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"topicsync/provider/internal/signin"
 )
 
 // Concurrency is how many requests a caller should have in flight. Pulsar gains little beyond it.
@@ -25,8 +27,8 @@ type Config struct {
 	URL string
 	// Token returns the present bearer token. It is nil if there is none.
 	Token  func() (string, error)
-	OAuth2 *OAuth2
-	TLS    TLS
+	OAuth2 *signin.OAuth2
+	TLS    signin.TLS
 	// RedirectHosts holds patterns for host:port that redirects may lead to,
 	// beside the brokers that the cluster lists.
 	RedirectHosts []string
@@ -37,8 +39,8 @@ type Config struct {
 type Client struct {
 	cfg       Config
 	home      *url.URL
-	transport *transport
-	issuer    *issuer
+	transport *signin.Transport
+	issuer    *signin.Issuer
 	brokers   brokerList
 }
 
@@ -48,18 +50,18 @@ func New(cfg Config) (*Client, error) {
 	if err != nil || home.Host == "" || home.Scheme != "http" && home.Scheme != "https" {
 		return nil, errors.New("the admin API's URL must start with http:// or https://")
 	}
-	c := &Client{cfg: cfg, home: home, transport: &transport{files: cfg.TLS}}
+	c := &Client{cfg: cfg, home: home, transport: signin.NewTransport(cfg.TLS, Concurrency)}
 	if cfg.OAuth2 != nil {
-		c.issuer = &issuer{OAuth2: *cfg.OAuth2, transport: &transport{files: TLS{CAFile: cfg.TLS.CAFile}}}
+		c.issuer = signin.NewIssuer(*cfg.OAuth2, cfg.TLS, "pulsar.oauth2")
 	}
 	return c, nil
 }
 
 // Close releases the connections.
 func (c *Client) Close() {
-	c.transport.close()
+	c.transport.Close()
 	if c.issuer != nil {
-		c.issuer.transport.close()
+		c.issuer.Close()
 	}
 }
 
@@ -123,7 +125,7 @@ func (c *Client) exchange(ctx context.Context, method, target string, payload []
 	}
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot reach Pulsar at %s: %w", request.URL.Host, err)
+		return nil, nil, fmt.Errorf("cannot reach Pulsar at %s: %w", request.URL.Host, signin.Advised(err, signin.Advice(err, "pulsar")))
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(response.Body, largestAnswer))
@@ -135,7 +137,7 @@ func (c *Client) exchange(ctx context.Context, method, target string, payload []
 		return nil, next, err
 	case status >= http.StatusMultipleChoices:
 		if status == http.StatusUnauthorized && c.issuer != nil {
-			c.issuer.forget()
+			c.issuer.Forget()
 		}
 		return nil, nil, newError(status, answer, token)
 	}
@@ -145,7 +147,7 @@ func (c *Client) exchange(ctx context.Context, method, target string, payload []
 func (c *Client) token(ctx context.Context) (string, error) {
 	switch {
 	case c.issuer != nil:
-		return c.issuer.accessToken(ctx)
+		return c.issuer.AccessToken(ctx)
 	case c.cfg.Token != nil:
 		token, err := c.cfg.Token()
 		return strings.TrimSpace(token), err

@@ -20,6 +20,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"topicsync/provider/internal/signin"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) *httptest.Server {
@@ -117,7 +119,7 @@ func TestOAuth2TokenIsKeptUntilItIsTurnedDown(t *testing.T) {
 		}
 	})
 	password := "mistaken"
-	c := open(t, Config{URL: broker.URL, OAuth2: &OAuth2{
+	c := open(t, Config{URL: broker.URL, OAuth2: &signin.OAuth2{
 		IssuerURL: issuer.URL, ClientID: "topicsync", Audience: "pulsar", ClientSecret: func() (string, error) { return password, nil },
 	}})
 	get := func() error { return c.Get(t.Context(), "tenants", nil) }
@@ -141,7 +143,7 @@ func TestClientCertificateIsReadAtEachUse(t *testing.T) {
 	broker.StartTLS()
 	defer broker.Close()
 	dir := t.TempDir()
-	files := TLS{CAFile: filepath.Join(dir, "ca"), CertFile: filepath.Join(dir, "cert"), KeyFile: filepath.Join(dir, "key")}
+	files := signin.TLS{CAFile: filepath.Join(dir, "ca"), CertFile: filepath.Join(dir, "cert"), KeyFile: filepath.Join(dir, "key")}
 	writePEM(t, files.CAFile, "CERTIFICATE", broker.Certificate().Raw)
 	c := open(t, Config{URL: broker.URL, TLS: files})
 	for _, name := range []string{"first", "rotated"} {

@@ -1,0 +1,47 @@
+package signin
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+)
+
+// Advice says how to mend a failure to connect, or returns "". The key is the
+// configuration's name for the broker, such as kafka.
+func Advice(err error, key string) string {
+	if mismatch, ok := errors.AsType[x509.HostnameError](err); ok {
+		return fmt.Sprintf("The certificate is not for %s. Connect by a name that it lists, or set %s.tls.serverName to one", mismatch.Host, key)
+	}
+	network, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case is[x509.UnknownAuthorityError](err):
+		return fmt.Sprintf("Set %s.tls.caFile to the certificate of the authority that signed the server's", key)
+	case is[x509.CertificateInvalidError](err):
+		return "Check this machine's clock, or have the server's certificate renewed"
+	case is[tls.RecordHeaderError](err):
+		return "That port does not speak TLS. Use the TLS port, or connect without TLS"
+	case is[*net.DNSError](err):
+		return "Check the host's name, and that this machine can resolve it"
+	case network != nil && network.Op == "dial":
+		return "Check the address, that the server runs, and that no firewall is in the way"
+	case strings.Contains(err.Error(), "remote error: tls") && strings.Contains(err.Error(), "certificate"):
+		return fmt.Sprintf("The server wants a client certificate from an authority that it trusts. Check %s.tls.certFile and keyFile", key)
+	}
+	return ""
+}
+
+func is[E error](err error) bool {
+	var target E
+	return errors.As(err, &target)
+}
+
+// Advised adds advice, if there is any, to an error.
+func Advised(err error, advice string) error {
+	if advice == "" {
+		return err
+	}
+	return fmt.Errorf("%w. %s", err, advice)
+}
