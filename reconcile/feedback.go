@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"topicsync/gitsource/forge"
@@ -51,6 +52,8 @@ type saidPlan struct {
 	// Inputs and Comment are digests of what the plan was made from, and of what it said.
 	Inputs  string `json:"inputs"`
 	Comment string `json:"comment"`
+	// Tries counts the plans since the last that held, so that one which keeps failing goes last.
+	Tries int `json:"tries,omitempty"`
 }
 
 // feedback is one writing pass's Feedback. It is nil if there is none to give.
@@ -162,7 +165,7 @@ func deployOutcome(report Report, cluster string) (forge.StatusState, string) {
 			continue
 		}
 		if res.Status == plan.Pending {
-			return forge.Pending, res.String() + ": " + res.Message
+			return forge.Pending, reasonOf(res)
 		}
 		summary.count(res)
 	}
@@ -179,7 +182,7 @@ func firstFailure(report Report, cluster string) string {
 	}
 	for _, res := range report.Resources {
 		if concerns(res.Cluster) && (res.Status == plan.Blocked || res.Status == plan.Failed) {
-			return fmt.Sprintf("%s is %s: %s", res.Key, res.Status, res.Message)
+			return reasonOf(res)
 		}
 	}
 	for _, c := range report.Clusters {
@@ -191,6 +194,14 @@ func firstFailure(report Report, cluster string) string {
 		return report.Problems[i].String()
 	}
 	return ""
+}
+
+// reasonOf names the resource once, since a status has little room.
+func reasonOf(res Resource) string {
+	if strings.HasPrefix(res.Message, res.String()+" ") {
+		return res.Message
+	}
+	return res.String() + ": " + res.Message
 }
 
 func digestOf(v any) string {

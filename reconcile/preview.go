@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"topicsync/gitsource/forge"
 	"topicsync/gitsource/manifest"
@@ -20,8 +22,11 @@ import (
 
 // This file plans what merging a pull request would do. Its files are only ever read as data.
 
-// plansPerPass keeps a crowd of pull requests from holding up the next deploy.
-const plansPerPass = 20
+// These keep a crowd of pull requests, or a cluster that is down, from holding up the next deploy.
+const (
+	plansPerPass = 20
+	timeForPlans = 30 * time.Second
+)
 
 func (f *feedback) planPullRequests(ctx context.Context, snap *snapshot) {
 	var open []forge.PullRequest
@@ -42,15 +47,32 @@ func (f *feedback) planPullRequests(ctx context.Context, snap *snapshot) {
 	for _, c := range f.r.clusters {
 		inputs = append(inputs, c.Name, now.refs.Tips[c.store.Branch])
 	}
-	planned := 0
-	for _, pr := range slices.Backward(open) {
-		last, current := f.said.Pulls[pr.Number], digestOf([]any{inputs, pr.Head})
-		if pr.Base != snap.refs.Tracked || pr.Fork && !f.Forks || last.Inputs == current || planned == plansPerPass || f.err != nil {
-			continue
+	inputsOf := func(pr forge.PullRequest) string { return digestOf([]any{inputs, pr.Head}) }
+	due := slices.DeleteFunc(slices.Clone(open), func(pr forge.PullRequest) bool {
+		return pr.Base != snap.refs.Tracked || pr.Fork && !f.Forks || f.said.Pulls[pr.Number].Inputs == inputsOf(pr)
+	})
+	f.planInTurn(ctx, &now, due, inputsOf)
+}
+
+// planInTurn starts with the pull requests whose head has no plan at all, since someone is waiting for those.
+func (f *feedback) planInTurn(ctx context.Context, snap *snapshot, due []forge.PullRequest, inputsOf func(forge.PullRequest) string) {
+	turn := func(pr forge.PullRequest) int {
+		last := f.said.Pulls[pr.Number]
+		if last.Commit == pr.Head {
+			return last.Tries + 1
 		}
-		planned++
-		if f.planPullRequest(ctx, &now, pr, &last) {
-			last.Inputs = current
+		return last.Tries
+	}
+	slices.SortFunc(due, func(a, b forge.PullRequest) int { return cmp.Or(turn(a)-turn(b), b.Number-a.Number) })
+	deadline := f.r.cfg.Clock.Now().Add(timeForPlans)
+	for _, pr := range due[:min(len(due), plansPerPass)] {
+		if f.err != nil || ctx.Err() != nil || f.r.cfg.Clock.Now().After(deadline) {
+			return
+		}
+		last := f.said.Pulls[pr.Number]
+		last.Inputs, last.Tries = "", last.Tries+1
+		if f.planPullRequest(ctx, snap, pr, &last) {
+			last.Inputs, last.Tries = inputsOf(pr), 0
 		}
 		f.said.Pulls[pr.Number] = last
 	}

@@ -35,11 +35,15 @@ func (p finishedPass) started() time.Time { return p.Time.Add(-p.Took) }
 // withController calls use once the first pass, which parses everything, is
 // over. The schedule leaves room between passes for the floor's read.
 func (s *stage) withController(ctx context.Context, use func(*controller) error) (usage, error) {
-	s.progress.say("starting the controller on %s topics", showCount(len(s.names)))
-	err := s.configure(max(3*s.fastestRead, time.Second))
-	if err != nil {
+	if err := s.configure(max(3*s.fastestRead, time.Second)); err != nil {
 		return usage{}, err
 	}
+	return s.runController(ctx, use)
+}
+
+// runController is withController for the configuration as it stands.
+func (s *stage) runController(ctx context.Context, use func(*controller) error) (_ usage, err error) {
+	s.progress.say("starting the controller on %s topics", showCount(len(s.names)))
 	reader, writer := io.Pipe()
 	c := &controller{log: reader, lines: bufio.NewScanner(reader), size: len(s.names)}
 	c.metered, err = s.start(ctx, nil, writer, filepath.Join(s.bin, "topicsync"), "run", "--config", s.config, "--log-format", "json", "--log-level", "debug")

@@ -30,6 +30,7 @@ var benchmarks = []benchmark{
 	{"topicctl", (*bench).topicctl},
 	{"idle-run", (*bench).idleRun},
 	{"idle-process", (*bench).idleProcess},
+	{"webhook", (*bench).webhook},
 	{"fill", (*bench).fill},
 	{"commit", (*bench).commit},
 	{"memory", (*bench).memory},

@@ -98,7 +98,13 @@ type Controller struct {
 // Run starts topicsync run with a pass every second. A failed test shows its log.
 func (s *Scenario) Run(flags ...string) *Controller {
 	s.t.Helper()
-	s.Configure("schedule", "@every 1s")
+	return s.RunOn("@every 1s", flags...)
+}
+
+// RunOn is Run with another schedule.
+func (s *Scenario) RunOn(schedule string, flags ...string) *Controller {
+	s.t.Helper()
+	s.Configure("schedule", schedule)
 	address, err := servers.FreeAddress()
 	s.Must(err)
 	s.Configure("listen", address)

@@ -17,6 +17,7 @@ type proxy struct {
 
 	mu      sync.Mutex
 	fetches int
+	reads   int
 	pushes  []string
 	writes  []string
 }
@@ -46,6 +47,8 @@ func (p *proxy) note(r *http.Request) {
 	switch {
 	case r.URL.Query().Get("service") == "git-upload-pack":
 		p.fetches++
+	case r.Method == http.MethodGet && strings.HasPrefix(r.URL.Path, "/api/"):
+		p.reads++
 	case r.Method == http.MethodGet || r.Method == http.MethodHead || strings.HasSuffix(r.URL.Path, "/git-upload-pack"):
 	case strings.HasSuffix(r.URL.Path, "/git-receive-pack"):
 		p.pushes = append(p.pushes, "push")

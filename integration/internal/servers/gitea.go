@@ -54,6 +54,8 @@ maintenance.auto = false
 DISABLED_REPO_UNITS = repo.wiki,repo.projects,repo.packages,repo.actions
 [queue]
 TYPE = channel
+[webhook]
+ALLOWED_HOST_LIST = loopback
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [log]

@@ -239,7 +239,7 @@ func summary(def resource.Definition) string {
 		}
 	}
 	if others := len(def.Fields) - len(parts); others > 0 {
-		parts = append(parts, fmt.Sprintf("%d more set", others))
+		parts = append(parts, fmt.Sprintf("%d more in the diff", others))
 	}
 	if def.Unmanaged {
 		parts = append(parts, "`managed: false`")

@@ -22,8 +22,10 @@ const (
 // Comment words what merging a pull request would do, with what is hardest to undo first.
 // It names no commit and no time, so that the same plan gives the same text.
 func Comment(report reconcile.Report) string {
-	var losses, failures, warnings []string
+	var deletions, losses, failures, warnings []string
+	said := map[string]bool{}
 	for _, problem := range report.Problems {
+		said[problem.String()] = true
 		if line := "- " + code(clip(problem.String())); problem.Severity == resource.Error {
 			failures = append(failures, line)
 		} else {
@@ -31,22 +33,21 @@ func Comment(report reconcile.Report) string {
 		}
 	}
 	sections := layOut(Plan, Result{Report: report}).sections
-	for _, wanted := range []bool{true, false} {
-		for _, s := range sections {
-			for _, r := range s.rows {
-				if deletes := r.mark == markDestroy; deletes == wanted {
-					losses = append(losses, lossesOf(s.cluster, r)...)
-				}
-				if wanted && r.mark == markStuck && r.message != "" {
-					failures = append(failures, fmt.Sprintf("- %s: %s", subject(s.cluster, r), code(clip(r.message))))
-				}
+	for _, s := range sections {
+		for _, r := range s.rows {
+			switch {
+			case r.mark == markDestroy:
+				deletions = append(deletions, "- "+subject(s.cluster, r)+" is **deleted**, with all that it holds")
+			case r.mark == markStuck && r.message != "" && !said[r.message]:
+				failures = append(failures, "- "+subject(s.cluster, r)+": "+code(clip(r.message)))
 			}
+			losses = append(losses, lossesOf(s.cluster, r)...)
 		}
 	}
 
 	var out strings.Builder
 	out.WriteString("### " + headline(report) + "\n")
-	writeList(&out, "⚠️ **Can discard data**", losses)
+	writeList(&out, "⚠️ **Can discard data**", append(deletions, losses...))
 	writeList(&out, "❌ **To fix before merging**", failures)
 	writeTables(&out, sections)
 	writeList(&out, "**Warnings**", warnings)
@@ -70,11 +71,8 @@ func headline(report reconcile.Report) string {
 func subject(cluster string, r row) string { return code(clip(r.name)) + " on " + code(cluster) }
 
 func lossesOf(cluster string, r row) (lines []string) {
-	if r.mark == markDestroy {
-		return []string{"- " + subject(cluster, r) + " is **deleted**, with all that it holds"}
-	}
 	for _, d := range r.details {
-		if d.caution != "" {
+		if d.caution == discardsData {
 			lines = append(lines, "- "+subject(cluster, r)+": "+code(clip(d.text)))
 		}
 	}

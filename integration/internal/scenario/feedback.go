@@ -1,0 +1,91 @@
+package scenario
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// OpenPull commits the files to a new branch, and opens a pull request from it.
+func (s *Scenario) OpenPull(branch string, files ...File) *PullRequest {
+	s.t.Helper()
+	s.Repo.CommitTo(branch, files...)
+	return s.openPull(branch)
+}
+
+func (s *Scenario) openPull(head string) *PullRequest {
+	s.t.Helper()
+	pull := &PullRequest{s: s}
+	s.Must(s.callForge(http.MethodPost, "/pulls", map[string]any{"head": head, "base": "main", "title": "Change topics"}, pull))
+	return pull
+}
+
+// OpenPullFromFork is OpenPull from a fork that an organisation owns.
+func (s *Scenario) OpenPullFromFork(branch string, files ...File) *PullRequest {
+	s.t.Helper()
+	owner := s.ID + "-forks"
+	s.Must(s.Gitea.API(s.t.Context(), s.Gitea.Reviewer, http.MethodPost, "/orgs", map[string]any{"username": owner}, nil))
+	s.Must(s.callForge(http.MethodPost, "/forks", map[string]any{"organization": owner}, nil))
+	s.Repo.Git("remote", "set-url", "origin", s.Gitea.URL+"/"+owner+"/"+s.ID+".git")
+	s.Repo.CommitTo(branch, files...)
+	s.Repo.Git("remote", "set-url", "origin", s.Gitea.URL+"/"+s.project+".git")
+	return s.openPull(owner + ":" + branch)
+}
+
+// A Status is a mark on a commit.
+type Status struct {
+	ID          int
+	Name        string `json:"context"`
+	State       string `json:"status"`
+	Description string
+}
+
+// Statuses returns every status of that name that a commit has had, oldest first.
+func (s *Scenario) Statuses(commit, name string) (all []Status) {
+	s.t.Helper()
+	s.Must(s.callForge(http.MethodGet, "/commits/"+commit+"/statuses?limit=50", nil, &all))
+	slices.SortFunc(all, func(a, b Status) int { return a.ID - b.ID })
+	return slices.DeleteFunc(all, func(status Status) bool { return status.Name != name })
+}
+
+// Statuses is Scenario.Statuses for the pull request's head.
+func (p *PullRequest) Statuses(name string) []Status {
+	p.s.t.Helper()
+	var now struct{ Head struct{ SHA string } }
+	p.s.Must(p.s.callForge(http.MethodGet, p.path(), nil, &now))
+	return p.s.Statuses(now.Head.SHA, name)
+}
+
+// Render returns the HTML that Gitea makes of a comment in this repository.
+func (s *Scenario) Render(comment string) (html string) {
+	s.t.Helper()
+	request := map[string]any{"Mode": "comment", "Context": "/" + s.project, "Text": comment}
+	s.Must(s.Gitea.API(s.t.Context(), s.Gitea.Reviewer, http.MethodPost, "/markdown", request, &html))
+	return html
+}
+
+// Referenced reports whether Gitea has noted a reference to the pull request from anywhere.
+func (p *PullRequest) Referenced() bool {
+	p.s.t.Helper()
+	type event struct{ Type string }
+	var timeline []event
+	p.s.Must(p.s.callForge(http.MethodGet, fmt.Sprintf("/issues/%d/timeline", p.Number), nil, &timeline))
+	return slices.ContainsFunc(timeline, func(e event) bool { return strings.HasSuffix(e.Type, "_ref") })
+}
+
+// AddWebhook has Gitea send pushes and pull requests to the controller, as json or as a form.
+func (c *Controller) AddWebhook(secret, contentType string) {
+	c.s.t.Helper()
+	c.s.Must(c.s.callForge(http.MethodPost, "/hooks", map[string]any{
+		"type": "gitea", "active": true, "events": []string{"push", "pull_request"},
+		"config": map[string]string{"url": "http://" + c.Address + "/webhook", "content_type": contentType, "secret": secret},
+	}, nil))
+}
+
+// ForgeReads counts topicsync's reads of the forge's API so far.
+func (s *Scenario) ForgeReads() int {
+	s.proxy.mu.Lock()
+	defer s.proxy.mu.Unlock()
+	return s.proxy.reads
+}
