@@ -1,0 +1,59 @@
+# Prometheus rules. They expect the scrape job to be named topicsync.
+groups:
+  - name: topicsync
+    rules:
+      - alert: TopicsyncDown
+        expr: up{job="topicsync"} == 0 or absent(up{job="topicsync"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Prometheus cannot scrape topicsync.
+          description: See systemctl status topicsync, and check the listen address and token.
+
+      # Raise the limit if the schedule is slower than a pass every five minutes.
+      - alert: TopicsyncNotSyncing
+        expr: time() - topicsync_last_success_timestamp_seconds > 15 * 60
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No pass has succeeded on {{ $labels.cluster }} for 15 minutes.
+          description: Run topicsync doctor.
+
+      - alert: TopicsyncResourcesFailed
+        expr: topicsync_resources{status="failed"} > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Resources are failing on {{ $labels.cluster }}.
+          description: topicsync status gives the reason for each.
+
+      - alert: TopicsyncResourcesBlocked
+        expr: topicsync_resources{status="blocked"} > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Resources on {{ $labels.cluster }} wait for a decision.
+          description: topicsync status says what each needs.
+
+      - alert: TopicsyncProblems
+        expr: topicsync_problems{severity="error"} > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Passes on {{ $labels.cluster }} report errors, such as an invalid file.
+          description: topicsync status lists them.
+
+      - alert: TopicsyncDriftUnreviewed
+        expr: topicsync_oldest_drift_age_seconds > 24 * 60 * 60
+        labels: {severity: warning}
+        annotations:
+          summary: Drift on {{ $labels.cluster }} is over a day old.
+          description: Merge or close its pull request.
+
+      - alert: TopicsyncReloadRefused
+        expr: topicsync_config_reload_success == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: topicsync refused its new configuration, and would not start with it.
+          description: The log names the line to fix.

@@ -1,0 +1,101 @@
+# promtool test rules alerts_test.yaml. Samples are a minute apart.
+rule_files: [alerts.yaml]
+
+tests:
+  - name: a healthy controller with fresh drift is quiet
+    input_series:
+      - {series: 'up{job="topicsync"}', values: 1x100}
+      - {series: 'topicsync_last_success_timestamp_seconds{cluster="prod"}', values: 0+60x100}
+      - {series: 'topicsync_resources{cluster="prod", status="drifted"}', values: 2x100}
+      - {series: 'topicsync_resources{cluster="prod", status="failed"}', values: 0x100}
+      - {series: 'topicsync_resources{cluster="prod", status="blocked"}', values: 0x100}
+      - {series: 'topicsync_problems{cluster="prod", severity="warning"}', values: 3x100}
+      - {series: 'topicsync_oldest_drift_age_seconds{cluster="prod"}', values: 0+60x100}
+      - {series: 'topicsync_config_reload_success', values: 1x100}
+    promql_expr_test:
+      - expr: &firing count by (alertname, cluster) (ALERTS{alertstate="firing"})
+        eval_time: 90m
+        exp_samples: []
+
+  - name: a restart is quiet, and an outage is not
+    input_series:
+      - {series: 'up{job="topicsync"}', values: 1 0 0 1x6 0x10}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 2m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 16m
+        exp_samples:
+          - {labels: '{alertname="TopicsyncDown"}', value: 1}
+
+  - name: a missing scrape job is an outage
+    input_series:
+      - {series: 'up{job="other"}', values: 1x10}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="TopicsyncDown"}', value: 1}
+
+  - name: one cluster stops syncing
+    input_series:
+      - {series: 'up{job="topicsync"}', values: 1x100}
+      - {series: 'topicsync_last_success_timestamp_seconds{cluster="prod"}', values: 0+60x10 600x30}
+      - {series: 'topicsync_last_success_timestamp_seconds{cluster="staging"}', values: 0+60x40}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 30m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 32m
+        exp_samples:
+          - {labels: '{alertname="TopicsyncNotSyncing", cluster="prod"}', value: 1}
+
+  - name: failures and errors fire before blocked resources
+    input_series:
+      - {series: 'up{job="topicsync"}', values: 1x100}
+      - {series: 'topicsync_resources{cluster="prod", status="failed"}', values: 1x70}
+      - {series: 'topicsync_resources{cluster="prod", status="blocked"}', values: 1x70}
+      - {series: 'topicsync_problems{cluster="prod", severity="error"}', values: 1x70}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 14m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 16m
+        exp_samples:
+          - {labels: '{alertname="TopicsyncResourcesFailed", cluster="prod"}', value: 1}
+          - {labels: '{alertname="TopicsyncProblems", cluster="prod"}', value: 1}
+      - expr: *firing
+        eval_time: 61m
+        exp_samples:
+          - {labels: '{alertname="TopicsyncResourcesFailed", cluster="prod"}', value: 1}
+          - {labels: '{alertname="TopicsyncProblems", cluster="prod"}', value: 1}
+          - {labels: '{alertname="TopicsyncResourcesBlocked", cluster="prod"}', value: 1}
+
+  - name: drift turns a day old
+    input_series:
+      - {series: 'up{job="topicsync"}', values: 1x100}
+      - {series: 'topicsync_oldest_drift_age_seconds{cluster="prod"}', values: 86100+60x10}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="TopicsyncDriftUnreviewed", cluster="prod"}', value: 1}
+
+  - name: a refused reload fires until it is fixed
+    input_series:
+      - {series: 'up{job="topicsync"}', values: 1x100}
+      - {series: 'topicsync_config_reload_success', values: 0x9 1x5}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="TopicsyncReloadRefused"}', value: 1}
+      - expr: *firing
+        eval_time: 11m
+        exp_samples: []
