@@ -1,14 +1,15 @@
-# promtool test rules alerts_test.yaml. Samples are a minute apart.
+# promtool test rules alerts_test.yaml.
 rule_files: [alerts.yaml]
 
 tests:
   - name: a healthy controller with fresh drift is quiet
+    interval: 1m
     input_series:
       - {series: 'up{job="topicsync"}', values: 1x100}
       - {series: 'topicsync_last_success_timestamp_seconds{cluster="prod"}', values: 0+60x100}
       - {series: 'topicsync_resources{cluster="prod", status="drifted"}', values: 2x100}
-      - {series: 'topicsync_resources{cluster="prod", status="failed"}', values: 0x100}
-      - {series: 'topicsync_resources{cluster="prod", status="blocked"}', values: 0x100}
+      - {series: 'topicsync_resources{cluster="prod", status="failed"}', values: 0+0x100}
+      - {series: 'topicsync_resources{cluster="prod", status="blocked"}', values: 0+0x100}
       - {series: 'topicsync_problems{cluster="prod", severity="warning"}', values: 3x100}
       - {series: 'topicsync_oldest_drift_age_seconds{cluster="prod"}', values: 0+60x100}
       - {series: 'topicsync_config_reload_success', values: 1x100}
@@ -18,8 +19,9 @@ tests:
         exp_samples: []
 
   - name: a restart is quiet, and an outage is not
+    interval: 1m
     input_series:
-      - {series: 'up{job="topicsync"}', values: 1 0 0 1x6 0x10}
+      - {series: 'up{job="topicsync"}', values: 1 0 0 1x6 0+0x10}
     promql_expr_test:
       - expr: *firing
         eval_time: 2m
@@ -30,6 +32,7 @@ tests:
           - {labels: '{alertname="TopicsyncDown"}', value: 1}
 
   - name: a missing scrape job is an outage
+    interval: 1m
     input_series:
       - {series: 'up{job="other"}', values: 1x10}
     promql_expr_test:
@@ -39,6 +42,7 @@ tests:
           - {labels: '{alertname="TopicsyncDown"}', value: 1}
 
   - name: one cluster stops syncing
+    interval: 1m
     input_series:
       - {series: 'up{job="topicsync"}', values: 1x100}
       - {series: 'topicsync_last_success_timestamp_seconds{cluster="prod"}', values: 0+60x10 600x30}
@@ -53,6 +57,7 @@ tests:
           - {labels: '{alertname="TopicsyncNotSyncing", cluster="prod"}', value: 1}
 
   - name: failures and errors fire before blocked resources
+    interval: 1m
     input_series:
       - {series: 'up{job="topicsync"}', values: 1x100}
       - {series: 'topicsync_resources{cluster="prod", status="failed"}', values: 1x70}
@@ -75,6 +80,7 @@ tests:
           - {labels: '{alertname="TopicsyncResourcesBlocked", cluster="prod"}', value: 1}
 
   - name: drift turns a day old
+    interval: 1m
     input_series:
       - {series: 'up{job="topicsync"}', values: 1x100}
       - {series: 'topicsync_oldest_drift_age_seconds{cluster="prod"}', values: 86100+60x10}
@@ -88,9 +94,10 @@ tests:
           - {labels: '{alertname="TopicsyncDriftUnreviewed", cluster="prod"}', value: 1}
 
   - name: a refused reload fires until it is fixed
+    interval: 1m
     input_series:
       - {series: 'up{job="topicsync"}', values: 1x100}
-      - {series: 'topicsync_config_reload_success', values: 0x9 1x5}
+      - {series: 'topicsync_config_reload_success', values: 0+0x9 1x5}
     promql_expr_test:
       - expr: *firing
         eval_time: 6m
