@@ -159,7 +159,7 @@ func (f *Field) parseSet(text string) (string, error) {
 			return "", err
 		}
 	}
-	slices.Sort(all)
+	slices.Sort(all) // choosing may have respelt some
 	return strings.Join(slices.Compact(all), ","), nil
 }
 
@@ -212,9 +212,10 @@ func (f *Field) Shrinks(from, to Value) bool {
 
 // Human spells a value for people, such as 7d or 10Gi. Parse reads a set value back exactly.
 func (f *Field) Human(v Value) string {
-	if !v.IsSet && f.Entry {
+	switch {
+	case !v.IsSet && f.Entry:
 		return "absent"
-	} else if !v.IsSet {
+	case !v.IsSet:
 		return "unset"
 	}
 	if n, ok := f.inBaseUnit(v.Text); ok {

@@ -5,37 +5,46 @@ import "strings"
 // Kafka is the broker family of every service that speaks the Kafka protocol.
 const Kafka = "kafka"
 
-// Kind describes one kind of resource.
+// Kind describes one kind of resource. In those that Kinds returns, no function is nil.
 type Kind struct {
 	Name string
 	Doc  string
 	// Broker is the family of brokers that has this kind.
 	Broker string
+
+	// Its fields.
+
 	// Fields lists the known fields, in the order in which files show them.
 	Fields []*Field
-	// Other describes a field that Fields does not list, such as a vendor's
-	// setting. It returns nil if the kind can have no such field.
-	Other func(name string) *Field
 	// Maps lists the sections whose keys are the user's own, such as roles. Each
 	// describes its entries, and Other answers for the field "<Name>.<key>".
 	Maps []*Field
+	// Other describes a field that Fields does not list, such as a vendor's
+	// setting. It returns nil if the kind can have no such field.
+	Other func(name string) *Field
+	// Refuses says why a field never belongs in a definition, or returns "". It reads on from the field's name.
+	Refuses func(field string) string
+
+	// Its names.
+
+	// Normalize returns the full form of a name, which is the one that CheckName takes.
+	Normalize func(name string) string
+	// CheckName says why a name is illegal, or returns nil.
+	CheckName func(name string) error
+	// Fold maps names that the broker will not hold side by side to the same string.
+	Fold func(name string) string
+	// Owner names the software that such a resource belongs to by convention, or returns "".
+	Owner func(name string) string
+
+	// How its resources come and go.
+
 	// Piecemeal kinds are created bare and then given their fields, so a creation can be half done.
 	Piecemeal bool
 	// Notional kinds are nothing but their fields: one with none is empty, not deleted.
 	Notional bool
-	// Normalize returns the full form of a name, which is the one that CheckName takes.
-	Normalize func(name string) string
 	// Singleton kinds have one resource on each cluster, which bears the cluster's
 	// name, and is never created, deleted or out of scope.
 	Singleton bool
-	// Refuses says why a field never belongs in a definition, or returns "". It reads on from the field's name.
-	Refuses func(field string) string
-	// CheckName says why a name is illegal, or returns nil.
-	CheckName func(name string) error
-	// Owner names the software that such a resource belongs to by convention, or returns "".
-	Owner func(name string) string
-	// Fold maps names that the broker will not hold side by side to the same string.
-	Fold func(name string) string
 
 	byName map[string]*Field
 }

@@ -3,41 +3,51 @@ package resource
 // Live is what a cluster says about one resource. Its maps may be shared
 // between resources and must not be modified.
 type Live struct {
-	// Found is false only when the cluster said that the resource does not exist.
+	// Found says that the resource exists. Without Unreadable, false means that the cluster said it does not.
 	Found bool
-	// Unreadable, when not empty, is why nothing is known about the resource.
-	// Unreadable is never absent.
+	// Unreadable, when not empty, is why nothing is known about the resource,
+	// which must then not be taken for absent.
 	Unreadable string
 	// ID changes when the resource is recreated. It is empty if the broker has none.
 	ID string
+
+	// Its values.
+
 	// Fields holds the resource's own values, not those that it inherits.
 	Fields Fields
 	// Inherited holds the value that each field has, or would have, without one of its own.
 	Inherited Fields
-	// Frozen gives the reason for each field that cannot be read or written just now.
-	Frozen map[string]string
-	// Unread gives the reason for each section, such as "acls.*", of which not even the fields' names are known.
-	Unread map[string]string
-	// Fixed gives the reason for each field that this cluster cannot change in place.
-	Fixed map[string]string
 	// Implied marks the values in Fields that the broker would hold though nobody
 	// had named them, such as the other half of a Group. Each is as good as unset.
 	Implied map[string]bool
+	// Preset marks the fields that are as the cluster came, with no value that
+	// anyone set through its API. Declaring one takes nothing over.
+	Preset map[string]bool
+	// Uneven says how the servers differ, for each field on which they do. Fields
+	// then holds a value that is not the declared one.
+	Uneven map[string]string
+
+	// What stands in the way of a read or a write.
+
+	// Unread gives the reason for each section, such as "acls.*", of which not even the fields' names are known.
+	Unread map[string]string
+	// Frozen gives the reason for each field that cannot be read or written just now.
+	Frozen map[string]string
+	// Fixed gives the reason for each field that this cluster cannot change in place.
+	Fixed map[string]string
 	// Unfit gives the reason for each field whose declared value, or absence,
 	// this cluster must not be given. Nothing is then written to the resource.
 	Unfit map[string]string
+
+	// What lies behind an absence, and what a write would set off.
+
 	// Lapsed, when not empty, says that the broker itself may have removed the resource, and how to stop that.
 	Lapsed string
 	// Loss says what deleting the resource would lose, if that was asked and is known.
 	Loss string
-	// Preset marks the fields that are as the cluster came, with no value that
-	// anyone set through its API. Declaring one takes nothing over.
-	Preset map[string]bool
 	// Upheaval says, for the plan, what else a change to a field sets off, such as restarts.
 	Upheaval map[string]string
-	// Uneven says how the servers differ, for each field on which they do. Fields
-	// then holds a value that is not the declared one.
-	Uneven map[string]string
+
 	// Memo is opaque provider state from before a write, such as which throttles
 	// were already set. It is kept in the intent and comes back with the change.
 	Memo string

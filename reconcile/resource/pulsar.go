@@ -53,7 +53,7 @@ var PulsarTopic = describe(Kind{
 	Owner:     pulsarTopicOwner,
 })
 
-// policies places fields under "config:".
+// policies joins lists of fields, and renames each to lie under "config:".
 func policies(lists ...[]*Field) []*Field {
 	fields := slices.Concat(lists...)
 	for _, field := range fields {

@@ -76,6 +76,15 @@ type Values map[string]Value
 // Names returns the field names in order.
 func (v Values) Names() []string { return slices.Sorted(maps.Keys(v)) }
 
+// Fields returns the values that are set.
+func (v Values) Fields() Fields {
+	fields := Fields{}
+	for name, value := range v {
+		fields.Put(name, value)
+	}
+	return fields
+}
+
 // Exists names the field that stands for the resource itself, so that creation
 // and deletion are compared, recorded and reviewed like any other change.
 const Exists = "exists"

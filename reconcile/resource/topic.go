@@ -32,7 +32,7 @@ var Topic = describe(Kind{
 	Fold: func(name string) string { return strings.ReplaceAll(name, ".", "_") },
 })
 
-// settings places fields under "config:".
+// settings renames fields to lie under "config:", and marks them as inherited.
 func settings(fields []*Field) []*Field {
 	for _, field := range fields {
 		field.Name = ConfigPrefix + field.Name
