@@ -65,12 +65,7 @@ func (k topics) check(ctx context.Context, w *writer, changes []provider.Change)
 
 	verdicts := make([]error, len(b.jobs))
 	for i, j := range b.jobs {
-		switch refused, failed := j.result.Refused, j.result.Failed; {
-		case len(refused) > 0:
-			verdicts[i] = provider.Refusal(refused[sortedNames(refused)[0]])
-		case len(failed) > 0:
-			verdicts[i] = errors.New(failed[sortedNames(failed)[0]])
-		case j.Deletes():
+		if verdicts[i] = j.setback(j.fields()); verdicts[i] == nil && j.Deletes() {
 			verdicts[i] = provider.ErrUnchecked
 		}
 	}

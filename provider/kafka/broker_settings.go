@@ -29,22 +29,23 @@ type brokerSettings struct {
 
 // brokerSettings asks each reachable broker about itself.
 func (c *cluster) brokerSettings(ctx context.Context) map[int32]*brokerSettings {
+	names := []string{leaderRate, followerRate}
+	for _, behind := range timeDefaults {
+		names = append(names, behind...)
+	}
 	all := map[int32]*brokerSettings{}
 	var asking sync.WaitGroup
 	for _, b := range c.reachable {
 		settings := &brokerSettings{}
 		all[b.id] = settings
-		asking.Go(func() { settings.byName, settings.err = c.describeBroker(ctx, b) })
+		asking.Go(func() { settings.byName, settings.err = c.describeBroker(ctx, b, names) })
 	}
 	asking.Wait()
 	return all
 }
 
-func (c *cluster) describeBroker(ctx context.Context, b broker) (map[string]describedSetting, error) {
-	names := []string{leaderRate, followerRate}
-	for _, behind := range timeDefaults {
-		names = append(names, behind...)
-	}
+// describeBroker returns the named settings of one broker, or all if names is nil.
+func (c *cluster) describeBroker(ctx context.Context, b broker, names []string) (map[string]describedSetting, error) {
 	request := kmsg.NewPtrDescribeConfigsRequest()
 	request.Resources = []kmsg.DescribeConfigsRequestResource{{
 		ResourceType: kmsg.ConfigResourceTypeBroker, ResourceName: strconv.Itoa(int(b.id)), ConfigNames: names,

@@ -45,17 +45,15 @@ func (k brokerConfigs) readQuickly(ctx context.Context, c *cluster, declared res
 	return k.combine(c, c.viewsOf(ctx, c.brokers, true, sortedNames(settingsOf(declared))), declared)
 }
 
-func (k brokerConfigs) readCarefully(ctx context.Context, c *cluster, declared resource.Fields) clusterSettings {
-	var pause backoff
-	for deadline := time.Now().Add(k.waits.disagreement); ; {
-		s := k.combine(c, c.viewsOf(ctx, c.reachable, true, nil), declared)
+func (k brokerConfigs) readCarefully(ctx context.Context, c *cluster, declared resource.Fields) (s clusterSettings) {
+	eventually(ctx, k.waits.disagreement, func() bool {
+		s = k.combine(c, c.viewsOf(ctx, c.reachable, true, nil), declared)
 		if len(s.restart) > 0 {
 			k.assessRoll(ctx, c, &s, declared)
 		}
-		if !s.disputed || time.Now().After(deadline) || sleep(ctx, pause.next()) != nil {
-			return s
-		}
-	}
+		return !s.disputed
+	})
+	return s
 }
 
 // check asks nothing of a broker that would make the change, and cannot try a roll.
@@ -67,14 +65,9 @@ func (k brokerConfigs) check(ctx context.Context, w *writer, changes []provider.
 			continue
 		}
 		j := &job{Change: change}
-		dynamic, rolled, _ := k.sort(ctx, w, j)
+		dynamic, rolled, _ := k.split(ctx, w, j)
 		k.setDefaults(ctx, w, j, dynamic)
-		switch refused, failed := j.result.Refused, j.result.Failed; {
-		case len(refused) > 0:
-			verdicts[i] = provider.Refusal(refused[sortedNames(refused)[0]])
-		case len(failed) > 0:
-			verdicts[i] = errors.New(failed[sortedNames(failed)[0]])
-		case len(rolled) > 0:
+		if verdicts[i] = j.setback(j.Set.Names()); verdicts[i] == nil && len(rolled) > 0 {
 			verdicts[i] = provider.ErrUnchecked
 		}
 	}
@@ -85,7 +78,7 @@ func (k brokerConfigs) apply(ctx context.Context, w *writer, changes []provider.
 	results := make([]provider.Result, len(changes))
 	for i, change := range changes {
 		j := &job{Change: change}
-		dynamic, rolled, before := k.sort(ctx, w, j)
+		dynamic, rolled, before := k.split(ctx, w, j)
 		k.setDefaults(ctx, w, j, dynamic)
 		j.result.After = k.readBack(ctx, w.cluster, j, before)
 		if len(rolled) > 0 {
@@ -98,9 +91,9 @@ func (k brokerConfigs) apply(ctx context.Context, w *writer, changes []provider.
 	return results
 }
 
-// sort splits a change by how the brokers take each setting, and reports those that they cannot.
-func (k brokerConfigs) sort(ctx context.Context, w *writer, j *job) (dynamic resource.Values, rolled resource.Fields, now clusterSettings) {
-	now = k.readCarefully(ctx, w.cluster, setFields(j.Set))
+// split divides a change by how the brokers take each setting, and reports those that they cannot.
+func (k brokerConfigs) split(ctx context.Context, w *writer, j *job) (dynamic resource.Values, rolled resource.Fields, now clusterSettings) {
+	now = k.readCarefully(ctx, w.cluster, j.Set.Fields())
 	dynamic, rolled = resource.Values{}, resource.Fields{}
 	for field, value := range j.Set {
 		obstacle := cmp.Or(now.Frozen[field], now.Fixed[field])
@@ -156,7 +149,7 @@ func (k brokerConfigs) readBack(ctx context.Context, c *cluster, j *job, now clu
 	var pause backoff
 	started := time.Now()
 	for len(j.awaited) > 0 {
-		now = k.combine(c, c.viewsOf(ctx, c.reachable, true, nil), setFields(j.Set))
+		now = k.combine(c, c.viewsOf(ctx, c.reachable, true, nil), j.Set.Fields())
 		var late []string
 		for _, field := range j.awaited {
 			if !now.holds(field, j.Set[field]) && now.Frozen[field] == "" {
@@ -172,14 +165,6 @@ func (k brokerConfigs) readBack(ctx context.Context, c *cluster, j *job, now clu
 		}
 	}
 	return now.Live
-}
-
-func setFields(values resource.Values) resource.Fields {
-	fields := resource.Fields{}
-	for field, value := range values {
-		fields.Put(field, value)
-	}
-	return fields
 }
 
 func withFields(live resource.Live, fields resource.Fields) resource.Live {

@@ -164,12 +164,7 @@ func (c *cluster) probe(ctx context.Context, grace time.Duration) ([]*kmsg.ApiVe
 	var probes sync.WaitGroup
 	for i, b := range c.brokers {
 		probes.Go(func() {
-			request := kmsg.NewPtrApiVersionsRequest()
-			request.ClientSoftwareName, request.ClientSoftwareVersion = "topicsync", "1"
-			response, err := ask[*kmsg.ApiVersionsResponse](ctx, c.pool, line{address: b.address}, request)
-			if err == nil {
-				err = kerr.ErrorForCode(response.ErrorCode)
-			}
+			response, err := c.greet(ctx, b.address)
 			if failures[i] = err; err == nil {
 				answers[i] = response
 				hurry()
@@ -178,6 +173,17 @@ func (c *cluster) probe(ctx context.Context, grace time.Duration) ([]*kmsg.ApiVe
 	}
 	probes.Wait()
 	return answers, cmp.Or(failures...)
+}
+
+// greet asks a broker which requests it takes.
+func (c *cluster) greet(ctx context.Context, address string) (*kmsg.ApiVersionsResponse, error) {
+	request := kmsg.NewPtrApiVersionsRequest()
+	request.ClientSoftwareName, request.ClientSoftwareVersion = "topicsync", "1"
+	response, err := ask[*kmsg.ApiVersionsResponse](ctx, c.pool, line{address: address}, request)
+	if err != nil {
+		return nil, err
+	}
+	return response, kerr.ErrorForCode(response.ErrorCode)
 }
 
 func commonVersions(others map[kmsg.Key]int16, response *kmsg.ApiVersionsResponse) map[kmsg.Key]int16 {

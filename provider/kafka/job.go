@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -51,6 +52,18 @@ func (j *job) report(err error, fields ...string) {
 			note(&j.result.Failed, field, err.Error())
 		}
 	}
+}
+
+// setback returns the first refusal among some fields, or else the first failure.
+func (j *job) setback(fields []string) (failure error) {
+	for _, field := range fields {
+		if words := j.result.Refused[field]; words != "" {
+			return provider.Refusal(words)
+		} else if words := j.result.Failed[field]; words != "" && failure == nil {
+			failure = errors.New(words)
+		}
+	}
+	return failure
 }
 
 func (j *job) running(field, progress string) { note(&j.result.Running, field, progress) }

@@ -7,10 +7,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
-
-	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"topicsync/provider"
 	"topicsync/reconcile/resource"
@@ -78,12 +74,7 @@ func (k principals) list(ctx context.Context, located *cluster, keys map[resourc
 
 // firstRoster asks the broker that answered first, on a cluster that has not been surveyed.
 func (c *cluster) firstRoster(ctx context.Context) *roster {
-	request := kmsg.NewPtrApiVersionsRequest()
-	request.ClientSoftwareName, request.ClientSoftwareVersion = "topicsync", "1"
-	response, err := ask[*kmsg.ApiVersionsResponse](ctx, c.pool, line{address: c.entry}, request)
-	if err == nil {
-		err = kerr.ErrorForCode(response.ErrorCode)
-	}
+	response, err := c.greet(ctx, c.entry)
 	if err != nil {
 		return &roster{failure: err}
 	}
@@ -106,18 +97,16 @@ func (k principals) read(ctx context.Context, c *cluster, query provider.Query) 
 		return lives, nil
 	}
 	jury := &jury{cluster: c, members: c.reachable}
-	var pause backoff
-	for deadline := time.Now().Add(k.waits.disagreement); ; {
+	eventually(ctx, k.waits.disagreement, func() bool {
 		jury.poll(ctx)
 		names = slices.DeleteFunc(names, func(name string) bool {
 			live, agreed := jury.verdict(name)
 			lives[principalKey(name)] = live
 			return agreed
 		})
-		if len(names) == 0 || time.Now().After(deadline) || sleep(ctx, pause.next()) != nil {
-			return lives, ctx.Err()
-		}
-	}
+		return len(names) == 0
+	})
+	return lives, ctx.Err()
 }
 
 // jury reads principals from every reachable broker.

@@ -103,18 +103,6 @@ func (k principals) check(ctx context.Context, w *writer, changes []provider.Cha
 	return verdicts
 }
 
-// setback returns the first refusal among some fields, or else the first failure.
-func (j *principalJob) setback(fields []string) (failure error) {
-	for _, field := range fields {
-		if words := j.result.Refused[field]; words != "" {
-			return provider.Refusal(words)
-		} else if words := j.result.Failed[field]; words != "" && failure == nil {
-			failure = errors.New(words)
-		}
-	}
-	return failure
-}
-
 // additions are in an order that is safe to stop in: our own grants, which the
 // rest may need, then the denials, which the other grants may be limited by.
 func (b *principalBatch) additions() (all []binding) {

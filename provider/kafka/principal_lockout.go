@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/twmb/franz-go/pkg/kmsg"
-
 	"topicsync/provider"
 	"topicsync/reconcile/resource"
 )
@@ -109,16 +107,9 @@ func (k principals) ownAccess(ctx context.Context) (a access, exempt bool, err e
 
 // mayBeOpen reports whether allow.everyone.if.no.acl.found may be on. Kafka shows that it is set, but not to what.
 func (c *cluster) mayBeOpen(ctx context.Context) bool {
-	b := c.reachable[0]
-	request := kmsg.NewPtrDescribeConfigsRequest()
-	request.Resources = []kmsg.DescribeConfigsRequestResource{{ResourceType: kmsg.ConfigResourceTypeBroker, ResourceName: fmt.Sprint(b.id)}}
-	response, err := ask[*kmsg.DescribeConfigsResponse](ctx, c.pool, line{address: b.address}, request)
-	if err != nil || len(response.Resources) != 1 || response.Resources[0].ErrorCode != 0 {
-		return true
-	}
-	return slices.ContainsFunc(response.Resources[0].Configs, func(setting describedSetting) bool {
-		return setting.Name == "allow.everyone.if.no.acl.found" && !strings.EqualFold(text(setting.Value), "false")
-	})
+	settings, err := c.describeBroker(ctx, c.reachable[0], nil)
+	setting, isSet := settings["allow.everyone.if.no.acl.found"]
+	return err != nil || isSet && !strings.EqualFold(text(setting.Value), "false")
 }
 
 func (a access) after(change provider.Change) access {

@@ -159,6 +159,7 @@ func (b *batch) until(ctx context.Context, jobs []*job, wanted func(*job) bool, 
 	return jobs
 }
 
+// eventually calls done at least once, and again until it is true or patience runs out.
 func eventually(ctx context.Context, patience time.Duration, done func() bool) bool {
 	var pause backoff
 	for deadline := time.Now().Add(patience); !done(); {

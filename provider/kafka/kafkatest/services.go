@@ -52,8 +52,8 @@ func (r *refusal) wire() (int16, *string) {
 // SecretSetting is a topic setting that every service takes and shows as a sensitive null.
 const SecretSetting = "plugin.password"
 
-// ReadReplicaPartitions is how many partitions Redpanda gives a read replica, whatever was asked for.
-const ReadReplicaPartitions = 5
+// readReplicaPartitions is how many partitions Redpanda gives a read replica, whatever was asked for.
+const readReplicaPartitions = 5
 
 const (
 	readReplica = "redpanda.remote.readreplica"

@@ -54,7 +54,7 @@ func (c *Cluster) createTopic(asked kmsg.CreateTopicsRequestTopic, validateOnly 
 		}
 	}
 	if settings[readReplica] != "" {
-		partitions = ReadReplicaPartitions
+		partitions = readReplicaPartitions
 	}
 	if !validateOnly {
 		c.add(asked.Topic, partitions, factor, settings)
