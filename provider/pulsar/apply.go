@@ -3,7 +3,6 @@ package pulsar
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -133,59 +132,6 @@ func (j *job) send(ctx context.Context, method, below string, body any) error {
 	return err
 }
 
-func (j *job) create(ctx context.Context) error {
-	if j.Kind == tenantKind {
-		return j.sendTenant(ctx, http.MethodPut)
-	}
-	if err := j.checkParent(ctx, j.Key); err != nil {
-		return err
-	}
-	below, body, err := j.creation()
-	if err == nil {
-		err = j.send(ctx, http.MethodPut, below, body)
-	}
-	if err != nil {
-		return err
-	}
-	if j.live = j.readInherited(ctx); j.live.Unreadable != "" {
-		return errors.New(j.live.Unreadable)
-	}
-	return nil
-}
-
-// creation returns the request that makes a namespace or topic, with what cannot wait until afterwards.
-func (j *job) creation() (below string, body any, err error) {
-	values := resource.Fields{}
-	for name, v := range j.Set {
-		values.Put(name, v)
-	}
-	if reason := j.unfit(j.Key, values, resource.Live{})[replication]; reason != "" {
-		return "", nil, provider.Refusal(reason)
-	}
-	if isPartitioned(values) {
-		body, err = encode(j.kind.Field(resource.Partitions), values[resource.Partitions])
-		return "partitions", body, err
-	}
-	if j.Kind == topicKind || values[bundles]+values[replication] == "" {
-		return "", nil, nil
-	}
-	initial := map[string]any{"replication_clusters": resource.Members(values[replication] + "," + j.broker.cluster)}
-	if count, ok := values[bundles]; ok {
-		body, err = encode(j.kind.Field(bundles), count)
-		initial["bundles"] = map[string]any{"numBundles": body}
-	}
-	return "", initial, err
-}
-
-// readInherited describes a resource that has just been made, and so has nothing of its own.
-func (j *job) readInherited(ctx context.Context) resource.Live {
-	if j.Kind == namespaceKind {
-		return resource.Live{Found: true, Inherited: j.broker.defaults}
-	}
-	parent, err := j.fetchNamespace(ctx, parentOf(j.Key))
-	return orUnreadable(resource.Live{Found: true, Inherited: parent.inEffect}, err)
-}
-
 // sendTenant writes a tenant whole, which is the only way.
 func (j *job) sendTenant(ctx context.Context, method string) error {
 	body := map[string][]string{}
@@ -204,29 +150,4 @@ func (j *job) sendTenant(ctx context.Context, method string) error {
 		body[resource.AllowedClusters] = all
 	}
 	return j.send(ctx, method, "", body)
-}
-
-func (p *Provider) checkParent(ctx context.Context, key resource.Key) error {
-	parent := parentOf(key)
-	err := p.api.Get(ctx, pathOf(parent), new(any))
-	if admin.IsMissing(err) {
-		return provider.Refusal(fmt.Sprintf("%s does not exist. Define or restore it, and this is created after it.", parent))
-	}
-	return err
-}
-
-// Check has no trial to ask Pulsar for. It can see the end of the refusals that
-// come from other resources: a missing parent, remaining children, connected clients.
-func (p *Provider) Check(ctx context.Context, changes []provider.Change) []error {
-	return each(changes, func(change provider.Change) error {
-		switch {
-		case change.Creates() && change.Kind != tenantKind:
-			return p.checkParent(ctx, change.Key)
-		case change.Deletes() && change.Kind == topicKind:
-			return p.checkUnused(ctx, change.Key, isPartitioned(change.Before.Fields))
-		case change.Deletes():
-			return p.checkEmpty(ctx, change.Key)
-		}
-		return provider.ErrUnchecked
-	})
 }

@@ -36,18 +36,6 @@ func (j *job) remove(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *Provider) checkEmpty(ctx context.Context, key resource.Key) error {
-	children, err := p.children(ctx, key)
-	if err != nil || len(children) == 0 {
-		return err
-	}
-	var names []string
-	for _, child := range resource.SortedKeys(children) {
-		names = append(names, child.Name)
-	}
-	return provider.Refusal(fmt.Sprintf("it still holds %s, and nothing is deleted by force. It is deleted once it is empty.", few(names)))
-}
-
 // statistics is the part of a topic's that matters before deleting it.
 type statistics struct {
 	Publishers    []any
@@ -82,18 +70,6 @@ func (p *Provider) loss(ctx context.Context, key resource.Key, partitioned bool)
 		return ""
 	}
 	return "Subscriptions have unread messages, which go with it: " + few(behind) + "."
-}
-
-func (p *Provider) checkUnused(ctx context.Context, key resource.Key, partitioned bool) error {
-	stats, err := p.fetchStatistics(ctx, key, partitioned)
-	clients := len(stats.Publishers)
-	for _, subscription := range stats.Subscriptions {
-		clients += len(subscription.Consumers)
-	}
-	if clients > 0 {
-		return provider.Refusal("clients are connected to it")
-	}
-	return err
 }
 
 func few(names []string) string {
