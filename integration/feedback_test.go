@@ -123,6 +123,7 @@ func TestForksArePlannedOnlyWhenEnabled(t *testing.T) {
 	s, orders := deployOrders(t)
 	pull := s.OpenPullFromFork("longer", orders.Definition(strings.Replace(weekly, "7d", "30d", 1)))
 	s.Sync().ExpectNoWrites()
+	expectStates(t, pull.Statuses(planStatus), "", "")
 
 	s.Configure("forge.planForks", true)
 	s.Sync().ExpectNoBrokerWrites()
@@ -144,8 +145,8 @@ func TestCommitStatusSaysHowADeployFared(t *testing.T) {
 	s.Configure("forge.plans", false)
 	s.OpenPull("more", orders.Definition("partitions: 4\n"))
 	s.Repo.Commit(orders.Definition("partitions: 3\n"))
-	if writes := s.Sync().Writes.Forge; len(writes) > 0 {
-		t.Errorf("with both off, the forge got %q", writes)
+	if writes := s.Sync().Writes; len(writes.Forge)+len(writes.FirstStatuses) > 0 {
+		t.Errorf("with both off, the forge got %+v", writes)
 	}
 }
 

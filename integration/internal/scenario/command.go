@@ -43,6 +43,9 @@ func (s *Scenario) Exec(args ...string) Output {
 	cmd := s.command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	writes := s.Watch(func() { err = cmd.Run() })
+	if args[0] != "sync" { // no other command may set any status
+		writes.Forge = append(writes.Forge, writes.FirstStatuses...)
+	}
 	s.t.Logf("topicsync %s: %v; writes %+v\n%s%s", strings.Join(args, " "), cmd.ProcessState, writes, &stderr, &stdout)
 	if cmd.ProcessState == nil || !cmd.ProcessState.Exited() {
 		s.t.Fatalf("topicsync %s did not finish: %v", args[0], err)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Writes describes what topicsync wrote, one entry for each write.
@@ -11,6 +12,8 @@ type Writes struct {
 	Broker []string
 	Git    []string
 	Forge  []string
+	// FirstStatuses are set on commits that had none. Any new commit gets them, so None leaves them out.
+	FirstStatuses []string
 }
 
 // None reports whether nothing was written anywhere.
@@ -22,9 +25,21 @@ func (w Writes) None() bool { return len(w.Broker)+len(w.Git)+len(w.Forge) == 0 
 func (s *Scenario) Watch(action func()) Writes {
 	s.t.Helper()
 	broker, remote := s.watchBroker(), s.watchRemote()
+	var earlier []string
+	if !s.local {
+		_, _, earlier = s.proxy.seen()
+	}
 	action()
 	git, forge := remote()
-	return Writes{Broker: broker(), Git: git, Forge: forge}
+	writes := Writes{Broker: broker(), Git: git}
+	for _, request := range forge {
+		if strings.Contains(request, "/statuses/") && !slices.Contains(earlier, request) {
+			writes.FirstStatuses = append(writes.FirstStatuses, request)
+		} else {
+			writes.Forge = append(writes.Forge, request)
+		}
+	}
+	return writes
 }
 
 func (s *Scenario) watchBroker() func() []string {
