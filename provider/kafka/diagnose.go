@@ -1,0 +1,74 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"topicsync/provider"
+)
+
+var _ provider.Diagnoser = (*Provider)(nil)
+
+// DiagnoseConnection implements provider.Diagnoser.
+func (p *Provider) DiagnoseConnection(ctx context.Context) []provider.Finding {
+	c, err := p.locate(ctx)
+	if err != nil {
+		return []provider.Finding{provider.Found("connection", "", fmt.Errorf("%w%s", err, p.offeredMechanisms(ctx)))}
+	}
+	findings := make([]provider.Finding, len(c.brokers))
+	var visits sync.WaitGroup
+	for i, b := range c.brokers {
+		visits.Go(func() { findings[i] = provider.Found(fmt.Sprint("broker ", b.id), b.address, p.visit(ctx, c, b)) })
+	}
+	visits.Wait()
+	news := fmt.Sprintf("cluster %s at %s, by %s", c.id, c.entry, p.config.signIn.describe())
+	return append([]provider.Finding{provider.Found("connection", news, nil)}, findings...)
+}
+
+func (p *Provider) visit(ctx context.Context, c *cluster, b broker) error {
+	switch there, err := p.overview(ctx, b.address); {
+	case err != nil:
+		return fmt.Errorf("%w. The cluster advertises this address: make it reachable from here, or correct the broker's advertised.listeners", err)
+	case there.id != c.id:
+		return fmt.Errorf("from here, %s is another cluster (%s). Correct the broker's advertised.listeners", b.address, there.id)
+	}
+	return nil
+}
+
+func (s *signIn) describe() string {
+	way := "plaintext"
+	if s.certificates != nil {
+		way = "TLS"
+	}
+	if s.mechanism != nil {
+		way += " and " + s.mechanism.Name()
+	}
+	return way
+}
+
+// offeredMechanisms returns a sentence if the first broker wants a mechanism that we do not use.
+// A listener lists its own when asked for one that it lacks, and no credentials are sent.
+func (p *Provider) offeredMechanisms(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, p.waits.probe)
+	defer cancel()
+	s := p.config.signIn
+	client, err := kgo.NewClient(kgo.SeedBrokers(p.config.Brokers[0]), kgo.ClientID(p.config.ClientID), kgo.Dialer(s.dial))
+	if err != nil {
+		return ""
+	}
+	defer client.Close()
+	request := kmsg.NewPtrSASLHandshakeRequest()
+	response, err := request.RequestWith(ctx, client.SeedBrokers()[0])
+	if err != nil || response.ErrorCode != kerr.UnsupportedSaslMechanism.Code ||
+		s.mechanism != nil && slices.Contains(response.SupportedMechanisms, s.mechanism.Name()) {
+		return ""
+	}
+	return ". The listener requires SASL, and offers " + strings.Join(slices.Sorted(slices.Values(response.SupportedMechanisms)), ", ")
+}
