@@ -11,7 +11,7 @@ import (
 // terraformRoster returns nil, having said why, for a resource whose attributes are not all known.
 func terraformRoster(c *conversion, r terraformResource, required ...string) *roster {
 	scope := r.file
-	if extension := filepath.Ext(r.file); extension == ".tf" || extension == ".tofu" {
+	if hasExtension(r.file, hclExtensions) {
 		scope = filepath.Dir(r.file)
 	}
 	all := c.roster(scope)
