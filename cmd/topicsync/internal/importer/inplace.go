@@ -4,7 +4,7 @@ import "topicsync/reconcile/resource"
 
 func isNative(root *node) bool {
 	kind := root.textAt("kind")
-	return !root.hasAny("apiVersion", "spec") && (resource.KindNamed(kind) != nil || kind == "Profile" || kind == resource.RuleKind)
+	return !root.hasAny("apiVersion", "spec") && (resource.KindNamed(kind) != nil || kind == resource.ProfileKind || kind == resource.RuleKind)
 }
 
 // readInPlace takes the definitions in the formats that a pass reads as they are.

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -138,7 +139,7 @@ func readText(file string) (string, error) {
 		return "", err
 	}
 	if len(data) > largestFile {
-		return "", errors.New("it is larger than 256 MiB")
+		return "", fmt.Errorf("it is larger than %d MiB", largestFile>>20)
 	}
 	text, err := manifest.DecodeText(data)
 	return lineEnds.Replace(string(text)), err

@@ -52,7 +52,8 @@ func (g gitopsGrants) service(d *draft, service entry) {
 		}
 	case "kafka-streams":
 		id := cmp.Or(n.textAt("application-id"), service.key)
-		d.allow(at, "topic", id+prefixMark, "read", "write", "describe", "delete", "create", "alter", "alterConfigs", "describeConfigs")
+		d.grantEach(grant{place: at, resource: "topic", name: id, pattern: "prefixed"},
+			"read", "write", "describe", "delete", "create", "alter", "alterConfigs", "describeConfigs")
 		d.allow(at, "group", id, "read", "describe", "delete")
 		d.allow(at, resource.ClusterResource, "", "describeConfigs")
 	case "kafka-connect":

@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"topicsync/reconcile/resource"
 )
@@ -56,15 +55,13 @@ func (g grant) native() string {
 		target, cmp.Or(g.pattern, "literal"), cmp.Or(g.host, resource.AnyHost), cmp.Or(g.permission, "allow"), g.operation)
 }
 
-// allow grants some operations on a resource. A name that ends in prefixMark is a prefix.
+// allow grants some operations on the resource of that name.
 func (d *draft) allow(at place, kind, name string, operations ...string) {
-	pattern := ""
-	if prefix, isPrefix := strings.CutSuffix(name, prefixMark); isPrefix {
-		name, pattern = prefix, "prefixed"
-	}
-	for _, operation := range operations {
-		d.grants = append(d.grants, grant{place: at, resource: kind, name: name, pattern: pattern, operation: operation})
-	}
+	d.grantEach(grant{place: at, resource: kind, name: name}, operations...)
 }
 
-const prefixMark = "\x00"
+func (d *draft) grantEach(g grant, operations ...string) {
+	for _, g.operation = range operations {
+		d.grants = append(d.grants, g)
+	}
+}
