@@ -47,8 +47,7 @@ func readAnnotations(r *reader, o object) {
 func readOurs(r *reader, entries []yamldoc.Entry) {
 	for _, e := range entries {
 		if isOurs(e) && !r.overwhelmed(e.Key.Line) && !readSettingAs(r, annotations[e.Key.Text], e) {
-			names := sortedKeys(annotations)
-			r.fail(e.Key.Line, "%s is not one of topicsync's settings. %s", shown(e.Key.Text), advise(e.Key.Text, names, "Use one of: "+strings.Join(names, ", ")))
+			r.fail(e.Key.Line, "%s is not one of topicsync's settings. %s", shown(e.Key.Text), adviseAmong(e.Key.Text, sortedKeys(annotations)))
 		}
 	}
 }

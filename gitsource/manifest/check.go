@@ -9,62 +9,6 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// Report is all that can be said about definitions without asking a broker.
-type Report struct {
-	// Problems is sorted by file and line.
-	Problems []resource.Problem
-	// Definitions is sorted by cluster, kind, name and file.
-	Definitions []Resolved
-	// Skipped lists the documents that are plainly something else, by file and line.
-	Skipped []Skipped
-}
-
-// Resolved is one definition on one cluster.
-type Resolved struct {
-	// Cluster is empty, from Check, for any cluster that the definition does not name.
-	Cluster string
-	resource.Definition
-	Description string
-	// Clusters lists the only clusters that the definition is for, or is nil. Another
-	// tool's name for a cluster counts only where that tool's documents name several.
-	Clusters []string
-	// Invalid says why the definition cannot be used. It then has only a key, a file and a line.
-	Invalid *resource.Problem
-	// Breach says which rule it breaks, if it breaks one whose severity is error.
-	Breach string
-}
-
-// Skipped is a document that is not a definition.
-type Skipped struct {
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Reason string `json:"reason"`
-}
-
-// Report lists what the catalog holds for its clusters.
-func (c *Catalog) Report() *Report {
-	report := &Report{Problems: slices.Clone(c.problems)}
-	for cluster, s := range c.sets {
-		for _, def := range s.Definitions {
-			report.add(s.sources[identityOf(def.Key)], cluster, resolution{definition: def})
-		}
-	}
-	listed := map[[3]string]bool{}
-	for _, p := range documentsOf(c.files) {
-		for _, cluster := range c.clustersOf(p) {
-			id := [3]string{cluster, p.Kind, p.Name}
-			if problem, invalid := c.sets[cluster].Invalid[p.keyOn(cluster)]; invalid && !listed[id] {
-				listed[id] = true
-				report.add(p, cluster, resolution{failure: &problem})
-			}
-		}
-	}
-	for cluster, s := range c.sets {
-		report.enforce(s.Rules, func(def Resolved) bool { return def.Cluster == cluster })
-	}
-	return report.finish(c.files)
-}
-
 // Check reads a whole tree with no configuration. Each definition is resolved
 // once for each cluster that it names and, unless it has clusters:, once for any other.
 // It fails only as Load does.
@@ -168,16 +112,14 @@ func (all profiles) likeliest(p placed, cluster string) profiles {
 // nearest returns the candidates in the closest folder above a document that holds any.
 func nearest(p placed, candidates []placed) []placed {
 	for folder := path.Dir(p.file.Path); ; folder = path.Dir(folder) {
-		near := slices.DeleteFunc(slices.Clone(candidates), func(other placed) bool { return !inside(folder, other) })
+		near := slices.DeleteFunc(slices.Clone(candidates), func(other placed) bool { return !inside(folder, other.file.Path) })
 		if len(near) > 0 || folder == path.Dir(folder) {
 			return near
 		}
 	}
 }
 
-func inside(folder string, p placed) bool {
-	return folder == "." || strings.HasPrefix(p.file.Path, folder+"/")
-}
+func inside(folder, file string) bool { return folder == "." || strings.HasPrefix(file, folder+"/") }
 
 // maxRivals bounds the work when one name is defined thousands of times.
 const maxRivals = 50
@@ -218,29 +160,7 @@ func mustMeet(a, b placed) bool {
 		return mayMeet(a, b)
 	}
 	follows := func(outer, inner placed) bool {
-		return inner.clusters == nil && inside(path.Dir(outer.file.Path), inner)
+		return inner.clusters == nil && inside(path.Dir(outer.file.Path), inner.file.Path)
 	}
 	return follows(a, b) || follows(b, a)
-}
-
-func (r *Report) add(p placed, cluster string, result resolution) {
-	resolved := Resolved{Cluster: cluster, Invalid: result.failure, Description: p.description, Clusters: p.clusters}
-	resolved.Definition = resource.Definition{Key: p.keyOn(cluster), File: p.file.Path, Line: p.line}
-	if result.failure == nil {
-		resolved.Definition = *result.definition
-	}
-	r.Definitions = append(r.Definitions, resolved)
-}
-
-func (r *Report) finish(files []file) *Report {
-	r.Problems = sortProblems(r.Problems)
-	slices.SortStableFunc(r.Definitions, func(a, b Resolved) int {
-		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), a.Compare(b.Key))
-	})
-	for _, f := range files {
-		for _, skipped := range f.skipped {
-			r.Skipped = append(r.Skipped, Skipped{File: f.Path, Line: skipped.line, Reason: skipped.reason})
-		}
-	}
-	return r
 }

@@ -7,9 +7,6 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// profileKind is the kind of a document that holds shared values and is no resource.
-const profileKind = "Profile"
-
 // document is a definition or a profile as it is written, whatever its format.
 // Catalogs share documents, so nothing changes one once its file is parsed.
 type document struct {
@@ -77,7 +74,7 @@ func (l *layer) mentions(field string) bool {
 // sharedName is the name by which definitions use a profile or a ConfigMap. Any other document has none.
 func (d *document) sharedName() string {
 	switch d.Kind {
-	case profileKind:
+	case resource.ProfileKind:
 		return d.Name
 	case configMapKind, roleKind:
 		return d.Kind + " " + d.Name

@@ -88,10 +88,7 @@ func (s *spread) revisePart(i int, changes resource.Values) (resource.Values, er
 }
 
 func (s *spread) addParts(changes resource.Values) error {
-	fields := resource.Fields{}
-	for name, value := range changes {
-		fields.Put(name, value)
-	}
+	fields := changes.Fields()
 	if len(fields) == 0 {
 		return nil
 	}

@@ -75,9 +75,6 @@ func (l layout) hint(kind *resource.Kind, key string) string {
 	return ""
 }
 
-// slip returns the key that a word is surely a mistake for, or "".
-func slip(word string, keys []string) string { return closest(word, keys, min(typo, len(word)/2)) }
-
 // misspeltIn reports a path that is absent because one of its keys is mistyped.
 func misspeltIn(r *reader, node *yamldoc.Node, path yamldoc.Path) bool {
 	for len(path) > 1 && node.Get(path[0]) != nil {

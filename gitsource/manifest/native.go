@@ -70,50 +70,11 @@ func nativeKinds() []string {
 	for _, kind := range resource.Kinds() {
 		names = append(names, kind.Name)
 	}
-	return append(names, profileKind, resource.RuleKind)
+	return append(names, resource.ProfileKind, resource.RuleKind)
 }
 
 func isNativeKind(name string) bool {
-	return name == profileKind || name == resource.RuleKind || resource.KindNamed(name) != nil
-}
-
-// looksNative claims a document with a mistyped or missing kind too, because
-// skipping it would pass for the removal of its definition.
-func looksNative(root *yamldoc.Node) bool {
-	if kind := root.Get("kind"); kind != nil && isNativeKind(kind.Text) {
-		return true
-	}
-	telltale, foreign := false, false
-	for _, entry := range root.Entries {
-		key := entry.Key.Text
-		if closest(key, []string{"kind"}, typo) != "" && closest(entry.Value.Text, nativeKinds(), typo) != "" {
-			return true
-		}
-		telltale = telltale || isTelltale(entry)
-		foreign = foreign || !isNativeKey(key)
-	}
-	named := root.Get("name") != nil
-	return telltale && (named || !foreign) || named && !foreign && root.Get("kind") != nil
-}
-
-// isTelltale reports whether other tools' documents are unlikely to have this entry at the top.
-func isTelltale(e yamldoc.Entry) bool {
-	key := e.Key.Text
-	return key == "onDrift" || key == "onRemove" || looksLikeACLs(e) || slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool {
-		if kind.Singleton {
-			return false // clients and connectors have many of a broker's settings
-		}
-		return kind.Known(key) != nil || slices.ContainsFunc(e.Value.Entries, func(inner yamldoc.Entry) bool {
-			return kind.Known(key+"."+inner.Key.Text) != nil
-		})
-	})
-}
-
-func isNativeKey(key string) bool {
-	return slices.Contains(identityKeys, key) || slices.Contains(scopeKeys, key) || slices.Contains(settingKeys, key) || key == aclsKey ||
-		slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool {
-			return isSection(kind, key) || isOpenMap(kind, key) || kind.Known(key) != nil
-		})
+	return name == resource.ProfileKind || name == resource.RuleKind || resource.KindNamed(name) != nil
 }
 
 func readNative(r *reader, o object) *document {
@@ -126,7 +87,7 @@ func readNative(r *reader, o object) *document {
 	if description := root.Get("description"); description != nil && !description.Null {
 		doc.description = description.Text
 	}
-	if key.Kind == profileKind {
+	if key.Kind == resource.ProfileKind {
 		readProfile(r, doc, root)
 	} else {
 		readDefinition(r, doc, root)
@@ -137,7 +98,7 @@ func readNative(r *reader, o object) *document {
 func identify(r *reader, root *yamldoc.Node) (resource.Key, bool) {
 	kind, hasKind := required(r, root, "kind", "Add one of: "+strings.Join(nativeKinds(), ", "))
 	if hasKind && !isNativeKind(kind) {
-		r.fail(root.Get("kind").Line, "%s is not a kind. %s", shown(kind), advise(kind, nativeKinds(), "Use one of: "+strings.Join(nativeKinds(), ", ")))
+		r.fail(root.Get("kind").Line, "%s is not a kind. %s", shown(kind), adviseAmong(kind, nativeKinds()))
 		return resource.Key{}, false
 	}
 	if isSingleton(kind) {
@@ -293,7 +254,7 @@ func unknownKey(r *reader, e yamldoc.Entry, holder string, otherKeys []string) {
 		return
 	}
 	key, allowed := e.Key.Text, slices.Concat(valueKeys(r.kind), otherKeys)
-	advice := advise(key, allowed, "Use one of: "+strings.Join(allowed, ", "))
+	advice := adviseAmong(key, allowed)
 	if meant := mistakenSetting(r.kind, key); meant != nil {
 		advice = "Did you mean " + meant.Name + "?"
 		if parent, short := nativePlace(meant.Name); parent != nil {

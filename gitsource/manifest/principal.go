@@ -4,7 +4,6 @@ import (
 	"path"
 	"slices"
 
-	"topicsync/gitsource/manifest/internal/yamldoc"
 	"topicsync/reconcile/resource"
 )
 
@@ -15,11 +14,6 @@ func isPrincipal(key resource.Key) bool { return key.Kind == resource.Principal.
 
 func principalKey(name string) resource.Key {
 	return resource.Key{Kind: resource.Principal.Name, Name: name}
-}
-
-// looksLikeACLs reports whether an entry is plainly a native list of ACLs.
-func looksLikeACLs(e yamldoc.Entry) bool {
-	return e.Key.Text == aclsKey && e.Value.Get("0", operationsKey) != nil && e.Value.Get("0", "resource") == nil
 }
 
 // leadParts returns the first part of each principal that has no definition, and takes it from the parts.

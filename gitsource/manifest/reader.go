@@ -64,7 +64,7 @@ func (r *reader) section(prefix string, e yamldoc.Entry) {
 		name := prefix + entry.Key.Text
 		switch field := r.kind.Known(name); {
 		case entry.Key.Kind != yamldoc.Scalar: // already reported as a fault
-		case refuseField(r, name, entry):
+		case r.refuses(name, entry):
 		case field != nil:
 			r.value(field, entry)
 		case len(entry.Value.Entries) > 0, r.isGroup(name):
@@ -73,6 +73,20 @@ func (r *reader) section(prefix string, e yamldoc.Entry) {
 			r.unlisted(name, entry)
 		}
 	}
+}
+
+// refuses reports a field that never belongs in Git, and whether this is one.
+// In {password=abc} all of that is the key, so only its first word is shown.
+func (r *reader) refuses(name string, e yamldoc.Entry) bool {
+	if end := strings.IndexAny(name, ":= "); end >= 0 {
+		name = name[:end]
+	}
+	reason := r.kind.Refuses(name)
+	if reason == "" || len(e.Value.Entries) > 0 && !isTemplate(e.Value) {
+		return false
+	}
+	r.fail(e.Key.Line, "%s %s", shown(resource.ShortName(name)), reason)
+	return true
 }
 
 func (r *reader) isGroup(name string) bool {
@@ -238,12 +252,4 @@ func (r *reader) flag(e yamldoc.Entry) *bool {
 
 func (r *reader) choice(e yamldoc.Entry, choices ...string) string {
 	return r.option(e, resource.Field{Type: resource.Enum, Choices: choices})
-}
-
-// put makes the map on first use, since most layers need few of theirs.
-func put[M ~map[K]V, K comparable, V any](m *M, key K, value V) {
-	if *m == nil {
-		*m = M{}
-	}
-	(*m)[key] = value
 }

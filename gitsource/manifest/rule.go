@@ -42,7 +42,7 @@ func (c *content) addRule(root *yamldoc.Node) {
 			rule.Clusters = scope.clusters
 		default:
 			if !readIdentity(r, e) {
-				r.fail(e.Key.Line, "%s is not a field of a Rule. %s", shown(key), advise(key, ruleKeys, "Use one of: "+strings.Join(ruleKeys, ", ")))
+				r.fail(e.Key.Line, "%s is not a field of a Rule. %s", shown(key), adviseAmong(key, ruleKeys))
 			}
 		}
 	}
@@ -70,7 +70,7 @@ func (r *Report) enforceLikelyRules(files []file) {
 		if len(rules) == 0 {
 			continue
 		}
-		below := func(def Resolved) bool { return folder == "." || strings.HasPrefix(def.File, folder+"/") }
+		below := func(def Resolved) bool { return inside(folder, def.File) }
 		local := slices.ContainsFunc(r.Definitions, below)
 		r.enforce(rules, func(def Resolved) bool { return !local || below(def) })
 	}

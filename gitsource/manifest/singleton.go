@@ -37,28 +37,3 @@ func refuseForSingleton(r *reader, key string, e yamldoc.Entry) bool {
 	}
 	return true
 }
-
-// refuseField reports a field that never belongs in Git, and whether this is one.
-// In {password=abc} all of that is the key, so only its first word is shown.
-func refuseField(r *reader, name string, e yamldoc.Entry) bool {
-	if end := strings.IndexAny(name, ":= "); end >= 0 {
-		name = name[:end]
-	}
-	reason := r.kind.Refuses(name)
-	if reason == "" || len(e.Value.Entries) > 0 && !isTemplate(e.Value) {
-		return false
-	}
-	r.fail(e.Key.Line, "%s %s", shown(resource.ShortName(name)), reason)
-	return true
-}
-
-// mistakenBrokerSetting also tries the name with the prefix and the units that brokers use.
-func mistakenBrokerSetting(kind *resource.Kind, short string) *resource.Field {
-	inUnits := otherSize.ReplaceAllString(otherUnit.ReplaceAllString(short, ".ms"), ".bytes")
-	for _, name := range []string{short, "log." + short, inUnits, "log." + inUnits} {
-		if field := nearestField(kind, name, typo); field != nil {
-			return field
-		}
-	}
-	return nil
-}

@@ -54,12 +54,20 @@ func closest(word string, candidates []string, within int) string {
 	return best
 }
 
+// slip returns the key that a word is surely a mistake for, or "".
+func slip(word string, keys []string) string { return closest(word, keys, min(typo, len(word)/2)) }
+
 // advise ends a message with a guess at what was meant, or else with the fallback.
 func advise(word string, candidates []string, fallback string) string {
-	if meant := closest(word, candidates, min(typo, len(word)/2)); meant != "" {
+	if meant := slip(word, candidates); meant != "" {
 		return "Did you mean " + shown(meant) + "?"
 	}
 	return fallback
+}
+
+// adviseAmong ends a message with a guess at what was meant, or else with all the choices.
+func adviseAmong(word string, choices []string) string {
+	return advise(word, choices, "Use one of: "+strings.Join(choices, ", "))
 }
 
 // mistakenSetting returns the field that an unlisted name surely stands for, or nil.
@@ -69,11 +77,27 @@ func mistakenSetting(kind *resource.Kind, name string) *resource.Field {
 		return mistakenBrokerSetting(kind, short)
 	}
 	short = strings.TrimPrefix(strings.TrimPrefix(short, "log."), "cleaner.")
-	short = otherSize.ReplaceAllString(otherUnit.ReplaceAllString(short, ".ms"), ".bytes")
+	short = inBrokerUnits(short)
 	if field := kind.Known(otherNames[squash(short)]); field != nil {
 		return field
 	}
 	return nearestField(kind, short, typo)
+}
+
+// mistakenBrokerSetting also tries the name with the prefix and the units that brokers use.
+func mistakenBrokerSetting(kind *resource.Kind, short string) *resource.Field {
+	inUnits := inBrokerUnits(short)
+	for _, name := range []string{short, "log." + short, inUnits, "log." + inUnits} {
+		if field := nearestField(kind, name, typo); field != nil {
+			return field
+		}
+	}
+	return nil
+}
+
+// inBrokerUnits turns retention.hours into retention.ms, and segment.mb into segment.bytes.
+func inBrokerUnits(name string) string {
+	return otherSize.ReplaceAllString(otherUnit.ReplaceAllString(name, ".ms"), ".bytes")
 }
 
 // similarSetting ends the warning about a setting that may be a vendor's or a mistake.

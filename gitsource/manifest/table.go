@@ -154,5 +154,3 @@ func (t *table) spell(field *resource.Field, text string, previous *yamldoc.Node
 	}
 	return value
 }
-
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -11,7 +11,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -80,39 +79,4 @@ func readFile(name string, limit int64) ([]byte, error) {
 func DecodeText(data []byte) ([]byte, error) {
 	text, _, err := yamldoc.Decode(data)
 	return []byte(text), err
-}
-
-// Cluster says which definitions a cluster gets.
-type Cluster struct {
-	Name string
-	// Broker is a family of brokers, such as resource.Kafka.
-	Broker string
-	// Path is a clean path within the tree; "" is the root.
-	Path string
-}
-
-// holds reports whether a file is under the cluster's path, dot-folders aside.
-func (c Cluster) holds(file string) bool {
-	if c.Path != "" {
-		rest, found := strings.CutPrefix(file, c.Path)
-		if !found || rest != "" && rest[0] != '/' {
-			return false
-		}
-		file = strings.TrimPrefix(rest, "/")
-	}
-	folder, _ := path.Split(file)
-	return !strings.HasPrefix(folder, ".") && !strings.Contains(folder, "/.")
-}
-
-func hasDefinitionExtension(file string) bool {
-	switch strings.ToLower(path.Ext(file)) {
-	case ".yaml", ".yml", ".json":
-		return true
-	}
-	return false
-}
-
-// Reads reports whether a file at that path would be read for one of the clusters.
-func Reads(clusters []Cluster, file string) bool {
-	return hasDefinitionExtension(file) && slices.ContainsFunc(clusters, func(c Cluster) bool { return c.holds(file) })
 }

@@ -19,8 +19,8 @@ import (
 const (
 	AppID          = "1234"
 	InstallationID = 56
-	// MintedPrefix starts each of its tokens.
-	MintedPrefix = "ghs_minted"
+	// mintedPrefix starts each of its tokens.
+	mintedPrefix = "ghs_minted"
 )
 
 var appKey = sync.OnceValue(func() *rsa.PrivateKey {
@@ -75,7 +75,7 @@ func (g *GitHub) mintToken(c call) answer {
 	case g.tokenLife == 0:
 		return refuse(http.StatusServiceUnavailable, "Service Unavailable")
 	}
-	token := MintedPrefix + rand.Text()
+	token := mintedPrefix + rand.Text()
 	g.minted[token] = time.Now().Add(g.tokenLife)
 	return answer{http.StatusCreated, map[string]any{"token": token, "expires_at": g.minted[token].UTC().Truncate(time.Second)}}
 }

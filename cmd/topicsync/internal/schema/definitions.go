@@ -8,10 +8,7 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-const (
-	profileKind = "Profile"
-	profileDoc  = "Values that several definitions share. A definition's own values win."
-)
+const profileDoc = "Values that several definitions share. A definition's own values win."
 
 // The keys that every kind has, beside its own fields.
 var (
@@ -47,7 +44,7 @@ func Definitions() []byte {
 	for _, kind := range resource.Kinds() {
 		own, layered := layer{all, kind, false}, layer{all, kind, true}
 		if documents = append(documents, all.define(kind.Name, own.definition)); !kind.Singleton {
-			documents = append(documents, all.define(kind.Name+".withProfile", layered.definition), all.define(profileKind+".for"+kind.Name, own.profile))
+			documents = append(documents, all.define(kind.Name+".withProfile", layered.definition), all.define(resource.ProfileKind+".for"+kind.Name, own.profile))
 		}
 	}
 	all["document"] = anyOf(append(documents, all.define(resource.RuleKind, rule))...)
@@ -103,7 +100,7 @@ func description() *node {
 	return &node{Description: descriptionKey.Doc, Type: []string{"string", "number", "boolean", "null"}}
 }
 
-func (l layer) profile() *node { return document(l.values(), profileKind, profileDoc) }
+func (l layer) profile() *node { return document(l.values(), resource.ProfileKind, profileDoc) }
 
 // document adds a kind and a name to an object.
 func document(n *node, kind, doc string) *node {

@@ -28,7 +28,7 @@ func Reference() []byte {
 	for _, kind := range resource.Kinds() {
 		kinds = append(kinds, kind.Name)
 	}
-	p.row("`kind`", "one of "+codeList(append(kinds, profileKind, resource.RuleKind)), "What the document defines.")
+	p.row("`kind`", "one of "+codeList(append(kinds, resource.ProfileKind, resource.RuleKind)), "What the document defines.")
 	p.fields(slices.Concat([]*resource.Field{nameKey, descriptionKey, profileKey, clustersKey}, managingKeys))
 	p.row("`"+overridesKey.Name+"`", "a map", overridesKey.Doc)
 	for _, kind := range resource.Kinds() {

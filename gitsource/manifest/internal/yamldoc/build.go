@@ -74,8 +74,8 @@ func (b *builder) alias(n *Node, raw *yaml.Node) {
 		return
 	}
 	b.nodes += target.size
-	if b.aliased += target.size; b.aliased > MaxAliased {
-		b.failure = &Error{raw.Line, fmt.Sprintf("aliases expand this file by more than %d keys and values, which is the limit. Share values with a Profile", MaxAliased)}
+	if b.aliased += target.size; b.aliased > maxAliased {
+		b.failure = &Error{raw.Line, fmt.Sprintf("aliases expand this file by more than %d keys and values, which is the limit. Share values with a Profile", maxAliased)}
 		return
 	}
 	target.node.aliased = true

@@ -12,16 +12,16 @@ import (
 
 // The limits on what is read.
 const (
-	MaxDocuments = 250_000   // in one file
-	MaxNodes     = 200_000   // keys and values written in one document
-	MaxAliased   = 2_000_000 // keys and values that the aliases of one file stand for
-	MaxDepth     = 64
+	maxDocuments = 250_000   // in one file
+	maxNodes     = 200_000   // keys and values written in one document
+	maxAliased   = 2_000_000 // keys and values that the aliases of one file stand for
+	maxDepth     = 64
 )
 
 var (
-	errTooMany  = fmt.Errorf("this file has more than %d documents, which is the limit. Split it", MaxDocuments)
-	errTooDeep  = fmt.Errorf("this is nested more than %d levels deep, which is the limit. Flatten it, or move the file out of the definitions' path", MaxDepth)
-	errTooLarge = fmt.Errorf("this document is over the limit of about %d keys and values. Split it with --- lines, or move the file out of the definitions' path", MaxNodes)
+	errTooMany  = fmt.Errorf("this file has more than %d documents, which is the limit. Split it", maxDocuments)
+	errTooDeep  = fmt.Errorf("this is nested more than %d levels deep, which is the limit. Flatten it, or move the file out of the definitions' path", maxDepth)
+	errTooLarge = fmt.Errorf("this document is over the limit of about %d keys and values. Split it with --- lines, or move the file out of the definitions' path", maxNodes)
 )
 
 // Error is a fault in a file's text. Line is 0 if the fault has no one place.
@@ -57,13 +57,13 @@ func Read(text string, visit func(Document)) *Error {
 		var raw yaml.Node
 		source.nodes = 0
 		switch err := loader.Load(&raw); {
-		case source.nodes > MaxNodes:
+		case source.nodes > maxNodes:
 			return &Error{Line: 1 + strings.Count(text[:len(text)-len(source.rest)], "\n"), Message: errTooLarge.Error()}
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return explain(err, text)
-		case count == MaxDocuments:
+		case count == maxDocuments:
 			return &Error{Line: raw.Line, Message: errTooMany.Error()}
 		}
 		document, failure := nodes.document(&raw)
@@ -81,7 +81,7 @@ func excessMarker(text string) int {
 	for line := range strings.Lines(text) {
 		number++
 		if rest, found := strings.CutPrefix(line, "---"); found && (rest == "" || rest[0] <= ' ') {
-			if markers++; markers > MaxDocuments {
+			if markers++; markers > maxDocuments {
 				return number
 			}
 		}
@@ -90,7 +90,7 @@ func excessMarker(text string) int {
 }
 
 var depthLimit = yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(func(depth int, _ *yaml.DepthContext) error {
-	if depth > MaxDepth {
+	if depth > maxDepth {
 		return errTooDeep
 	}
 	return nil
@@ -127,7 +127,7 @@ func (r *meteredReader) Read(p []byte) (int, error) {
 		}
 	}
 	r.rest = r.rest[n:]
-	if r.nodes > MaxNodes {
+	if r.nodes > maxNodes {
 		return 0, errTooLarge
 	}
 	return n, nil
