@@ -24,6 +24,10 @@ type aclShape struct {
 	// prefixed is the format's word for that pattern, and spell its spelling of any other word.
 	prefixed string
 	spell    func(word string) string
+	// bareCluster says that the cluster takes neither a name nor a pattern.
+	bareCluster bool
+	// authorizer, if there is one, leads to a key that must say "simple" for the list to count.
+	authorizer yamldoc.Path
 }
 
 var nativeACLs = &aclShape{

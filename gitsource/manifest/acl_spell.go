@@ -45,7 +45,7 @@ func (s *aclShape) spellResource(acl resource.ACL) yamldoc.Item {
 	switch {
 	case acl.Resource != resource.ClusterResource:
 		out = out.With(s.name, yamldoc.Value{Text: acl.Name})
-	case s == strimziACLs: // its cluster takes neither a name nor a pattern
+	case s.bareCluster:
 		return out
 	default:
 		out = out.With(s.name, yamldoc.Value{Text: kafkaCluster})

@@ -50,8 +50,8 @@ func (l aclList) add(acl resource.ACL, absent bool) error {
 			return l.set(path, yamldoc.Value{IsList: true, Items: append(written, l.spell(acl.Operation))})
 		}
 	}
-	if l.aclShape == strimziACLs && l.get(strimziAuthorization) == nil {
-		if err := l.set(strimziAuthorization, yamldoc.Value{Text: "simple"}); err != nil {
+	if l.authorizer != nil && l.get(l.authorizer) == nil {
+		if err := l.set(l.authorizer, yamldoc.Value{Text: "simple"}); err != nil {
 			return err
 		}
 	}

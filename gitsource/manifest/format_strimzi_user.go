@@ -13,7 +13,7 @@ var (
 	strimziACLs           = &aclShape{
 		list: spec("authorization", aclsKey), host: yamldoc.Path{"host"}, permission: yamldoc.Path{"type"},
 		kind: inResource("type"), name: inResource("name"), pattern: inResource("patternType"),
-		prefixed: "prefix", spell: capitalised,
+		prefixed: "prefix", spell: capitalised, bareCluster: true, authorizer: strimziAuthorization,
 	}
 )
 
