@@ -91,6 +91,7 @@ func (f *feedback) planPullRequest(ctx context.Context, snap *snapshot, pr forge
 			last.Comment = digestOf(body)
 		}
 	}
+	last.Commit = "" // another controller may have spoken since
 	f.recall(ctx, &last.saidStatus, pr.Head, "plan")
 	if s, reason := report.Summary, firstFailure(report, ""); reason != "" {
 		f.say(ctx, &last.saidStatus, forge.Failure, reason)

@@ -8,7 +8,11 @@ import (
 	"topicsync/gitsource/forge"
 )
 
-type forgeState struct{ pulls []*pull }
+type forgeState struct {
+	pulls    []*pull
+	statuses map[[2]string]forge.Status // by commit and name
+	notebook notebook
+}
 
 type pull struct {
 	forge.PullRequest

@@ -128,7 +128,7 @@ func (c *controller) start() *reconcile.Reconciler {
 		c.dead, c.git = false, &gitClient{controller: c}
 		cfg := reconcile.Config{Git: c.git, BranchPrefix: prefix, MaxOpen: c.maxOpen, ProposeAfter: c.wait, Holder: c.name, Serial: true, Clock: c.world}
 		if c.forge != nil {
-			cfg.Forge = forgeClient{c}
+			cfg.Forge, cfg.Feedback = forgeClient{c}, c.feedback()
 		}
 		for _, b := range c.brokers {
 			cluster := c.settings
