@@ -6,13 +6,14 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64 darwin/amd64 windows/amd64
 BROKERS ?= 1
 FUZZTIME ?= 3s
 KILLS ?= 100
+SOAK ?= 30m
 
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
 
 # $(call need,PROGRAM,ADVICE) stops with the advice if the program is missing.
 need = @command -v $(1) >/dev/null || { echo "$(1) is not on the PATH. $(2)" >&2; exit 1; }
 
-.PHONY: build demo test fuzz soak planted soak-real bench lint docs install dist check-deploy servers clean
+.PHONY: build demo test fuzz soak planted soak-real soak-run bench lint docs install dist check-deploy servers clean
 
 build:
 	$(call need,go,Install Go: https://go.dev/dl)
@@ -41,6 +42,9 @@ planted:
 
 soak-real:
 	go test -count=1 -timeout=2h -v -run='^TestKilledWhileApplying$$' ./integration -kills=$(KILLS) -kill-seed=0 $(TESTFLAGS)
+
+soak-run:
+	go test -count=1 -timeout=0 -v -run='^TestRunStaysFlat$$' ./integration -soak=$(SOAK) $(TESTFLAGS)
 
 bench: build
 	go build -o bin/ ./integration/bench ./integration/bench/floor

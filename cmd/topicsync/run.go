@@ -2,70 +2,61 @@ package main
 
 import (
 	"context"
-	"time"
+	"os"
+	"os/signal"
+	"syscall"
 
+	"github.com/coreos/go-systemd/v22/daemon"
 	"github.com/spf13/cobra"
 
-	"topicsync/cmd/topicsync/internal/config"
-	"topicsync/cmd/topicsync/internal/controller"
-	"topicsync/cmd/topicsync/internal/server"
-	"topicsync/cmd/topicsync/internal/webhook"
-	"topicsync/reconcile"
+	"topicsync/cmd/topicsync/internal/metrics"
 )
 
 func (a *app) runCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "run",
 		Short: "Run the controller: a pass at start, then on the schedule",
-		Long:  "Run the controller: a pass at start, then on the schedule and on webhooks.\nSIGTERM or Ctrl-C lets the pass record what it did, and exits 0.",
-		Args:  atMost(0),
-		RunE:  func(cmd *cobra.Command, _ []string) error { return a.run(cmd.Context()) },
+		Long: "Run the controller: a pass at start, then on the schedule and on webhooks.\n" +
+			"SIGHUP reloads the configuration. SIGTERM or Ctrl-C lets the pass record what it did, and exits 0.",
+		Args: atMost(0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.run(cmd.Context()) },
 	}
 }
 
 func (a *app) run(ctx context.Context) error {
-	cfg, c, err := a.open()
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	for _, warning := range a.warnings {
-		a.log.Warn(warning.String())
-	}
-	hooks := webhook.New(cfg.WebhookSecret(), cfg.Repo.BranchPrefix, a.log)
-	status := server.Server{Webhook: hooks}
-	stop, err := a.serve(&status, cfg)
-	if err != nil {
-		return err
-	}
-	defer stop()
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
 
-	a.log.Info("started", "version", buildVersion(), "repo", cfg.Repo.URL, "clusters", a.chosenClusters(cfg), "schedule", cfg.Schedule)
-	notices := controller.Notices{Log: a.log}
-	pass := func(ctx context.Context) reconcile.Report {
-		started := time.Now()
-		report := c.Sync(ctx, reconcile.Options{Cluster: a.cluster})
-		if ctx.Err() == nil {
-			notices.Report(report)
-			status.Publish(report)
-			a.log.Debug("pass finished", "commit", report.Commit, "took", time.Since(started).Round(time.Millisecond), "summary", report.Summary)
+	s := &service{app: a, metrics: metrics.New(buildVersion())}
+	current, err := s.prepare()
+	if err != nil {
+		return err
+	}
+	defer func() { current.controller.Close() }()
+	s.install(current)
+	stopServing, err := s.serve(current.cfg)
+	if err != nil {
+		return err
+	}
+	defer stopServing()
+
+	a.log.Info("started", "version", buildVersion(), "repo", current.cfg.Repo.URL, "clusters", a.chosenClusters(current.cfg), "schedule", current.cfg.Schedule)
+	tellSystemd(daemon.SdNotifyReady)
+	go feedWatchdog(ctx, func() bool { return s.site.Load().Stuck() }, a.log)
+	for {
+		stop := s.start(ctx, current)
+		next := s.awaitReload(ctx, hangups)
+		if next == nil {
+			tellSystemd(daemon.SdNotifyStopping)
+			stop()
+			a.log.Info("stopped")
+			return nil
 		}
-		return report
+		stop()
+		s.install(next)
+		current.controller.Close()
+		current = next
+		a.log.Info("reloaded", "clusters", a.chosenClusters(current.cfg), "schedule", current.cfg.Schedule)
 	}
-	reconcile.Loop{Schedule: cfg.Passes, Pass: pass, Trigger: hooks.Trigger(), Log: a.log}.Run(ctx)
-	a.log.Info("stopped")
-	return nil
-}
-
-// serve only warns about the default address, so that two controllers can share a host untouched.
-func (a *app) serve(status *server.Server, cfg *config.Config) (stop func(), err error) {
-	if cfg.Listen == config.ListenOff {
-		return func() {}, nil
-	}
-	stop, err = status.Listen(cfg.Listen, a.log)
-	if err != nil && cfg.ListenIsDefault {
-		a.log.Warn("not serving HTTP", "reason", err)
-		return func() {}, nil
-	}
-	return stop, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"topicsync/cmd/topicsync/internal/notify"
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/reconcile"
 )
@@ -53,5 +54,11 @@ func (a *app) sync(ctx context.Context, options reconcile.Options) error {
 	if err := checkCluster(cfg, "--rebind", options.Rebind); err != nil {
 		return err
 	}
-	return a.showResult(render.Sync, render.Result{Report: c.Sync(ctx, options)})
+	report := c.Sync(ctx, options)
+	if ctx.Err() == nil {
+		notifier := notify.New(cfg.NotifyURL(), cfg.CacheDir, a.log)
+		notifier.Note(report)
+		defer notifier.Send()
+	}
+	return a.showResult(render.Sync, render.Result{Report: report})
 }

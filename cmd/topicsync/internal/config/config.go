@@ -21,7 +21,9 @@ type Config struct {
 	Forge    Forge               `yaml:"forge" doc:"Where pull requests are opened."`
 	Schedule string              `yaml:"schedule" default:"@every 1m" doc:"When run makes a pass: @every DURATION, or five cron fields."`
 	CacheDir string              `yaml:"cacheDir" is:"folder" doc:"Folder for the disposable clone. Default: under the user's cache folder."`
-	Listen   string              `yaml:"listen" default:"127.0.0.1:8642" doc:"Address on which run serves /healthz and /api/v1/status, or off."`
+	Listen   string              `yaml:"listen" default:"127.0.0.1:8642" doc:"Address on which run serves its page, metrics, health checks and webhook, or off."`
+	HTTP     HTTP                `yaml:"http" doc:"Who may read what run serves."`
+	Notify   Notify              `yaml:"notify" doc:"Where drift and failures are announced."`
 	Webhook  Webhook             `yaml:"webhook" doc:"Lets the forge ask run for a pass at once."`
 	Drift    Drift               `yaml:"drift" doc:"The pull requests that topicsync opens."`
 	Clusters map[string]*Cluster `yaml:"clusters" doc:"The clusters, by name."`

@@ -24,6 +24,7 @@ func (r *reader) resolve(c *Config) {
 	r.resolveSigning(c.Repo)
 	r.checkBranches(c.Repo)
 	r.resolveListen(c)
+	r.resolveService(c)
 	r.resolveWebhook(c)
 	r.resolveCacheDir(c)
 	var err error

@@ -5,6 +5,7 @@ package controller
 import (
 	"context"
 	"fmt"
+	"io"
 	"log/slog"
 	"time"
 
@@ -21,13 +22,16 @@ type Controller struct {
 	reconciler *reconcile.Reconciler
 	clusters   []reconcile.Cluster
 	cache      cacheDir
+	mirror     io.Closer
+	pulse      *pulse
+	recent     *recent
 	secrets    *redact.Secrets
 	log        *slog.Logger
 }
 
 // Open connects to nothing yet, so it succeeds while Git or a broker is down.
 func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Controller, error) {
-	c := &Controller{cache: cacheDir(cfg.CacheDir), secrets: secrets, log: log}
+	c := &Controller{cache: cacheDir(cfg.CacheDir), pulse: newPulse(cfg), secrets: secrets, log: log}
 	holder, err := c.cache.holder()
 	if err != nil {
 		return nil, err
@@ -36,6 +40,7 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 	if err != nil {
 		return nil, err
 	}
+	c.mirror = mirror
 	for _, name := range cfg.ClusterNames() {
 		cluster, err := openCluster(cfg, name, log)
 		if err != nil {
@@ -45,10 +50,11 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 		c.clusters = append(c.clusters, cluster)
 	}
 	c.reconciler = reconcile.New(reconcile.Config{
-		Git: mirror, Verify: verifier(cfg, mirror), Forge: reviews, Clusters: c.clusters, Holder: holder, Log: log,
+		Git: mirror, Verify: verifier(cfg, mirror), Forge: reviews, Clusters: c.clusters, Holder: holder, Clock: c.pulse, Log: log,
 		BranchPrefix: cfg.Repo.BranchPrefix, MaxOpen: cfg.Drift.MaxOpen, ProposeAfter: cfg.Drift.ProposeAfter,
 		Feedback: c.feedback(cfg.Forge, reviews),
 	})
+	c.recent = newRecent(mirror, c.clusters, cfg.Repo.BranchPrefix)
 	return c, nil
 }
 
@@ -81,6 +87,7 @@ func (c *Controller) Close() {
 	for _, cluster := range c.clusters {
 		cluster.Provider.Close()
 	}
+	c.mirror.Close()
 }
 
 // Sync makes one writing pass, once any other from the same cache has finished.
@@ -91,6 +98,7 @@ func (c *Controller) Sync(ctx context.Context, options reconcile.Options) reconc
 		return reconcile.Report{Version: reconcile.ReportVersion, Problems: []resource.Problem{problem}, Interrupted: true}
 	}
 	defer unlock()
+	defer c.pulse.begin()()
 	report := c.reconciler.Sync(ctx, options)
 	if ctx.Err() == nil {
 		if err := c.cache.stampSync(syncedClusters(report), time.Now()); err != nil {

@@ -7,59 +7,95 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/reconcile"
 )
 
-// Server shows the latest pass.
-type Server struct {
-	// Webhook takes the forge's deliveries.
-	Webhook http.Handler
-
-	latest atomic.Pointer[reconcile.Report]
+// Site is what is served under one configuration.
+type Site struct {
+	Page, Metrics, Webhook http.Handler
+	// Latest returns the last pass, or nil before the first.
+	Latest func() *reconcile.Report
+	Stuck  func() bool
+	// Token is nil if none is required.
+	Token func() (string, error)
 }
 
-// Publish makes a report the latest.
-func (s *Server) Publish(report reconcile.Report) { s.latest.Store(&report) }
+// Server serves whichever Site is current.
+type Server struct {
+	Site func() *Site
+	Log  *slog.Logger
+
+	loopback bool
+}
 
 // Listen serves on the address until stop is called.
-func (s *Server) Listen(address string, log *slog.Logger) (stop func(), err error) {
+func (s *Server) Listen(address string) (stop func(), err error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%w. Set listen to a free address, or to off", err)
 	}
+	s.loopback = isLoopback(listener.Addr().String())
 	server := &http.Server{
-		Handler: s.handler(), ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-		ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute,
+		Handler: s.handler(), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute,
 	}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			log.Error("the HTTP server stopped", "error", err)
+			s.Log.Error("the HTTP server stopped", "error", err)
 		}
 	}()
-	log.Info("listening", "address", listener.Addr().String())
+	s.Log.Info("listening", "address", listener.Addr().String())
+	if !s.loopback && s.Site().Token == nil {
+		s.Log.Warn("anyone who can reach this address can read resources' names and values. Set http.token", "address", address)
+	}
 	return func() { server.Close() }, nil
 }
 
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /api/v1/status", s.serveStatus)
-	mux.Handle("POST /webhook", s.Webhook)
-	return mux
+	mux.HandleFunc("GET /healthz", s.serveHealth)
+	mux.HandleFunc("GET /readyz", s.serveReadiness)
+	mux.HandleFunc("POST /webhook", func(w http.ResponseWriter, r *http.Request) { s.Site().Webhook.ServeHTTP(w, r) })
+	mux.Handle("GET /api/v1/status", s.guard(s.serveStatus))
+	mux.Handle("GET /metrics", s.guard(func(w http.ResponseWriter, r *http.Request) { s.Site().Metrics.ServeHTTP(w, r) }))
+	mux.Handle("GET /{$}", s.guard(func(w http.ResponseWriter, r *http.Request) { s.Site().Page.ServeHTTP(w, r) }))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("Cache-Control", "no-store")
+		mux.ServeHTTP(w, r)
+	})
+}
+
+const notReady = "the first pass has not finished"
+
+func (s *Server) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	if s.Site().Stuck() {
+		http.Error(w, "the pass is stuck", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+func (s *Server) serveReadiness(w http.ResponseWriter, _ *http.Request) {
+	if s.Site().Latest() == nil {
+		http.Error(w, notReady, http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
 }
 
 func (s *Server) serveStatus(w http.ResponseWriter, _ *http.Request) {
-	report := s.latest.Load()
+	report := s.Site().Latest()
 	if report == nil {
-		http.Error(w, "the first pass has not finished", http.StatusServiceUnavailable)
+		http.Error(w, notReady, http.StatusServiceUnavailable)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
 	// A failure here means that the client has gone.
 	_ = render.Printer{Out: w, Format: render.JSON}.Report(render.Status, *report)
 }

@@ -1,0 +1,60 @@
+package controller
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"topicsync/cmd/topicsync/internal/config"
+)
+
+// silentTimeouts is how many timeouts a pass may go without a sign of progress.
+// The slowest single step is a transfer from Git, which may take 30.
+const silentTimeouts = 40
+
+// pulse is the reconciler's clock. A pass asks the time at each stage, before each
+// write and whenever it renews its lease, so being asked is a sign of progress.
+type pulse struct {
+	patience time.Duration
+	// last is nil between passes, and while one waits for another process's.
+	last atomic.Pointer[time.Time]
+}
+
+func newPulse(cfg *config.Config) *pulse {
+	longest := cfg.Repo.Timeout
+	for _, cluster := range cfg.Clusters {
+		longest = max(longest, cluster.Kafka.Timeout, cluster.Pulsar.Timeout)
+	}
+	return &pulse{patience: silentTimeouts * longest}
+}
+
+func (p *pulse) begin() (end func()) {
+	p.last.Store(new(time.Now()))
+	return func() { p.last.Store(nil) }
+}
+
+func (p *pulse) Now() time.Time {
+	now := time.Now()
+	if last := p.last.Load(); last != nil {
+		p.last.CompareAndSwap(last, &now)
+	}
+	return now
+}
+
+func (p *pulse) Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// Stuck reports whether a pass has shown no progress for longer than any step may take.
+func (c *Controller) Stuck() bool {
+	last := c.pulse.last.Load()
+	return last != nil && time.Since(*last) > c.pulse.patience
+}
+
+// LastSyncs returns when a pass from this cache last got to its end, by cluster.
+func (c *Controller) LastSyncs() map[string]time.Time { return c.cache.lastSyncs() }

@@ -1,0 +1,128 @@
+// Package notify tells a Slack-compatible webhook of drift and failures, once each.
+// Noting and sending are apart, so that a slow hook holds up no pass.
+package notify
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"topicsync/reconcile"
+)
+
+const (
+	timeout      = 5 * time.Second
+	firstRetry   = time.Second
+	longestRetry = 5 * time.Minute
+)
+
+// A redirect would turn the POST into a GET, whose success would lose the message.
+var client = http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// Notifier keeps its ledger in a cache folder.
+type Notifier struct {
+	url  func() (string, error)
+	dir  string
+	log  *slog.Logger
+	wake chan struct{}
+}
+
+// New returns a Notifier, which does nothing if url is nil.
+func New(url func() (string, error), cacheDir string, log *slog.Logger) *Notifier {
+	return &Notifier{url: url, dir: cacheDir, log: log, wake: make(chan struct{}, 1)}
+}
+
+// Note queues what is new in a pass. It does not use the network.
+func (n *Notifier) Note(report reconcile.Report) {
+	if n.url == nil {
+		return
+	}
+	if err := update(n.dir, func(l *ledger) { l.note(report) }); err != nil {
+		n.log.Warn("cannot queue notifications", "error", err)
+	}
+	select {
+	case n.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Run sends what is queued until ctx ends, and retries with back-off.
+func (n *Notifier) Run(ctx context.Context) {
+	for retry := firstRetry; ; {
+		wake, again := n.wake, (<-chan time.Time)(nil)
+		if n.Send() {
+			retry = firstRetry
+		} else {
+			wake, again, retry = nil, time.After(retry), min(2*retry, longestRetry)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-wake:
+		case <-again:
+		}
+	}
+}
+
+// Send makes one try at what is queued, and logs a failure. It cannot be
+// cancelled, since a message that arrived and was not noted would be sent twice.
+func (n *Notifier) Send() (ok bool) {
+	if n.url == nil {
+		return true
+	}
+	err := n.send()
+	if err != nil {
+		n.log.Warn("notification not sent; it will be tried again", "error", err)
+	}
+	return err == nil
+}
+
+func (n *Notifier) send() error {
+	sender := flock.New(filepath.Join(n.dir, "notify.lock"))
+	if held, err := sender.TryLock(); !held {
+		return err // if nil, another process is sending
+	}
+	defer sender.Close()
+	var sent ledger
+	if err := update(n.dir, func(l *ledger) { sent = *l }); err != nil || len(sent.Unsent)+sent.More == 0 {
+		return err
+	}
+	if err := n.post(sent.message()); err != nil {
+		return err
+	}
+	return update(n.dir, func(l *ledger) {
+		l.Unsent, l.More = l.Unsent[min(len(sent.Unsent), len(l.Unsent)):], max(l.More-sent.More, 0)
+	})
+}
+
+func (n *Notifier) post(text string) error {
+	address, err := n.url()
+	if err != nil {
+		return err
+	}
+	body, err := json.Marshal(map[string]any{"text": text, "unfurl_links": false})
+	if err != nil {
+		return err
+	}
+	response, err := client.Post(strings.TrimSpace(address), "application/json", bytes.NewReader(body))
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		return withURL.Err // the URL is a secret
+	} else if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("the webhook answered %d %s. Check notify.url", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	return nil
+}
