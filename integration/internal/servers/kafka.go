@@ -53,6 +53,9 @@ type KafkaOptions struct {
 	Heap       string            // per broker, as for -Xmx; 512m by default
 	Secured    bool              // turns on the authorizer, and adds a listener for SCRAM; plaintext clients are super users
 	RequestLog bool              // needed by Kafka.Writes
+
+	flags  []string                // for Java
+	listen func(map[string]string) // adds listeners to a broker's properties
 }
 
 // Kafka is an Apache Kafka cluster.
@@ -130,6 +133,9 @@ func (k *Kafka) boot(ctx context.Context, app javaApp, options KafkaOptions) err
 				return errors.Join(err, group.Wait())
 			}
 		}
+		if options.listen != nil {
+			options.listen(properties)
+		}
 		maps.Copy(properties, options.Properties)
 		group.Go(func() error {
 			if err := b.format(ctx, clusterID, properties); err != nil {
@@ -146,7 +152,7 @@ func jvmFlags(options KafkaOptions) []string {
 	if options.RequestLog {
 		flags = append(flags, "-Dorg.slf4j.simpleLogger.log.kafka.request.logger=debug")
 	}
-	return flags
+	return append(flags, options.flags...)
 }
 
 func newClusterID() string {
