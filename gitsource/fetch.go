@@ -137,7 +137,10 @@ func (m *Mirror) selectRefs(session *remote.Session) (Refs, error) {
 		}
 	}
 	slices.Sort(others)
-	if refs.Tracked = m.branch; refs.Tracked == "" {
+	if refs.Tracked = m.branch; refs.Tracked == "" && m.remote.IsCheckout() {
+		// Its HEAD is only what someone is working on, which must not go live.
+		refs.Tracked = defaultBranch("", others)
+	} else if refs.Tracked == "" {
 		refs.Tracked = defaultBranch(session.DefaultBranch, others)
 	}
 	id, exists := session.Refs[branchRefs+refs.Tracked]

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"topicsync/gitsource"
+	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/plan"
 )
@@ -77,7 +78,7 @@ func (r *Reconciler) blame(e record.Event) gitsource.Commit {
 	}
 	blamed, applied := e.Commit, fileAt(e.Commit)
 	for id, n := e.Commit, 0; id != e.After && id != "" && n < depth; n++ {
-		parent, err := firstParent(r.cfg.Git, id)
+		parent, err := lineage.FirstParent(r.cfg.Git, id)
 		if err != nil {
 			break
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"topicsync/gitsource/manifest"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
@@ -52,9 +51,8 @@ func (p *pass) fileError() string {
 	if p.distrust != nil {
 		return p.distrusted()
 	}
-	own := []manifest.Cluster{{Path: p.Path}}
 	for _, problem := range p.source.problems(p.catalog) {
-		if problem.Severity == resource.Error && (problem.Cluster == p.Name || problem.Cluster == "" && manifest.Reads(own, problem.File)) {
+		if problem.Severity == resource.Error && p.concerns(problem) {
 			return problem.String()
 		}
 	}

@@ -119,6 +119,9 @@ func (p *pass) reconcile(ctx context.Context) error {
 	}
 	p.warnOfExcludedPrincipals()
 	due, rest := p.partition()
+	if err := p.noticeLateMerges(due); err != nil {
+		return err
+	}
 	if err := p.settle(ctx, due); err != nil {
 		return err
 	}

@@ -126,7 +126,7 @@ func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 	var told *feedback
 	for attempt := 0; len(remaining) > 0; attempt++ {
 		snap, err = r.snapshot(ctx, opts)
-		if r.addSource(&report, snap, err); snap == nil {
+		if r.addSource(&report, remaining, snap, err); snap == nil {
 			break
 		}
 		if write && err == nil && told == nil {

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 
-	"topicsync/gitsource/manifest"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
@@ -62,86 +62,11 @@ func (p *pass) emptyPath() string {
 	if len(p.set.Definitions)+len(p.set.Invalid) > 0 || p.opts.AllowDeletes > 0 {
 		return ""
 	}
+	if p.opts.Dir != "" {
+		return fmt.Sprintf("%s holds no definitions for this cluster. Give --dir the root of a checkout.", filepath.Join(p.opts.Dir, p.Path))
+	}
 	return fmt.Sprintf("The path %s holds no definitions for this cluster, so nothing is released or deleted. "+
 		"Check the path; if it is meant, run: topicsync sync --allow-deletes N", path.Join("/", p.Path))
-}
-
-// historyDepth bounds the search for a definition's last version. One that is not found is released.
-const historyDepth = 1000
-
-// consultHistory finds each definition's last version in the tracked branch.
-// The record has no say: only a commit can ask for a deletion.
-func (p *pass) consultHistory(commit string, keys []resource.Key) error {
-	keys = slices.Clone(keys)
-	for range historyDepth {
-		if commit == "" || len(keys) == 0 {
-			break
-		}
-		catalog, err := p.source.load(commit)
-		if err != nil {
-			return err
-		}
-		set := catalog.For(p.Name)
-		var unfound []resource.Key
-		for _, key := range keys {
-			_, invalid := set.Invalid[key]
-			switch def := set.Definitions[key]; {
-			case def != nil && def.DeleteOnRemove && !def.Unmanaged:
-				if p.removals[key], err = p.deletion(key, commit, catalog); err != nil {
-					return err
-				}
-			case def == nil && !invalid && set.BrokenMention(key.Name) == "":
-				unfound = append(unfound, key)
-			}
-		}
-		if keys = unfound; len(keys) > 0 {
-			if commit, err = firstParent(p.cfg.Git, commit); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func firstParent(git Git, id string) (string, error) {
-	commit, err := git.Commit(id)
-	if err != nil || len(commit.Parents) == 0 {
-		return "", err
-	}
-	return commit.Parents[0], nil
-}
-
-// deletion applies the guards to a resource whose last version, in then, asked to be deleted.
-func (p *pass) deletion(key resource.Key, commit string, then *manifest.Catalog) (plan.Removal, error) {
-	if moved, err := p.movedOutOfScope(key, then); moved || err != nil {
-		return plan.Removal{}, err
-	}
-	removal := plan.Removal{Delete: true}
-	if err := p.cfg.Verify(commit); err != nil {
-		removal.Hold = fmt.Sprintf("It is not deleted, since the commit that says onRemove: delete is not trusted: %v", err)
-	}
-	if file := p.set.SkippedMention(key.Name); file != "" {
-		removal.Hold = fmt.Sprintf("It is not deleted while %s has a document of that name which is not a definition. Fix or remove that document.", file)
-	}
-	if len(p.set.Broken)+len(p.set.Invalid) > 0 {
-		removal.Hold = "It is not deleted while any file has an error, since its definition may be in there. Fix the errors."
-	}
-	return removal, nil
-}
-
-// movedOutOfScope reports whether the definition is still somewhere in the
-// repository. Another cluster's own definition of that name does not count.
-func (p *pass) movedOutOfScope(key resource.Key, then *manifest.Catalog) (bool, error) {
-	now, err := p.catalog.Places(key)
-	if err != nil || len(now) == 0 {
-		return false, err
-	}
-	before, err := then.Places(key)
-	return slices.ContainsFunc(now, func(place manifest.Place) bool {
-		return !slices.ContainsFunc(before, func(old manifest.Place) bool {
-			return old.File == place.File && len(old.Clusters) > 0 && slices.Equal(old.Clusters, place.Clusters)
-		})
-	}), err
 }
 
 func (p *pass) deleteLimit() int {

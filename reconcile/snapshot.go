@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"topicsync/gitsource"
 	"topicsync/gitsource/manifest"
@@ -59,8 +61,16 @@ func (r *Reconciler) snapshot(ctx context.Context, opts Options) (*snapshot, err
 	return snap, errFetch
 }
 
-// addSource reports what is wrong with the repository, whichever cluster is asked about.
-func (r *Reconciler) addSource(report *Report, snap *snapshot, err error) {
+// concerns reports whether a problem in the definitions is the cluster's.
+func (c *Cluster) concerns(problem resource.Problem) bool {
+	if problem.Cluster != "" {
+		return problem.Cluster == c.Name
+	}
+	return c.Path == "" || problem.File == "" || problem.File == c.Path || strings.HasPrefix(problem.File, c.Path+"/")
+}
+
+// addSource reports what is wrong with the repository, and with the clusters' definitions.
+func (r *Reconciler) addSource(report *Report, clusters []*cluster, snap *snapshot, err error) {
 	if err != nil {
 		report.fail("%v", err)
 		report.Interrupted = true
@@ -69,7 +79,11 @@ func (r *Reconciler) addSource(report *Report, snap *snapshot, err error) {
 		return
 	}
 	report.Commit = snap.commit
-	report.Problems = append(report.Problems, r.source.problems(snap.catalog)...)
+	for _, problem := range r.source.problems(snap.catalog) {
+		if slices.ContainsFunc(clusters, func(c *cluster) bool { return c.concerns(problem) }) {
+			report.Problems = append(report.Problems, problem)
+		}
+	}
 	if snap.distrust != nil {
 		report.fail("%s", snap.distrusted())
 	}

@@ -19,7 +19,7 @@ var planted = []struct {
 	promise             int
 	bug, file, from, to string
 }{
-	{1, "deletes without onRemove", "removal.go", "def != nil && def.DeleteOnRemove &&", "def != nil &&"},
+	{1, "deletes without onRemove", "deletion.go", "def != nil && def.DeleteOnRemove &&", "def != nil &&"},
 	{2, "adopts what differs", "plan/ownership.go", "return p.Defaults.Adopt", "return true"},
 	{3, "writes before the intent is pushed", "settle.go", "err = p.lease.announce(", "err = func(context.Context, string) error { return nil }("},
 	{4, "forgets the intent after a crash", "plan/fields.go", "p.recoverWrite(field)", "delete(e.Intent, name)"},

@@ -125,6 +125,13 @@ func (e *Entry) Clone() *Entry {
 	return &c
 }
 
+// Offer notes that a merge could bring the value into Git.
+func (e *Entry) Offer(name string, v resource.Value) {
+	if !slices.Contains(e.Offered[name], v) {
+		e.Offered[name] = append(slices.Clone(e.Offered[name]), v)
+	}
+}
+
 // Tidy gives an entry the one form that it has when read from the record, and returns it.
 func (e *Entry) Tidy() *Entry {
 	e.Declared, e.Echoed = orNil(e.Declared), orNil(e.Echoed)

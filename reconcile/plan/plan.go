@@ -48,6 +48,8 @@ type Removal struct {
 	Delete bool
 	// Hold is why the resource must stay owned for now, if it must.
 	Hold string
+	// Spared is why it is not to be deleted, where someone may expect it to be.
+	Spared string
 }
 
 // OnDrift returns the drift policy in force for the resource.

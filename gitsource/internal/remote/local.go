@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,6 +16,16 @@ import (
 // localDialer runs Git's own services, because go-git's in-process server
 // does not compare a ref's old value.
 type localDialer struct{ path string }
+
+// IsCheckout reports whether the repository is a working copy on this machine.
+func (r *Remote) IsCheckout() bool {
+	local, isLocal := r.dialer.(localDialer)
+	if !isLocal {
+		return false
+	}
+	_, err := os.Stat(filepath.Join(local.path, ".git"))
+	return err == nil || filepath.Base(local.path) == ".git"
+}
 
 func (localDialer) closeIdle() {}
 

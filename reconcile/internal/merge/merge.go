@@ -11,6 +11,7 @@ import (
 
 	"topicsync/gitsource"
 	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/record"
 )
 
@@ -27,7 +28,7 @@ const fileLimit = 32 << 20
 
 // Preview merges theirs into ours. Files for which wanted is false are taken whole from theirs if both changed them.
 func Preview(git record.Git, ours, theirs string, wanted func(path string) bool) (Result, error) {
-	base, err := commonAncestor(git, ours, theirs)
+	base, err := lineage.CommonAncestor(git, ours, theirs)
 	if err != nil {
 		return Result{}, err
 	}
@@ -101,50 +102,4 @@ func mergeFile(git record.Git, versions ...gitsource.File) (data []byte, clean b
 	}
 	merged, clean := mergeLines(texts[0], texts[1], texts[2])
 	return []byte(merged), clean, nil
-}
-
-// commonAncestor returns the latest commit that both have in their recent history, or "".
-func commonAncestor(git record.Git, ours, theirs string) (string, error) {
-	shared, err := ancestors(git, nil, ours)
-	if err != nil {
-		return "", err
-	}
-	// Walking back from theirs stops at each shared commit; the best is behind none of the others.
-	reached, err := ancestors(git, shared, theirs)
-	if err != nil {
-		return "", err
-	}
-	candidates := slices.DeleteFunc(slices.Sorted(maps.Keys(reached)), func(id string) bool { return !shared[id] })
-	best := ""
-	for _, id := range candidates {
-		if best == "" {
-			best = id
-		} else if behind, err := ancestors(git, nil, id); err != nil {
-			return "", err
-		} else if behind[best] {
-			best = id
-		}
-	}
-	return best, nil
-}
-
-// ancestors returns a commit and those before it, going no further than any in stop.
-func ancestors(git record.Git, stop map[string]bool, from string) (map[string]bool, error) {
-	const searched = 10_000
-	seen := map[string]bool{}
-	for queue := []string{from}; len(queue) > 0 && len(seen) < searched; queue = queue[1:] {
-		id := queue[0]
-		if seen[id] {
-			continue
-		}
-		if seen[id] = true; stop[id] {
-			continue
-		}
-		commit, err := git.Commit(id)
-		if err != nil {
-			return nil, err
-		}
-		queue = append(queue, commit.Parents...)
-	}
-	return seen, nil
 }

@@ -20,6 +20,7 @@ import (
 // content is what a review shows.
 type content struct {
 	title, body string
+	trailers    string
 	files       map[string][]byte
 	shown       resource.Values
 	note        bool
@@ -192,7 +193,7 @@ func (d *Desk) show(s slot, c content, done func()) {
 
 func (d *Desk) push(ctx context.Context, r *record.Review, c content, patch string) (err error) {
 	r.Base = d.Refs.Head()
-	message := c.title + "\n\n" + patchTrailer + patch + "\n"
+	message := c.title + "\n\n" + patchTrailer + patch + "\n" + c.trailers
 	if r.Head, err = d.Git.Write(gitsource.Draft{Parent: r.Base, Message: message, Time: d.Now, Files: c.files}); err != nil {
 		return err
 	}

@@ -3,7 +3,9 @@ package review
 import (
 	"context"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/plan"
@@ -92,7 +94,9 @@ func (d *Desk) outlived(s Subject, r *record.Review, drift resource.Values) bool
 		return shown == 0 || !d.justEnded[r.Branch] // the merge may be newer than our fetch
 	case r.State == record.Merged && all:
 		d.Notes[s.Key] = "Its note was merged. Edit the definition by hand to match, or run: topicsync sync --restore " + s.Name
-	case all && (r.State == record.Dismissed || s.Definition.Unmanaged):
+	case all && s.Definition.Unmanaged:
+		d.Notes[s.Key] = "Its review was closed, and managed: false means that nothing is restored. Edit the definition to match."
+	case all && r.State == record.Dismissed:
 		d.Notes[s.Key] = "Its review was closed without a decision. Reopen it, edit the definition, or run: topicsync sync --restore " + s.Name
 	default:
 		return true
@@ -121,16 +125,38 @@ func (d *Desk) openProposal(s Subject) {
 func (d *Desk) propose(s Subject, drift resource.Values) {
 	d.Record.Amend(s.Key, func(e *plan.Entry) {
 		for name, v := range drift {
-			if !slices.Contains(e.Offered[name], v) {
-				e.Offered[name] = append(slices.Clone(e.Offered[name]), v)
-			}
+			e.Offer(name, v)
 		}
 	})
 	if c, err := d.proposalContent(s, drift); err != nil {
 		d.fail(err)
 	} else {
+		for _, name := range drift.Names() {
+			c.trailers += offerTrailer + OfferID(d.Cluster, s.Key, name, drift[name]) + "\n"
+		}
 		d.show(d.proposalSlot(s.Key), c, func() {})
 	}
+}
+
+// A proposal's commit names each value that it offers, so that it is known for one whenever it is merged.
+const offerTrailer = "Topicsync-Offer: "
+
+var offerPattern = regexp.MustCompile(offerTrailer + `([0-9a-f]+)`)
+
+// OfferID stands for a value offered for one field on one cluster.
+func OfferID(cluster string, key resource.Key, field string, v resource.Value) string {
+	if canonical, err := resource.KindNamed(key.Kind).Field(field).Parse(v.Text); err == nil && v.IsSet {
+		v.Text = canonical
+	}
+	return digest(cluster, key.Kind, key.Name, field, strconv.FormatBool(v.IsSet), v.Text)
+}
+
+// OffersIn returns the IDs that a commit message holds, also as a squash quotes them.
+func OffersIn(message string) (ids []string) {
+	for _, match := range offerPattern.FindAllStringSubmatch(message, -1) {
+		ids = append(ids, match[1])
+	}
+	return ids
 }
 
 // retired returns an entry that offers no more than its proposal shows.

@@ -168,7 +168,7 @@ func (d *Desk) revertedContent(s Subject, undone resource.Values, since time.Tim
 
 	c := content{title: d.title("Reverted", s, all), shown: undone}
 	manual, err := "", error(nil)
-	if deleted {
+	if deleted || named(all, func(r row) bool { return r.field.Shrinks(r.git, r.live) }) != "" { // neither can be done again
 		d.addNote(&c, s, facts)
 	} else {
 		manual, err = d.edit(&c, s, facts)
