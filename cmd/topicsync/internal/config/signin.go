@@ -26,7 +26,7 @@ type SASL struct {
 type Kerberos struct {
 	Principal   string `yaml:"principal" doc:"As name@REALM, or a name in the default realm."`
 	KeytabFile  string `yaml:"keytabFile" is:"file" doc:"Its keytab."`
-	ServiceName string `yaml:"serviceName" default:"kafka" doc:"First part of the brokers' principals."`
+	ServiceName string `yaml:"serviceName" doc:"First part of the brokers' principals. Default: kafka."`
 	ConfigFile  string `yaml:"configFile" is:"file" doc:"The krb5.conf. Default: $KRB5_CONFIG, or else /etc/krb5.conf."`
 }
 
