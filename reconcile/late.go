@@ -20,18 +20,31 @@ func (p *pass) noticeLateMerges(keys []resource.Key) error {
 	}
 	for _, key := range keys {
 		def, entry := p.definition(key), p.record.Get(key).Entry
-		if def == nil || entry == nil {
+		if entry == nil {
 			continue
 		}
-		for _, fields := range []resource.Fields{def.Fields, entry.Declared} {
-			for name := range fields {
-				if v := def.Fields.Get(name); v != entry.Declared.Get(name) && offers[review.OfferID(p.Name, key, name, v)] {
-					p.record.Amend(key, func(e *plan.Entry) { e.Offer(name, v) })
-				}
+		for name, v := range changedInGit(def, entry) {
+			if offers[review.OfferID(p.Name, key, name, v)] {
+				p.record.Amend(key, func(e *plan.Entry) { e.Offer(name, v) })
 			}
 		}
 	}
 	return nil
+}
+
+func changedInGit(def *resource.Definition, entry *plan.Entry) resource.Values {
+	if def == nil {
+		return resource.Values{resource.Exists: resource.Absent}
+	}
+	changed := resource.Values{}
+	for _, fields := range []resource.Fields{def.Fields, entry.Declared} {
+		for name := range fields {
+			if v := def.Fields.Get(name); v != entry.Declared.Get(name) {
+				changed[name] = v
+			}
+		}
+	}
+	return changed
 }
 
 // newOffers returns the offers in the commits since the record last changed.

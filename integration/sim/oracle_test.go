@@ -172,11 +172,12 @@ func (c *controller) sawCarefully(b *broker, name string, t *topic) {
 
 // stored is a line of the record, read as any other program would read it.
 type stored struct {
-	Name, ID, Standing string
-	Declared           resource.Fields
-	Echoed             resource.Values
-	Drift              json.RawMessage
-	Intent             map[string]struct {
+	Name, ID, File string
+	Declared       resource.Fields
+	Echoed         resource.Values
+	Drift          json.RawMessage
+	Offered        map[string]json.RawMessage
+	Intent         map[string]struct {
 		From  resource.Value
 		To    []resource.Value
 		Cause string

@@ -311,8 +311,8 @@ func (w *world) merge(branch string, pr *pull) {
 	w.count("merge")
 	w.claimDiscovered(base, tip)
 	w.note("review: merge %s %s as %s", branch, tip, id)
-	// A closed pull request that a person has pushed to and reopened is their own.
-	theirs := pr.reopened && !w.repo.commits[tip].Ours
+	// A branch that a person has pushed to is their own once its review has ended, as a bare discovery's may have.
+	theirs := !w.repo.commits[tip].Ours && (pr.reopened || w.forge == nil && strings.Contains(branch, "/discover/"))
 	w.advance(id, !strings.Contains(branch, "/reverted/") && !theirs)
 	if pr.State = forge.Merged; w.chance(0.5) {
 		w.moveBranch(branch, "")

@@ -88,7 +88,10 @@ func (c *controller) checkFieldWrite(b *broker, def *resource.Definition, seen *
 	asCommit := intent.Cause == "commit" || intent.Cause == "conflict"
 	before := c.recorded(c.passes[b.name][stateBranch(b)], def.Name)
 	_, resumed := before.Intent[field]
-	c.require(!asCommit || from == to || resumed || c.damaged || !c.byProposal[c.head(b)][at] || before.Name == "" && field != resource.Exists, 9, "merging a proposal wrote to %v", at)
+	// With no entry, only a discovery that nobody has edited since can be behind the write.
+	merged := c.byProposal[c.head(b)]
+	byMerge := merged[at] && (before.File != "" || field == resource.Exists || before.Name != "" && merged[place{b.name, def.Name, resource.Exists}])
+	c.require(!asCommit || from == to || resumed || c.damaged || !byMerge, 9, "merging a proposal wrote to %v", at)
 
 	if field != retention || !lowers(from, to) || intent.Cause == "command" || slices.Contains(c.restoring, def.Name) {
 		return

@@ -160,8 +160,9 @@ func (c *controller) checkSettingsDrift(b *broker, field string, live resource.V
 	seen := c.seen[place{cluster: b.name, topic: b.name}]
 	c.count("drifted setting")
 	c.require(seen.live().Fields.Get(field) == live, 5, "%s of %s is called drifted to %v, which is not what was read", field, b.name, live)
-	// A merge can bring a value that the cluster has since left.
-	c.require(seen == nil || !seen.ours[field] || len(c.merged) > 0 || c.damaged, 4, "our own write to %s of %s is called drift", field, b.name)
+	// A merge, or a commit of what a proposal showed, can bring a value that the cluster has since left.
+	proposed := slices.ContainsFunc(c.lines(c.passes[b.name][stateBranch(b)], "resources/"), func(line stored) bool { return line.Offered[field] != nil })
+	c.require(seen == nil || !seen.ours[field] || len(c.merged) > 0 || proposed || c.damaged, 4, "our own write to %s of %s is called drift", field, b.name)
 }
 
 func (w *world) checkSettingsConverged(promise int, b *broker, def *resource.Definition, res reconcile.Resource) {
