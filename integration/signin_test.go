@@ -245,3 +245,13 @@ func TestSignInWithTheLeastPrivileges(t *testing.T) {
 	billing.AwaitHoldings(2)
 	examine(t, n.Scenario, 0).expect("cluster permissions", "ok", self.Name+" has all that is needed")
 }
+
+func TestSignInWithOnlyTheRightToRead(t *testing.T) {
+	n := arrive(t)
+	orders := n.Topic("orders")
+	n.Deploy(orders.Definition(weekly))
+	orders.Set("retention.ms", days30)
+	n.SignIn("allow describe cluster", "allow describe prefixed topic "+n.ID+"-", "allow describeConfigs prefixed topic "+n.ID+"-")
+	n.Report(0, "plan").Expect(orders, "drifted", "none")
+	n.Report(0, "status").ExpectField(orders, "config.retention.ms", days7, days30)
+}
