@@ -179,3 +179,6 @@ func tail(text string) string {
 	const limit = 4000
 	return text[max(0, len(text)-limit):]
 }
+
+// Hangup sends the process SIGHUP.
+func (p *Process) Hangup() error { return p.cmd.Process.Signal(syscall.SIGHUP) }
