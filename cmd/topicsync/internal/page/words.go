@@ -1,6 +1,7 @@
 package page
 
 import (
+	"strings"
 	"time"
 
 	"topicsync/cmd/topicsync/internal/render"
@@ -29,6 +30,12 @@ func side(kind string, diff plan.Diff, value resource.Value) string {
 		return "unset (inherits " + human(kind, diff.Field, diff.Inherited) + ")"
 	}
 	return human(kind, diff.Field, value)
+}
+
+// person leaves out an author's address.
+func person(by string) string {
+	name, _, _ := strings.Cut(by, " <")
+	return render.Plain(name)
 }
 
 func ago(t time.Time) string {
