@@ -16,8 +16,9 @@ import (
 
 var soakFor = flag.Duration("soak", 0, "how long TestRunStaysFlat runs; 0 leaves it out")
 
-// A gauge is flat if its median in the last sixth of the run is within slack of that in the second.
-// The first sixth is for warming up.
+// A gauge is flat if its peak in the second half of the run is within slack of its peak in the first.
+// Peaks, because the heap rises until each collection, and the cache and its open files until each
+// new clone. A run of under a quarter of an hour or so ends before the peaks repeat, and fails.
 var soakGauges = []struct {
 	name, metric string
 	unit, slack  float64
@@ -102,24 +103,24 @@ func folderSize(dir string) (size float64) {
 func expectFlat(t *testing.T, parts [soakParts][][]float64) {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
 	defer table.Flush()
-	fmt.Fprint(table, "median until\t")
+	fmt.Fprint(table, "peak until\t")
 	for i := range parts {
 		fmt.Fprintf(table, "%s\t", *soakFor*time.Duration(i+1)/soakParts)
 	}
 	fmt.Fprintln(table, "may grow by\t")
 	for g, gauge := range soakGauges {
-		var medians []float64
+		var peaks []float64
 		fmt.Fprintf(table, "%s\t", gauge.name)
 		for _, samples := range parts {
 			if len(samples) == 0 {
 				t.Fatal("the run was too short to sample. Give it longer")
 			}
-			sorted := slices.SortedFunc(slices.Values(samples), func(a, b []float64) int { return slices.Compare(a[g:], b[g:]) })
-			medians = append(medians, sorted[len(sorted)/2][g])
-			fmt.Fprintf(table, "%.2f\t", medians[len(medians)-1])
+			highest := slices.MaxFunc(samples, func(a, b []float64) int { return slices.Compare(a[g:], b[g:]) })
+			peaks = append(peaks, highest[g])
+			fmt.Fprintf(table, "%.2f\t", peaks[len(peaks)-1])
 		}
 		fmt.Fprintf(table, "%.0f\t\n", gauge.slack)
-		if first, last := medians[1], medians[soakParts-1]; last > first+gauge.slack {
+		if first, last := slices.Max(peaks[:soakParts/2]), slices.Max(peaks[soakParts/2:]); last > first+gauge.slack {
 			t.Errorf("%s grew from %.2f to %.2f", gauge.name, first, last)
 		}
 	}
