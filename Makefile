@@ -15,9 +15,10 @@ need = @command -v $(1) >/dev/null || { echo "$(1) is not on the PATH. $(2)" >&2
 
 .PHONY: build demo test fuzz soak planted soak-real soak-run bench lint docs install dist check-deploy servers clean
 
+# Without -trimpath, which dist has, it shares Go's build cache with the tests and the linter.
 build:
 	$(call need,go,Install Go: https://go.dev/dl)
-	go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)' -o bin/topicsync ./cmd/topicsync
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/topicsync ./cmd/topicsync
 
 demo: build
 	bin/topicsync demo

@@ -9,7 +9,7 @@ repo:
   # token: ${GIT_TOKEN}
 
 # forge:
-#   type: gitea   # github, gitea or none; inferred for github.com and local paths
+#   type: gitea   # github, gitlab, gitea or none; inferred for github.com, gitlab.com and local paths
 
 schedule: "@every 1m"
 

@@ -191,3 +191,13 @@ func (k *Kafka) Close() error {
 	}
 	return os.RemoveAll(k.dir)
 }
+
+// KafkaToolScript returns a shell script that runs one of Kafka's tools, as those in its bin folder do.
+func KafkaToolScript(ctx context.Context, class string) (string, error) {
+	app, err := fetchKafka(ctx)
+	if err != nil {
+		return "", err
+	}
+	words := app.command(ctx, []string{"-Xmx256m", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"}, class).Args
+	return "#!/bin/sh\nexec '" + strings.Join(words, "' '") + "' \"$@\"\n", nil
+}

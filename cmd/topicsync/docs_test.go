@@ -1,0 +1,103 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"go.yaml.in/yaml/v4"
+
+	"topicsync/cmd/topicsync/internal/config"
+	"topicsync/cmd/topicsync/internal/redact"
+	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/resource"
+)
+
+var (
+	yamlBlock    = regexp.MustCompile("(?s)```yaml\n(.*?)```")
+	isDefinition = regexp.MustCompile(`(?m)^(kind|apiVersion|meta):`)
+	localLink    = regexp.MustCompile(`\]\(([^):#]+)[^):]*\)`)
+)
+
+// eachPage runs a test for each page of the manual.
+func eachPage(t *testing.T, test func(t *testing.T, path, text string)) {
+	pages, _ := filepath.Glob("../../docs/*.md")
+	for _, path := range append(pages, "../../README.md") {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Run(filepath.Base(path), func(t *testing.T) { test(t, path, string(text)) })
+	}
+}
+
+func TestLinksInTheManualLeadSomewhere(t *testing.T) {
+	eachPage(t, func(t *testing.T, path, text string) {
+		for _, link := range localLink.FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}
+
+func TestExamplesInTheManualAreValid(t *testing.T) {
+	eachPage(t, func(t *testing.T, _, text string) {
+		for _, block := range yamlBlock.FindAllStringSubmatch(text, -1) {
+			check := checkConfigurationExample
+			if isDefinition.MatchString(block[1]) {
+				check = checkDefinitionExample
+			}
+			for _, problem := range check(t, block[1]) {
+				if problem.Severity == resource.Error {
+					t.Errorf("%s, in:\n%s", problem.Message, block[1])
+				}
+			}
+		}
+	})
+}
+
+func checkDefinitionExample(t *testing.T, text string) []resource.Problem {
+	tree, err := manifest.Dir(writeDeployed(t, t.TempDir(), "example.yaml", text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := manifest.Check(tree)
+	if err != nil || len(report.Skipped) > 0 {
+		t.Fatalf("%v, %v in:\n%s", err, report, text)
+	}
+	return report.Problems
+}
+
+// checkConfigurationExample gives a fragment the required keys that it leaves out.
+func checkConfigurationExample(t *testing.T, text string) []resource.Problem {
+	root := map[string]any{}
+	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
+		t.Fatalf("%v, in:\n%s", err, text)
+	}
+	if root == nil || root["scrape_configs"] != nil { // only comments, or Prometheus's own
+		return nil
+	}
+	section := func(parent map[string]any, key string) map[string]any {
+		if parent[key] == nil {
+			parent[key] = map[string]any{}
+		}
+		return parent[key].(map[string]any)
+	}
+	if repo := section(root, "repo"); repo["url"] == nil {
+		repo["url"] = "https://github.com/acme/topics.git"
+	}
+	clusters := section(root, "clusters")
+	if len(clusters) == 0 {
+		section(clusters, "prod")
+	}
+	for name := range clusters {
+		if cluster := section(clusters, name); cluster["pulsar"] == nil && section(cluster, "kafka")["brokers"] == nil {
+			section(cluster, "kafka")["brokers"] = "kafka-1:9092"
+		}
+	}
+	whole, _ := yaml.Marshal(root)
+	_, problems := config.LoadOffline(writeDeployed(t, t.TempDir(), "topicsync.yaml", string(whole)), new(redact.Secrets))
+	return problems
+}
