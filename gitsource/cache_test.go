@@ -77,8 +77,10 @@ func TestDamageWhileOfflineIsNotAbsence(t *testing.T) {
 	cfg := Config{URL: repo.Dir, CacheDir: t.TempDir()}
 	m := open(t, cfg)
 	head := fetch(t, m).Head()
+	must(t, m.Close())
 	must(t, os.Truncate(cacheFiles(t, cfg.CacheDir, "*.pack")[0], 20))
 	must(t, os.Rename(repo.Dir, repo.Dir+"-away"))
+	m = open(t, cfg)
 	for range 2 {
 		_, err := m.Files(head)
 		if wantError(t, err, "damaged"); errors.Is(err, ErrNotFound) {

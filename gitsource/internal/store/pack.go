@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha1"
 	"errors"
 	"fmt"
@@ -17,10 +18,24 @@ import (
 // Pack is a pack file and its index, in Git's formats.
 type Pack struct {
 	dir, name string
-	file      *os.File
+	file      packFile
+	size      int64
 	index     *idxfile.MemoryIndex
 	verified  bool
 }
+
+type packFile interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// smallPack is the size up to which a pack is held in memory. Each push and
+// fetch makes one, and they would otherwise pile up as open files.
+const smallPack = 64 << 10
+
+type inMemory struct{ *bytes.Reader }
+
+func (inMemory) Close() error { return nil }
 
 // Receive stores and indexes the pack that fill writes. It is not read from
 // until it is given to Add or Replace.
@@ -50,14 +65,15 @@ func (s *Store) receive(fill func(*os.File) (*idxfile.MemoryIndex, error)) (*Pac
 	if err != nil {
 		return nil, writeError(dir, err)
 	}
-	pack := &Pack{dir: dir, file: file}
-	if pack.index, err = fill(file); err == nil {
-		err = pack.install()
+	pack := &Pack{dir: dir}
+	pack.index, err = fill(file)
+	// Windows renames no file that is open.
+	if err = cmp.Or(err, file.Close()); err == nil {
+		err = pack.install(file.Name())
 	}
 	if err == nil {
 		return pack, nil
 	}
-	_ = file.Close()
 	_ = os.Remove(file.Name())
 	if local := (*fs.PathError)(nil); errors.As(err, &local) {
 		return nil, writeError(dir, err)
@@ -80,7 +96,7 @@ func buildIndex(file *os.File) (*idxfile.MemoryIndex, error) {
 	return index.Index()
 }
 
-func (p *Pack) install() error {
+func (p *Pack) install(incoming string) error {
 	p.name = fmt.Sprintf("%x", p.index.PackfileChecksum)
 	var encoded bytes.Buffer
 	if _, err := idxfile.NewEncoder(&encoded).Encode(p.index); err != nil {
@@ -90,7 +106,24 @@ func (p *Pack) install() error {
 		_ = os.Remove(p.path(".idx"))
 		return err
 	}
-	return os.Rename(p.file.Name(), p.path(".pack"))
+	if err := os.Rename(incoming, p.path(".pack")); err != nil {
+		return err
+	}
+	return p.open()
+}
+
+func (p *Pack) open() error {
+	info, err := os.Stat(p.path(".pack"))
+	if err != nil {
+		return err
+	}
+	if p.size = info.Size(); p.size > smallPack {
+		p.file, err = os.Open(p.path(".pack"))
+		return err
+	}
+	data, err := os.ReadFile(p.path(".pack"))
+	p.file = inMemory{bytes.NewReader(data)}
+	return err
 }
 
 func openPack(dir, name string) (*Pack, error) {
@@ -108,8 +141,7 @@ func openPack(dir, name string) (*Pack, error) {
 	if fmt.Sprintf("%x", p.index.PackfileChecksum) != name {
 		return nil, fmt.Errorf("%s is another pack's index", p.path(".idx"))
 	}
-	p.file, err = os.Open(p.path(".pack"))
-	return p, err
+	return p, p.open()
 }
 
 func (p *Pack) path(extension string) string { return filepath.Join(p.dir, p.name+extension) }
@@ -123,10 +155,7 @@ func (p *Pack) verify() error {
 	if p.verified {
 		return nil
 	}
-	info, err := p.file.Stat()
-	if err == nil {
-		err = verifyTrailer(p.file, info.Size())
-	}
+	err := verifyTrailer(p.file, p.size)
 	p.verified = err == nil
 	return err
 }
