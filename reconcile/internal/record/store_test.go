@@ -57,6 +57,7 @@ func formatOne() (Header, map[resource.Key]Item, []Event) {
 		topic("payments"): {
 			Entry: &plan.Entry{
 				ID: "id-2", Successor: "id-3", File: "payments.yaml", Ignored: []string{"config.segment.*"}, Unadopted: []string{"partitions"},
+				Kept:     map[string]string{retention: "document"},
 				Declared: resource.Fields{retention: week.Text, "config.vendor.key": "1"},
 				Echoed:   resource.Fields{retention: week.Text, "config.cleanup.policy": "compact"},
 				Restores: map[string][]time.Time{retention: {at}}, Drift: map[string]plan.Sighting{retention: {Value: month, Since: at}},
@@ -74,7 +75,7 @@ func formatOne() (Header, map[resource.Key]Item, []Event) {
 			File: "refunds.yaml", Standing: plan.Creating, Memo: "memo",
 			Intent: map[string]plan.Intended{
 				resource.Exists: {From: resource.Absent, To: []resource.Value{resource.Present}, Cause: plan.ByCommit},
-				retention:       {To: []resource.Value{month, week}, Cause: plan.ByRevert, Undeclared: true},
+				retention:       {To: []resource.Value{month, week}, Cause: plan.ByRevert, Undeclared: true, Abandoned: "it failed"},
 			},
 			Refusal: &plan.Refusal{Set: resource.Values{retention: month}, Reason: "too long", Git: declared, Final: true},
 		}},
