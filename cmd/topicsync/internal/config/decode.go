@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"topicsync/cmd/topicsync/internal/textfile"
 	"topicsync/reconcile"
 	"topicsync/reconcile/resource"
 )
@@ -188,7 +189,7 @@ func (r *reader) parseText(tag reflect.StructTag, text string) (string, error) {
 	if tag.Get("is") == "file" && !r.offline {
 		// The value is not shown, since people put the secret itself under its File key.
 		if info, err := os.Stat(file); err != nil {
-			return "", fmt.Errorf("cannot find that file: %w. A relative path starts at %s", withoutPath(err), r.folder)
+			return "", fmt.Errorf("cannot find that file: %w. A relative path starts at %s", textfile.WithoutPath(err), r.folder)
 		} else if info.IsDir() {
 			return "", fmt.Errorf("%s is a folder. Name a file", file)
 		}

@@ -3,20 +3,15 @@ package config
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strings"
-
-	"go.yaml.in/yaml/v4"
 
 	"topicsync/cmd/topicsync/internal/redact"
-	"topicsync/gitsource/manifest"
+	"topicsync/cmd/topicsync/internal/textfile"
 	"topicsync/reconcile/resource"
 )
 
@@ -108,108 +103,4 @@ func (r *reader) load(resolve func(*Config)) (*Config, []resource.Problem) {
 	return c, r.problems
 }
 
-// parse returns the file's one document, or nil after reporting why not.
-func (r *reader) parse() *yaml.Node {
-	text, err := readText(r.file)
-	if err != nil {
-		r.report(resource.Error, 0, "cannot read the configuration: %v. Check --config, or write one with: topicsync init", withoutPath(err))
-		return nil
-	}
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(strings.NewReader(shieldVariables(text))); ; {
-		var document yaml.Node
-		switch err := decoder.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			if root == nil {
-				r.report(resource.Error, 0, "the configuration is empty. It needs repo.url and one cluster")
-			}
-			return root
-		case err != nil:
-			r.reportSyntax(err, text)
-			return nil
-		case len(document.Content) == 0 || isNull(document.Content[0]):
-		case root != nil:
-			r.report(resource.Error, document.Content[0].Line, "the configuration has a second YAML document. Remove the --- between them")
-			return nil
-		default:
-			root = document.Content[0]
-		}
-	}
-}
-
-func (r *reader) reportSyntax(err error, text string) {
-	line, message := 0, err.Error()
-	if syntax, ok := errors.AsType[*yaml.LoadError](err); ok {
-		line, message = syntax.Mark.Line, syntax.Message
-	}
-	if at, cause := syntaxCause(text, line); cause != "" {
-		r.report(resource.Error, at, "%s", cause)
-		return
-	}
-	// The parser quotes the anchor's name, which may be a secret that starts with a star.
-	if strings.Contains(message, "unknown anchor") {
-		message = "a value starts with * but names no anchor"
-	}
-	r.report(resource.Error, line, "this is not valid YAML: %s. Indent with spaces, and put quotes around values that start with @, * or another sign", message)
-}
-
-// readText reads a file however it was saved. It may be a pipe.
-func readText(file string) (string, error) {
-	f, err := os.Open(file)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, largestFile+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > largestFile {
-		return "", fmt.Errorf("it is larger than %d MiB", largestFile>>20)
-	}
-	text, err := manifest.DecodeText(data)
-	return string(text), err
-}
-
-func withoutPath(err error) error {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		return inner.Err
-	}
-	return err
-}
-
-func (r *reader) report(severity resource.Severity, line int, format string, args ...any) {
-	r.problems = append(r.problems, resource.Problem{Severity: severity, File: r.file, Line: line, Message: fmt.Sprintf(format, args...)})
-}
-
-// refuse reports an error that reads on from the key's name, unless the key or one above it has one.
-func (r *reader) refuse(key, format string, args ...any) {
-	for above := key; ; above = parent(above) {
-		if r.refused[above] || r.misspelt[above] && !r.written(above) {
-			return
-		}
-		if above == "" {
-			break
-		}
-	}
-	r.refused[key] = true
-	r.report(resource.Error, r.line(key), "%s%s", cmp.Or(key, "the configuration"), fmt.Sprintf(format, args...))
-}
-
-func (r *reader) warn(key, format string, args ...any) {
-	r.report(resource.Warning, r.line(key), "%s%s", key, fmt.Sprintf(format, args...))
-}
-
-// line is where a key is written or, if it is not, the nearest key above it.
-func (r *reader) line(key string) int {
-	for key != "" && !r.written(key) {
-		key = parent(key)
-	}
-	return max(r.lines[key], 1)
-}
-
-func (r *reader) written(key string) bool { return r.lines[key] > 0 }
-
-func parent(key string) string { return key[:max(strings.LastIndex(key, "."), 0)] }
-
-func child(key, name string) string { return strings.TrimPrefix(key+"."+name, ".") }
+func readText(file string) (string, error) { return textfile.Read(file, largestFile) }

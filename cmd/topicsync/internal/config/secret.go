@@ -3,6 +3,8 @@ package config
 import (
 	"fmt"
 	"strings"
+
+	"topicsync/cmd/topicsync/internal/textfile"
 )
 
 // Secret returns a secret's present value. It is nil where none is configured.
@@ -40,7 +42,7 @@ func (c *Config) secret(fileKey, value, file string) Secret {
 	return func() (string, error) {
 		text, err := readText(file)
 		if err != nil {
-			return "", fmt.Errorf("cannot read %s (%s): %w", fileKey, file, withoutPath(err))
+			return "", fmt.Errorf("cannot read %s (%s): %w", fileKey, file, textfile.WithoutPath(err))
 		}
 		if text = trimNewline(text); text == "" {
 			return "", fmt.Errorf("%s (%s) is empty. Put the secret in it", fileKey, file)

@@ -1,16 +1,13 @@
 package importer
 
 import (
-	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"topicsync/gitsource/manifest"
+	"topicsync/cmd/topicsync/internal/textfile"
 )
 
 // largestFile leaves room for the state of a large Terraform workspace.
@@ -127,33 +124,14 @@ func (c *conversion) trusts(doc document) bool {
 	return len(doc.faults) == 0
 }
 
-// readText reads a file however it was saved. It may be a pipe.
+// readText ends every line with \n.
 func readText(file string) (string, error) {
-	f, err := os.Open(file)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, largestFile+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > largestFile {
-		return "", fmt.Errorf("it is larger than %d MiB", largestFile>>20)
-	}
-	text, err := manifest.DecodeText(data)
-	return lineEnds.Replace(string(text)), err
+	text, err := textfile.Read(file, largestFile)
+	return lineEnds.Replace(text), err
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func (c *conversion) failToRead(file string, err error) {
-	c.fail(place{file: file}, "this cannot be read: %v. Check the path", withoutPath(err))
-}
-
-func withoutPath(err error) error {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		return inner.Err
-	}
-	return err
+	c.fail(place{file: file}, "this cannot be read: %v. Check the path", textfile.WithoutPath(err))
 }

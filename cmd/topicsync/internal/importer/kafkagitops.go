@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"topicsync/cmd/topicsync/internal/textfile"
 	"topicsync/reconcile/resource"
 )
 
@@ -89,7 +90,7 @@ func gitopsSection(c *conversion, root *node, section string) []entry {
 func readSideFile(c *conversion, e entry) []*node {
 	text, err := readText(sidePath(e))
 	if err != nil {
-		c.fail(e.place, "the side file %s cannot be read: %v. Its path starts at this file's folder", e.value.text, withoutPath(err))
+		c.fail(e.place, "the side file %s cannot be read: %v. Its path starts at this file's folder", e.value.text, textfile.WithoutPath(err))
 		return nil
 	}
 	documents, failure := parse(sidePath(e), text)
