@@ -28,10 +28,9 @@ var (
 
 	layout = template.Must(template.New("page").Funcs(template.FuncMap{
 		"style": func() template.CSS { return template.CSS(style) },
-		"plain": render.Plain, "count": render.Count, "field": resource.ShortName,
-		"human": human, "side": side, "ago": ago, "cut": cut, "person": person,
+		"plain": render.Plain, "count": render.Count, "short": render.ShortCommit, "field": resource.ShortName,
+		"human": human, "side": side, "ago": ago, "person": person,
 		"stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-		"short": func(commit string) string { return commit[:min(len(commit), 8)] },
 	}).Parse(markup))
 )
 

@@ -9,27 +9,22 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-func human(kindName, field string, value resource.Value) string {
-	kind := resource.KindNamed(kindName)
+// human has a cell of its own to fill, so it also spells whether the resource exists.
+func human(kind, field string, value resource.Value) string {
 	switch {
-	case field == resource.Exists && value == resource.Present:
+	case field != resource.Exists:
+		return render.Plain(render.Human(kind, field, value))
+	case value == resource.Present:
 		return "yes"
-	case field == resource.Exists:
-		return "no"
-	case value == resource.Of(""):
-		return `""`
-	case kind == nil:
-		return render.Plain(value.Text)
 	}
-	return render.Plain(kind.Field(field).Human(value))
+	return "no"
 }
 
-// side spells one side of a difference, with what it inherits if it is unset.
 func side(kind string, diff plan.Diff, value resource.Value) string {
-	if !value.IsSet && diff.Inherited.IsSet {
-		return "unset (inherits " + human(kind, diff.Field, diff.Inherited) + ")"
+	if diff.Field == resource.Exists {
+		return human(kind, diff.Field, value)
 	}
-	return human(kind, diff.Field, value)
+	return render.Plain(render.Side(kind, diff, value))
 }
 
 // person leaves out an author's address.
@@ -53,6 +48,3 @@ func ago(t time.Time) string {
 		return render.Count(int(age/day), "day") + " ago"
 	}
 }
-
-// cut is how many of a list were left out.
-func cut(total, shown int) int { return total - shown }

@@ -44,7 +44,7 @@ func describeCreation(res reconcile.Resource) []detail {
 	var shape []string
 	var settings []detail
 	for _, diff := range res.Fields {
-		value := human(res.Kind, diff.Field, diff.Git)
+		value := Human(res.Kind, diff.Field, diff.Git)
 		switch {
 		case diff.Field == resource.Exists:
 		case diff.Field == resource.Partitions && value == "1":
@@ -70,7 +70,7 @@ func describeDiff(res reconcile.Resource, diff plan.Diff) detail {
 	if diff.Field == resource.Exists {
 		return describeExistence(diff, written)
 	}
-	name, git, live := resource.ShortName(diff.Field), side(res.Kind, diff, diff.Git), side(res.Kind, diff, diff.Live)
+	name, git, live := resource.ShortName(diff.Field), Side(res.Kind, diff, diff.Git), Side(res.Kind, diff, diff.Live)
 	d := detail{text: name + " is " + live + ", Git says " + git}
 	switch {
 	case written && isEntry(res.Kind, diff.Field) && diff.Git.IsSet:
@@ -98,18 +98,10 @@ func describeExistence(diff plan.Diff, written bool) detail {
 	return detail{text: "removed from Git, still on the cluster"}
 }
 
-// side spells one side of a difference, with what it inherits if it is unset.
-func side(kind string, diff plan.Diff, value resource.Value) string {
-	if !value.IsSet && diff.Inherited.IsSet {
-		return "unset (inherits " + human(kind, diff.Field, diff.Inherited) + ")"
-	}
-	return human(kind, diff.Field, value)
-}
-
 func describeUndeclared(res reconcile.Resource) []detail {
 	var details []detail
 	for _, field := range slices.Sorted(maps.Keys(res.Undeclared)) {
-		value := human(res.Kind, field, res.Undeclared.Get(field))
+		value := Human(res.Kind, field, res.Undeclared.Get(field))
 		text := resource.ShortName(field) + " is " + value + ", an override that is not in Git"
 		if isEntry(res.Kind, field) {
 			text = resource.ShortName(field) + " is on the cluster and not in Git"
@@ -117,16 +109,6 @@ func describeUndeclared(res reconcile.Resource) []detail {
 		details = append(details, detail{text: text})
 	}
 	return details
-}
-
-func human(kindName, field string, value resource.Value) string {
-	if value == resource.Of("") {
-		return `""`
-	}
-	if kind := resource.KindNamed(kindName); kind != nil {
-		return kind.Field(field).Human(value)
-	}
-	return (&resource.Field{}).Human(value)
 }
 
 func isEntry(kindName, field string) bool {

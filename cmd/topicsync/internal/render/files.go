@@ -20,12 +20,15 @@ func (p Printer) Files(written []string, problems []resource.Problem) error {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "Wrote %s.\n", Count(len(written), "file"))
 	for _, name := range written {
-		if p.Format == Markdown {
-			fmt.Fprintf(&out, "- %s\n", code(name))
-		} else {
-			fmt.Fprintf(&out, "  %s\n", Plain(name))
-		}
+		out.WriteString(p.listItem(name))
 	}
 	_, err := out.WriteTo(p.Out)
 	return err
+}
+
+func (p Printer) listItem(text string) string {
+	if p.Format == Markdown {
+		return "- " + code(text) + "\n"
+	}
+	return "  " + Plain(text) + "\n"
 }

@@ -67,10 +67,10 @@ func describeChanges(event reconcile.Event) []string {
 		switch {
 		case change.Field == resource.Exists && (event.What == string(plan.Create) || event.What == string(plan.Delete)):
 		case event.What == string(plan.Create):
-			lines = append(lines, resource.ShortName(change.Field)+" "+human(event.Kind, change.Field, change.To))
+			lines = append(lines, resource.ShortName(change.Field)+" "+Human(event.Kind, change.Field, change.To))
 		case change.Field != resource.Exists:
 			lines = append(lines, fmt.Sprintf("%s %s → %s", resource.ShortName(change.Field),
-				human(event.Kind, change.Field, change.From), human(event.Kind, change.Field, change.To)))
+				Human(event.Kind, change.Field, change.From), Human(event.Kind, change.Field, change.To)))
 		case change.To == resource.Present:
 			lines = append(lines, "created")
 		default:
@@ -86,7 +86,7 @@ func cause(event reconcile.Event) string {
 		parts = append(parts, "by "+event.By)
 	}
 	if event.Commit != "" {
-		parts = append(parts, "commit "+shortCommit(event.Commit))
+		parts = append(parts, "commit "+ShortCommit(event.Commit))
 	}
 	if event.Review != "" {
 		parts = append(parts, event.Review)

@@ -2,7 +2,6 @@ package render
 
 import (
 	"bytes"
-	"fmt"
 
 	"topicsync/cmd/topicsync/internal/importer"
 	"topicsync/reconcile"
@@ -24,11 +23,7 @@ func (p Printer) Imported(written []string, omitted []importer.Omission, problem
 	}
 	out := bytes.NewBufferString("\nNot carried over:\n")
 	for _, omission := range omitted {
-		if p.Format == Markdown {
-			fmt.Fprintf(out, "- %s\n", code(omission.String()))
-		} else {
-			fmt.Fprintf(out, "  %s\n", Plain(omission.String()))
-		}
+		out.WriteString(p.listItem(omission.String()))
 	}
 	_, err := out.WriteTo(p.Out)
 	return err

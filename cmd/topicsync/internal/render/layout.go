@@ -107,7 +107,7 @@ func clusterSection(view View, cluster reconcile.ClusterReport) section {
 	case !cluster.LastChange.IsZero():
 		changed = "last changed " + moment(cluster.LastChange)
 		if cluster.LastCommit != "" {
-			changed += " at commit " + shortCommit(cluster.LastCommit)
+			changed += " at commit " + ShortCommit(cluster.LastCommit)
 		}
 	case cluster.Error != "":
 		changed = "last change unknown"
@@ -209,8 +209,6 @@ func summariseValidation(result Result, errors, warnings int) string {
 }
 
 func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
-
-func shortCommit(id string) string { return id[:min(len(id), 8)] }
 
 // reviewLabel names a review: its pull request if it has one, or else its branch.
 func reviewLabel(review *reconcile.Review) string {
