@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/cmd/topicsync/internal/config"
 	"topicsync/gitsource"
 	"topicsync/gitsource/manifest"
 	"topicsync/reconcile/resource"
@@ -88,6 +89,22 @@ func insideAny(folder string, others []string) bool {
 
 func holdsAny(root string, paths []string) bool {
 	return slices.ContainsFunc(paths, func(folder string) bool { return folder == "" || isFolder(filepath.Join(root, folder)) })
+}
+
+// findCheckout returns the folder that validate checks for a configuration.
+func (a *app) findCheckout(cfg *config.Config) (string, error) {
+	paths := a.chosenPaths(cfg)
+	roots := []string{checkoutRoot(".", paths), filepath.Dir(cfg.File), cfg.Repo.URL}
+	if !exists(filepath.Join(roots[0], ".git")) && exists(filepath.Join(cfg.Repo.URL, ".git")) {
+		// This folder is no checkout, and the configured repository is one.
+		slices.Reverse(roots)
+	}
+	found := slices.IndexFunc(roots, func(root string) bool { return holdsAny(root, paths) })
+	if found < 0 {
+		return "", fmt.Errorf("%s puts definitions in %s, and there is no such folder here. Run validate in the checkout, or name the files or folders to check",
+			cfg.File, strings.Join(slices.Compact(paths), ", "))
+	}
+	return roots[found], nil
 }
 
 func isFolder(name string) bool {

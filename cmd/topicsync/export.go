@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"topicsync/reconcile"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -61,7 +59,7 @@ func (a *app) export(ctx context.Context, dir string) error {
 	if err := a.printer().Files(written, problems); err != nil {
 		return err
 	}
-	if !(reconcile.Report{Problems: problems}).OK() {
+	if !allWell(problems) {
 		return exitFailed
 	}
 	return nil

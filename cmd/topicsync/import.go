@@ -10,7 +10,6 @@ import (
 
 	"topicsync/cmd/topicsync/internal/importer"
 	"topicsync/gitsource/manifest"
-	"topicsync/reconcile"
 	"topicsync/reconcile/resource"
 )
 
@@ -62,8 +61,6 @@ func (a *app) importFiles(paths []string, dir string) error {
 	}
 	return nil
 }
-
-func allWell(problems []resource.Problem) bool { return reconcile.Report{Problems: problems}.OK() }
 
 // definedAlready warns of each other file in the folder that defines what is imported, as an original does.
 func definedAlready(dir string, result *importer.Result) []resource.Problem {

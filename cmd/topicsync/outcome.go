@@ -30,6 +30,8 @@ type problemList []resource.Problem
 
 func (l problemList) Error() string { return render.Count(len(l), "problem") }
 
+func allWell(problems []resource.Problem) bool { return reconcile.Report{Problems: problems}.OK() }
+
 // showResult prints a command's report, and fails unless all is well.
 func (a *app) showResult(view render.View, result render.Result) error {
 	result.Problems = slices.Concat(a.warnings, result.Problems)

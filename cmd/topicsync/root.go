@@ -7,7 +7,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -45,8 +44,8 @@ func (a *app) execute(ctx context.Context, args []string) int {
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "topicsync",
-		Short: "Keep Kafka topics in step with Git, and turn hand changes into pull requests",
-		Long: "topicsync keeps Kafka topics in step with a Git repository, and turns changes made by hand into pull requests.\n\n" +
+		Short: "Keep Kafka and Pulsar in step with Git, and turn hand changes into pull requests",
+		Long: "topicsync keeps Kafka and Pulsar in step with a Git repository, and turns changes made by hand into pull requests.\n\n" +
 			"To see it work, run: topicsync demo\nTo set it up, run:   topicsync init",
 		Version:          buildVersion(),
 		SilenceErrors:    true,
@@ -107,30 +106,4 @@ func (a *app) printer() render.Printer {
 func wantsColour(out io.Writer) bool {
 	file, isFile := out.(*os.File)
 	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-}
-
-// choice is a flag that takes one of a few words. The first is its default.
-type choice struct {
-	value   string
-	allowed []string
-}
-
-func (c *choice) register(root *cobra.Command, name, shorthand, usage string, allowed ...string) {
-	*c = choice{allowed[0], allowed}
-	root.PersistentFlags().VarP(c, name, shorthand, usage)
-	cobra.CheckErr(root.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
-}
-
-func (c *choice) String() string { return c.value }
-
-func (c *choice) Type() string { return strings.Join(c.allowed, "|") }
-
-func (c *choice) Set(text string) error {
-	for _, word := range c.allowed {
-		if strings.EqualFold(word, text) {
-			c.value = word
-			return nil
-		}
-	}
-	return fmt.Errorf("use one of %s", strings.Join(c.allowed, ", "))
 }

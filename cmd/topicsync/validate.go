@@ -2,12 +2,9 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -106,21 +103,6 @@ func definitionsOn(cluster string, all []manifest.Resolved) []manifest.Resolved 
 	}
 	slices.SortStableFunc(kept, func(a, b manifest.Resolved) int { return a.Compare(b.Key) })
 	return kept
-}
-
-func (a *app) findCheckout(cfg *config.Config) (string, error) {
-	paths := a.chosenPaths(cfg)
-	roots := []string{checkoutRoot(".", paths), filepath.Dir(cfg.File), cfg.Repo.URL}
-	if !exists(filepath.Join(roots[0], ".git")) && exists(filepath.Join(cfg.Repo.URL, ".git")) {
-		// This folder is no checkout, and the configured repository is one.
-		slices.Reverse(roots)
-	}
-	found := slices.IndexFunc(roots, func(root string) bool { return holdsAny(root, paths) })
-	if found < 0 {
-		return "", fmt.Errorf("%s puts definitions in %s, and there is no such folder here. Run validate in the checkout, or name the files or folders to check",
-			cfg.File, strings.Join(slices.Compact(paths), ", "))
-	}
-	return roots[found], nil
 }
 
 func (a *app) validateCheckout(cfg *config.Config, root string) (*manifest.Report, error) {

@@ -11,8 +11,6 @@ import (
 
 	"topicsync/cmd/topicsync/internal/config"
 	"topicsync/cmd/topicsync/internal/redact"
-	"topicsync/provider"
-	"topicsync/provider/kafka"
 	"topicsync/reconcile"
 	"topicsync/reconcile/resource"
 )
@@ -56,30 +54,6 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 	})
 	c.recent = newRecent(mirror, c.clusters, cfg.Repo.BranchPrefix)
 	return c, nil
-}
-
-func openCluster(cfg *config.Config, name string, log *slog.Logger) (reconcile.Cluster, error) {
-	c := cfg.Clusters[name]
-	broker, err := openProvider(cfg, name, log)
-	return reconcile.Cluster{
-		Name: name, Broker: c.Broker, Provider: broker, Path: c.Path,
-		OnDrift: c.OnDrift, Adopt: c.Adopt, Discover: c.Discover,
-		Include: c.Include, Exclude: c.Exclude, IgnoreFields: c.IgnoreFields, MaxDeletes: c.MaxDeletes,
-	}, err
-}
-
-func openProvider(cfg *config.Config, name string, log *slog.Logger) (provider.Provider, error) {
-	c := cfg.Clusters[name]
-	if c.Broker == resource.Pulsar {
-		return openPulsar(cfg, c.Pulsar)
-	}
-	return kafka.New(kafka.Config{
-		Brokers: c.Kafka.Brokers, ClientID: c.Kafka.ClientID, Timeout: c.Kafka.Timeout,
-		TLS: kafkaTLS(c.Kafka), SASL: kafkaSASL(cfg, c.Kafka),
-		Principal:        c.Kafka.Principal,
-		Roll:             kafka.Roll(c.Kafka.Roll),
-		ReassignThrottle: int64(c.Kafka.ReassignThrottle), Log: log.With("cluster", name),
-	})
 }
 
 // Close releases the connections.

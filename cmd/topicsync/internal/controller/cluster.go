@@ -1,0 +1,46 @@
+package controller
+
+import (
+	"log/slog"
+
+	"topicsync/cmd/topicsync/internal/config"
+	"topicsync/provider"
+	"topicsync/provider/kafka"
+	"topicsync/provider/pulsar"
+	"topicsync/reconcile"
+	"topicsync/reconcile/resource"
+)
+
+func openCluster(cfg *config.Config, name string, log *slog.Logger) (reconcile.Cluster, error) {
+	c := cfg.Clusters[name]
+	broker, err := openProvider(cfg, name, log)
+	return reconcile.Cluster{
+		Name: name, Broker: c.Broker, Provider: broker, Path: c.Path,
+		OnDrift: c.OnDrift, Adopt: c.Adopt, Discover: c.Discover,
+		Include: c.Include, Exclude: c.Exclude, IgnoreFields: c.IgnoreFields, MaxDeletes: c.MaxDeletes,
+	}, err
+}
+
+func openProvider(cfg *config.Config, name string, log *slog.Logger) (provider.Provider, error) {
+	c := cfg.Clusters[name]
+	if c.Broker == resource.Pulsar {
+		return openPulsar(cfg, c.Pulsar)
+	}
+	return kafka.New(kafka.Config{
+		Brokers: c.Kafka.Brokers, ClientID: c.Kafka.ClientID, Timeout: c.Kafka.Timeout,
+		TLS: kafkaTLS(c.Kafka), SASL: kafkaSASL(cfg, c.Kafka),
+		Principal:        c.Kafka.Principal,
+		Roll:             kafka.Roll(c.Kafka.Roll),
+		ReassignThrottle: int64(c.Kafka.ReassignThrottle), Log: log.With("cluster", name),
+	})
+}
+
+func openPulsar(cfg *config.Config, p config.Pulsar) (provider.Provider, error) {
+	connection := pulsar.Connection{
+		URL: p.URL, Token: cfg.PulsarToken(p), TLS: tlsOf(p.TLS), RedirectHosts: p.RedirectHosts, Timeout: p.Timeout,
+	}
+	if p.OAuth2.ClientID != "" {
+		connection.OAuth2 = new(grantOf(cfg, p.OAuth2))
+	}
+	return pulsar.New(pulsar.Config{Connection: connection, ClusterName: p.ClusterName})
+}
