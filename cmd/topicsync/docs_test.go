@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"go.yaml.in/yaml/v4"
@@ -17,7 +20,9 @@ import (
 var (
 	yamlBlock    = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 	isDefinition = regexp.MustCompile(`(?m)^(kind|apiVersion|meta):`)
-	localLink    = regexp.MustCompile(`\]\(([^):#]+)[^):]*\)`)
+	localLink    = regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchor  = regexp.MustCompile(`[^\w -]`)
 )
 
 // eachPage runs a test for each page of the manual.
@@ -35,10 +40,23 @@ func eachPage(t *testing.T, test func(t *testing.T, path, text string)) {
 func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 	eachPage(t, func(t *testing.T, path, text string) {
 		for _, link := range localLink.FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+			target, anchor := filepath.Join(filepath.Dir(path), cmp.Or(link[1], filepath.Base(path))), link[2]
+			if _, err := os.Stat(target); err != nil {
 				t.Error(err)
+			} else if anchor != "" && !hasHeading(t, target, anchor) {
+				t.Errorf("%s has no heading for #%s", target, anchor)
 			}
 		}
+	})
+}
+
+func hasHeading(t *testing.T, path, anchor string) bool {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return slices.ContainsFunc(heading.FindAllStringSubmatch(string(text), -1), func(found []string) bool {
+		return strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-") == anchor
 	})
 }
 
