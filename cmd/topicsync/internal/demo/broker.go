@@ -84,7 +84,7 @@ var errNotDemo = errors.New("demo set changes only the demo's own broker. Start 
 // Set changes one setting as a person with Kafka's own tools would. It refuses any cluster but a demo's.
 func Set(ctx context.Context, cfg *config.Config, topic, key, value string) error {
 	cluster := cfg.Clusters[clusterName]
-	if cluster == nil {
+	if cluster == nil || len(cluster.Kafka.Brokers) == 0 {
 		return errNotDemo
 	}
 	address := cluster.Kafka.Brokers[0]
