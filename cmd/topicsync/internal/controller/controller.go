@@ -104,6 +104,9 @@ func (c *Controller) Plan(ctx context.Context, options reconcile.Options) reconc
 	return c.finish(c.reconciler.Plan(ctx, options))
 }
 
+// LastSyncs returns when a pass from this cache last got to its end, by cluster.
+func (c *Controller) LastSyncs() map[string]time.Time { return c.cache.lastSyncs() }
+
 // History returns what changed, newest first. An empty cluster or name means all.
 func (c *Controller) History(ctx context.Context, cluster, name string) ([]reconcile.Event, error) {
 	return c.reconciler.History(ctx, cluster, name)

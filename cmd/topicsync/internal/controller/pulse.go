@@ -55,6 +55,3 @@ func (c *Controller) Stuck() bool {
 	last := c.pulse.last.Load()
 	return last != nil && time.Since(*last) > c.pulse.patience
 }
-
-// LastSyncs returns when a pass from this cache last got to its end, by cluster.
-func (c *Controller) LastSyncs() map[string]time.Time { return c.cache.lastSyncs() }
