@@ -43,5 +43,9 @@ func Advised(err error, advice string) error {
 	if advice == "" {
 		return err
 	}
+	// A library's message may end its own sentence.
+	if words := err.Error(); strings.HasSuffix(words, ".") || strings.HasSuffix(words, "?") {
+		return fmt.Errorf("%w %s", err, advice)
+	}
 	return fmt.Errorf("%w. %s", err, advice)
 }
