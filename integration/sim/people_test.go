@@ -307,6 +307,9 @@ func (w *world) merge(branch string, pr *pull) {
 	}
 	w.merged[tip] = true
 	parents := []string{tip}[:w.rng.IntN(2)]
+	if !slices.Contains(w.repo.line(head), base) {
+		parents = nil // a true merge would also bring back what a force-push took away
+	}
 	id := w.repo.write(gitsource.Draft{Parent: head, Files: files}, false, parents...)
 	w.count("merge")
 	w.claimDiscovered(base, tip)
