@@ -60,22 +60,40 @@ func (p *Placer) Resize(topic []Partition, factor int) [][]int32 {
 	own := count(topic)
 	resized := make([][]int32, len(topic))
 	for i, partition := range topic {
-		replicas := slices.Clone(partition.Replicas)
-		for len(replicas) < factor {
-			id := p.bestToAdd(replicas, own)
-			replicas = append(replicas, id)
-			p.load[id]++
-			own[id]++
+		resized[i] = partition.Replicas
+	}
+	// Early choices are made blind to later ones, so each is made again once all are known.
+	const rounds = 3
+	for range rounds {
+		for i, partition := range topic {
+			p.add(resized[i], -1, own)
+			p.add(partition.Replicas, 1, own)
+			resized[i] = p.resize(partition, factor, own)
 		}
-		for len(replicas) > factor {
-			id := p.bestToDrop(partition, replicas, own)
-			replicas = slices.DeleteFunc(replicas, func(other int32) bool { return other == id })
-			p.load[id]--
-			own[id]--
-		}
-		resized[i] = replicas
 	}
 	return resized
+}
+
+func (p *Placer) resize(partition Partition, factor int, own tally) []int32 {
+	replicas := slices.Clone(partition.Replicas)
+	for len(replicas) < factor {
+		id := p.bestToAdd(replicas, own)
+		replicas = append(replicas, id)
+		p.add([]int32{id}, 1, own)
+	}
+	for len(replicas) > factor {
+		id := p.bestToDrop(partition, replicas, own)
+		replicas = slices.DeleteFunc(replicas, func(other int32) bool { return other == id })
+		p.add([]int32{id}, -1, own)
+	}
+	return replicas
+}
+
+func (p *Placer) add(brokers []int32, n int, own tally) {
+	for _, id := range brokers {
+		p.load[id] += n
+		own[id] += n
+	}
 }
 
 func (p *Placer) bestToAdd(replicas []int32, own tally) int32 {

@@ -49,6 +49,23 @@ func TestResize(t *testing.T) {
 	}
 }
 
+func TestOneTopicComesOutEvenWhateverItsOrder(t *testing.T) {
+	for order := range 8 {
+		topic := []Partition{healthy(1, 2, 3), healthy(2, 1, 3), healthy(3, 1, 2)}
+		for i := range topic {
+			if order>>i&1 == 1 {
+				slices.Reverse(topic[i].Replicas[1:])
+			}
+		}
+		for i, replicas := range New(inRacks("a", "b", "c"), topic).Resize(topic, 2) {
+			topic[i] = healthy(replicas...)
+		}
+		if got := count(topic); !maps.Equal(got, tally{1: 2, 2: 2, 3: 2}) {
+			t.Errorf("order %d leaves the brokers with %v", order, got)
+		}
+	}
+}
+
 func TestABatchOfTopicsComesOutBalanced(t *testing.T) {
 	var cluster []Partition
 	for i := range int32(60) {
