@@ -90,9 +90,11 @@ func (w *world) noteCommit(before, after string, byProposal bool) {
 	for _, b := range w.brokers {
 		old, set := w.definitions(before, b), w.definitions(after, b)
 		for _, name := range names {
+			// Whoever brings a definition back has chosen what it leaves out, too.
+			anew := old.Definitions[keyOf(name)] == nil && !byProposal
 			for _, field := range slices.Concat([]string{resource.Exists}, fields, grants) {
 				at, v := place{b.name, name, field}, gitValue(set, name, field)
-				if w.everInGit[fact{at, v}] = true; v != gitValue(old, name, field) {
+				if w.everInGit[fact{at, v}] = true; v != gitValue(old, name, field) || anew && set.Definitions[keyOf(name)] != nil {
 					marks[at] = byProposal
 					// A person who edits a discovered definition has asked for the topic too.
 					whole := place{b.name, name, resource.Exists}
