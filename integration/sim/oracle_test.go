@@ -146,7 +146,7 @@ func (c *controller) beginPass(b *broker) {
 	}
 	// A later cluster's pass works from the same fetch as the first, whatever has been fetched since.
 	if _, again := c.passes[b.name]; again || len(c.passes) == 0 {
-		c.passes[""] = c.lastFetch
+		c.passes = map[string]map[string]string{"": c.lastFetch}
 	}
 	c.passes[b.name] = c.passes[""]
 	maps.DeleteFunc(c.seen, func(at place, _ *topic) bool { return at.cluster == b.name })
@@ -161,7 +161,9 @@ func (c *controller) sawCarefully(b *broker, name string, t *topic) {
 	if def == nil || def.Unmanaged {
 		return
 	}
-	optedIn := def.Adopt != nil && *def.Adopt
+	// To commit just what discovery offers is as good as merging it.
+	offered := len(c.recorded(c.passes[b.name][stateBranch(b)], name).Found.Offered) > 0
+	optedIn := offered || def.Adopt != nil && *def.Adopt
 	matches := true
 	for field, text := range def.Fields {
 		live := t.live()
@@ -179,6 +181,7 @@ type stored struct {
 	Echoed         resource.Values
 	Drift          json.RawMessage
 	Offered        map[string]json.RawMessage
+	Found          struct{ Offered []string }
 	Intent         map[string]struct {
 		From  resource.Value
 		To    []resource.Value

@@ -316,6 +316,8 @@ func (w *world) merge(branch string, pr *pull) {
 	w.note("review: merge %s %s as %s", branch, tip, id)
 	// A branch that a person has pushed to is their own once its review has ended, as a bare discovery's may have.
 	theirs := !w.repo.commits[tip].Ours && (pr.reopened || w.forge == nil && strings.Contains(branch, "/discover/"))
+	// So is a discovery whose topics were defined meanwhile, which only a force-push leaves mergeable.
+	theirs = theirs || w.rewritten && strings.Contains(branch, "/discover/")
 	w.advance(id, !strings.Contains(branch, "/reverted/") && !theirs)
 	if pr.State = forge.Merged; w.chance(0.5) {
 		w.moveBranch(branch, "")
