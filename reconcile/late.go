@@ -1,13 +1,18 @@
 package reconcile
 
 import (
+	"errors"
+	"maps"
+	"slices"
+
 	"topicsync/reconcile/internal/lineage"
+	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
 
-// noticeLateMerges finds proposals that were merged after they had been
+// noticeLateMerges finds proposals and discoveries that were merged after they had been
 // withdrawn or rebuilt, by the values that their commits name. Taken for a plain
 // commit, such a merge would write a stale value to the broker.
 func (p *pass) noticeLateMerges(keys []resource.Key) error {
@@ -18,18 +23,46 @@ func (p *pass) noticeLateMerges(keys []resource.Key) error {
 	if err != nil || len(offers) == 0 {
 		return err
 	}
+	discovered, squashed, err := p.stillAsAdded(offers[review.DiscoveryID(p.Name)])
+	if err != nil {
+		return err
+	}
 	for _, key := range keys {
 		def, entry := p.definition(key), p.record.Get(key).Entry
-		if entry == nil {
-			continue
-		}
-		for name, v := range changedInGit(def, entry) {
-			if offers[review.OfferID(p.Name, key, name, v)] {
-				p.record.Amend(key, func(e *plan.Entry) { e.Offer(name, v) })
+		// A squash may hold a reviewer's edits, which a standing offer can tell better.
+		whole := def != nil && discovered[def.File] && (!squashed || p.record.Get(key).Found == nil)
+		if entry == nil && whole {
+			p.desk.NoteOffered(def)
+		} else if entry != nil {
+			for name, v := range changedInGit(def, entry) {
+				if whole || offers[review.OfferID(p.Name, key, name, v)] != "" {
+					p.record.Amend(key, func(e *plan.Entry) { e.Offer(name, v) })
+				}
 			}
 		}
 	}
 	return nil
+}
+
+// stillAsAdded returns the files that a commit added and that nothing has changed since, and whether another made it.
+func (p *pass) stillAsAdded(id string) (added map[string]bool, squashed bool, err error) {
+	if id == "" {
+		return nil, false, nil
+	}
+	commit, err := p.cfg.Git.Commit(id)
+	if err != nil || len(commit.Parents) == 0 {
+		return nil, false, err
+	}
+	before, errBefore := p.cfg.Git.Files(commit.Parents[0])
+	after, errAfter := p.cfg.Git.Files(id)
+	added = map[string]bool{}
+	for _, file := range after {
+		_, existed := record.FindFile(before, file.Path)
+		if now, _ := record.FindFile(p.catalog.Tree().Files, file.Path); !existed && now.ID == file.ID {
+			added[file.Path] = true
+		}
+	}
+	return added, !commit.Ours, errors.Join(errBefore, errAfter)
 }
 
 func changedInGit(def *resource.Definition, entry *plan.Entry) resource.Values {
@@ -47,16 +80,16 @@ func changedInGit(def *resource.Definition, entry *plan.Entry) resource.Values {
 	return changed
 }
 
-// newOffers returns the offers in the commits since the record last changed.
-func (p *pass) newOffers() (map[string]bool, error) {
+// newOffers maps each offer in the commits since the record last changed to its commit.
+func (p *pass) newOffers() (map[string]string, error) {
 	const searched = 500
 	recent, err := lineage.Recent(p.cfg.Git, p.commit, map[string]bool{p.previous: true}, searched)
 	if err != nil || !recent[p.previous] { // after a force-push, nothing says which commits are new
 		return nil, err
 	}
 	var old map[string]bool
-	offers := map[string]bool{}
-	for id := range recent {
+	offers := map[string]string{}
+	for _, id := range slices.Sorted(maps.Keys(recent)) {
 		commit, err := p.cfg.Git.Commit(id)
 		ids := review.OffersIn(commit.Message)
 		if err == nil && len(ids) > 0 && old == nil {
@@ -66,7 +99,9 @@ func (p *pass) newOffers() (map[string]bool, error) {
 			return nil, err
 		}
 		for _, offer := range ids {
-			offers[offer] = offers[offer] || !old[id]
+			if !old[id] {
+				offers[offer] = id
+			}
 		}
 	}
 	return offers, nil

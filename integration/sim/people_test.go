@@ -295,7 +295,8 @@ func (w *world) quiescent() bool {
 func (w *world) merge(branch string, pr *pull) {
 	head, tip := w.repo.tips[tracked], w.repo.tips[branch]
 	line := w.repo.line(tip)
-	base := line[slices.IndexFunc(line, func(id string) bool { return w.repo.commits[id].Ours })+1]
+	first := slices.IndexFunc(line, func(id string) bool { return w.repo.commits[id].Ours })
+	ours, base := line[first], line[first+1]
 	files := w.repo.changes(base, tip)
 	for path := range files {
 		if !bytes.Equal(w.repo.file(head, path), w.repo.file(base, path)) {
@@ -310,13 +311,13 @@ func (w *world) merge(branch string, pr *pull) {
 	if !slices.Contains(w.repo.line(head), base) {
 		parents = nil // a true merge would also bring back what a force-push took away
 	}
-	id := w.repo.write(gitsource.Draft{Parent: head, Files: files}, false, parents...)
+	id := w.repo.write(gitsource.Draft{Parent: head, Message: w.repo.commits[ours].Message, Files: files}, false, parents...)
 	w.count("merge")
 	w.claimDiscovered(base, tip)
 	w.note("review: merge %s %s as %s", branch, tip, id)
 	// A branch that a person has pushed to is their own once its review has ended, as a bare discovery's may have.
 	theirs := !w.repo.commits[tip].Ours && (pr.reopened || w.forge == nil && strings.Contains(branch, "/discover/"))
-	// So is a discovery whose topics were defined meanwhile, which only a force-push leaves mergeable.
+	// After a force-push nothing says which commits are new, so an overtaken discovery cannot be known for one.
 	theirs = theirs || w.rewritten && strings.Contains(branch, "/discover/")
 	w.advance(id, !strings.Contains(branch, "/reverted/") && !theirs)
 	if pr.State = forge.Merged; w.chance(0.5) {

@@ -75,11 +75,12 @@ func (c *controller) checkFieldWrite(b *broker, def *resource.Definition, seen *
 		from = resource.Absent
 	}
 	intent, announced := c.recorded(c.repo.tips[stateBranch(b)], def.Name).Intent[field]
-	if c.damaged && !announced {
-		return // it may have been lost in the last instant
+	inGit := announced && (intent.From == from || slices.Contains(intent.To, from) || from == to)
+	if c.damaged && !inGit {
+		return // it may have been lost, or rolled back, in the last instant
 	}
 	c.count("write by " + intent.Cause)
-	c.require(announced && (intent.From == from || slices.Contains(intent.To, from) || from == to), 3, "%v was overwritten before %v was in Git", at, from)
+	c.require(inGit, 3, "%v was overwritten before %v was in Git", at, from)
 
 	closed, labelled := c.closeOf(b, def.Name)
 	// Without a forge, a deleted branch whose merge was force-pushed away is just a deleted branch.

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -113,17 +114,27 @@ func (d *Desk) offer(found Discovery, offer map[resource.Key]string) {
 	var defs []resource.Definition
 	for _, key := range resource.SortedKeys(offer) {
 		defs = append(defs, found.Definitions[key])
-		d.amendFinding(key, func(f *record.Found) {
-			if !slices.Contains(f.Offered, offer[key]) {
-				f.Offered = append(slices.Clone(f.Offered), offer[key])
-			}
-		})
+		d.NoteOffered(&defs[len(defs)-1])
 	}
 	if c, err := d.discoveryContent(defs); err != nil {
 		d.fail(err)
 	} else {
+		c.trailers = offerTrailer + DiscoveryID(d.Cluster) + "\n"
 		d.show(d.discoverySlot(), c, func() { d.markShown(offer) })
 	}
+}
+
+// DiscoveryID stands, in a commit's message, for all the files that a cluster's discovery adds.
+func DiscoveryID(cluster string) string { return digest("discovery", cluster) }
+
+// NoteOffered records that a discovery offers, or offered, a definition.
+func (d *Desk) NoteOffered(def *resource.Definition) {
+	d.Record.Update(def.Key, func(item *record.Item) { item.Found = cmp.Or(item.Found, &record.Found{Since: d.Now}) })
+	d.amendFinding(def.Key, func(f *record.Found) {
+		if fingerprint := Fingerprint(def); !slices.Contains(f.Offered, fingerprint) {
+			f.Offered = append(slices.Clone(f.Offered), fingerprint)
+		}
+	})
 }
 
 func (d *Desk) markShown(offer map[resource.Key]string) {

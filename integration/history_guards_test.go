@@ -76,3 +76,19 @@ func TestMergingAWithdrawnProposalWritesNothing(t *testing.T) {
 	s.Sync().Expect(orders, "drifted", "none").ExpectNoBrokerWrites()
 	orders.ExpectConfig("retention.ms", days30)
 }
+
+func TestMergingAWithdrawnDiscoveryCreatesNothing(t *testing.T) {
+	s := scenario.New(t, scenario.WithoutForge)
+	s.ConfigureCluster("discover", "user")
+	scans := s.Topic("scans")
+	s.Deploy(s.Topic("keeper").Definition(""))
+	scans.Create(1, nil)
+	s.Sync()
+	s.Repo.Git("fetch", "origin", "topicsync/discover/prod:found")
+	scans.Delete()
+	s.Sync()
+
+	s.Repo.Git("push", "origin", "found:main")
+	s.Sync().Expect(scans, "drifted", "adopt").ExpectNoBrokerWrites()
+	scans.ExpectAbsent()
+}
