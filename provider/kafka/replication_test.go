@@ -44,7 +44,7 @@ func TestTheFactorGoesUpThrottledAndComesDown(t *testing.T) {
 	r.equal(sortedNames(result.After.Fields), []string{"partitions", factorField})
 	r.equal(r.BrokerSettings(), []map[string]string{ourRates, ourRates, ourRates})
 	r.equal(r.Topic("orders").Settings, map[string]string{
-		leaderReplicas: marker + ",0:0,1:1", followerReplicas: marker + ",0:2,0:1,1:0,1:2",
+		leaderReplicas: marker + ",0:0,1:1", followerReplicas: marker + ",0:1,0:2,1:0,1:2",
 	})
 
 	r.FinishMoves("orders")
@@ -54,7 +54,7 @@ func TestTheFactorGoesUpThrottledAndComesDown(t *testing.T) {
 	writes := len(r.Writes())
 	r.accepted(r.apply(r.plan("orders", "replicationFactor=2")))
 	r.equal(r.Writes()[writes:], []kmsg.Key{kmsg.AlterPartitionAssignments})
-	r.equal(r.Topic("orders").Replicas, [][]int32{{0, 1}, {1, 2}})
+	r.equal(r.Topic("orders").Replicas, [][]int32{{0, 2}, {1, 2}})
 }
 
 func TestACrashBeforeAnyWriteLeavesNothingBehind(t *testing.T) {
