@@ -111,6 +111,10 @@ func (c withSettings) Apply(ctx context.Context, changes []provider.Change, proc
 }
 
 func (c withSettings) applySettings(change provider.Change, proceed func() error) provider.Result {
+	if change.Creates() {
+		c.require(false, 5, "the settings, which always exist, were taken for absent")
+		return provider.Result{Refused: map[string]string{resource.Exists: "they exist already"}}
+	}
 	s, result := c.broker.servers, provider.Result{After: change.Before, Failed: map[string]string{}, Abandoned: map[string]string{}}
 	result.After.Fields = maps.Clone(change.Before.Fields)
 	send := func(field string, write func()) bool {
