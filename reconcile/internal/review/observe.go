@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"topicsync/gitsource/forge"
+	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
@@ -139,11 +140,9 @@ func (d *Desk) landed(r *record.Review) (bool, error) {
 		if file, _ := record.FindFile(files, r.File); err != nil || file.ID == r.FileID {
 			return err == nil, err
 		}
-		commit, err := d.Git.Commit(id)
-		if err != nil || len(commit.Parents) == 0 {
+		if id, err = lineage.FirstParent(d.Git, id); id == "" {
 			return false, err
 		}
-		id = commit.Parents[0]
 	}
 	return false, nil
 }
