@@ -132,12 +132,12 @@ func newProviderTopic(t *testing.T, p provider.Provider) providerTopic {
 }
 
 func (topic providerTopic) read() resource.Live {
-	query := provider.Query{Wanted: map[resource.Key]resource.Fields{topic.key: nil}, Careful: true}
+	query := provider.Query{Wanted: []provider.Want{{Key: topic.key}}, Careful: true}
 	lives, err := topic.provider.Read(context.Background(), query)
 	if err != nil {
 		topic.Fatal(err)
 	}
-	return lives[topic.key]
+	return lives[0]
 }
 
 // converge sends a change until it has finished, as passes would, and returns the first progress that it reported.

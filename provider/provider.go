@@ -15,9 +15,9 @@ type Provider interface {
 	// lag or omit what the caller cannot see, so it never proves an absence.
 	List(ctx context.Context) (Inventory, error)
 
-	// Read answers for each wanted resource. A failure that concerns only some
-	// of them makes those unreadable; an error means that nothing was read.
-	Read(ctx context.Context, query Query) (map[resource.Key]resource.Live, error)
+	// Read answers for each wanted resource, in order. A failure that concerns only
+	// some of them makes those unreadable; an error means that nothing was read.
+	Read(ctx context.Context, query Query) ([]resource.Live, error)
 
 	// Check asks whether each change would be accepted, and changes nothing.
 	// It returns, in order, nil, a Refusal, ErrUnchecked or a passing failure.
@@ -45,21 +45,29 @@ type Vetoer interface {
 type Inventory struct {
 	// ClusterID is empty if the broker has none.
 	ClusterID string
-	// Keys lists a Singleton with no name. It is read and changed under any.
-	Keys map[resource.Key]bool
+	// Keys is the caller's to keep, and may be in any order. It lists a Singleton
+	// with no name; that is read and changed under any.
+	Keys []resource.Key
 }
 
 // Query says what to read.
 type Query struct {
-	// Wanted holds each resource to read, with the fields that Git declares for it, if any.
-	Wanted map[resource.Key]resource.Fields
+	// Wanted names each resource once.
+	Wanted []Want
 	// Careful asks for an answer to act on: fresh, by name, from every reachable
 	// broker, and with Inherited, Fixed and Memo complete. While brokers disagree,
 	// a resource is unreadable. Otherwise the answer only has to show what
 	// deserves a careful look, and may reuse what the last List learned.
 	Careful bool
-	// Deleting holds those that are about to be deleted, and asks for their Loss.
-	Deleting map[resource.Key]bool
+}
+
+// Want is one resource to read.
+type Want struct {
+	resource.Key
+	// Declared holds all that Git declares for it. It is nil if Git has no definition.
+	Declared resource.Fields
+	// Deleting says that it is about to be deleted, and asks for its Loss.
+	Deleting bool
 }
 
 // Change is one resource's writes.

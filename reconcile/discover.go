@@ -22,18 +22,15 @@ func (p *pass) undefined() []resource.Key {
 			keys = append(keys, key)
 		}
 	}
-	if !p.onlyMembersListed {
-		for key := range p.inventory.Keys {
-			if p.set.Definitions[key] == nil {
-				consider(key, p.record.Get(key))
-			}
-		}
+	for _, key := range p.strangers {
+		consider(key, p.record.Get(key))
 	}
 	for key, item := range p.record.All() {
-		if item.Found != nil && !p.inventory.Keys[key] {
+		if item.Found != nil && !p.listed(key) {
 			consider(key, item)
 		}
 	}
+	slices.SortFunc(keys, resource.Key.Compare)
 	return keys
 }
 
@@ -50,23 +47,25 @@ func (c *Cluster) wants(key resource.Key) bool {
 }
 
 // discover turns undefined resources into definitions, reading carefully any that is new or has changed.
-func (p *pass) discover(ctx context.Context, keys []resource.Key, quick map[resource.Key]resource.Live) error {
+func (p *pass) discover(ctx context.Context, keys []resource.Key, quick []resource.Live) error {
 	p.found = review.Discovery{Definitions: map[resource.Key]resource.Definition{}}
-	changed := slices.DeleteFunc(keys, func(key resource.Key) bool {
-		def, err := p.describe(key, quick[key])
-		found := p.record.Get(key).Found
-		same := err == nil && found != nil && found.Shown == review.Fingerprint(&def)
-		if same {
+	var changed []resource.Key
+	for i, key := range keys {
+		def, err := p.describe(key, quick[i])
+		switch found := p.record.Get(key).Found; {
+		case err == nil && found != nil && found.Shown == review.Fingerprint(&def):
 			p.found.Definitions[key] = def
+		case err != nil && found == nil && isSingleton(key): // most have nothing to offer, on every pass
+		default:
+			changed = append(changed, key)
 		}
-		return same || err != nil && found == nil && isSingleton(key) // most have nothing to offer, on every pass
-	})
-	live, err := p.read(ctx, changed)
+	}
+	lives, err := p.read(ctx, changed)
 	if err != nil {
 		return err
 	}
-	for _, key := range changed {
-		def, err := p.describe(key, live[key])
+	for i, key := range changed {
+		def, err := p.describe(key, lives[i])
 		switch found := p.record.Get(key).Found; {
 		case err == nil:
 			p.found.Definitions[key] = def

@@ -40,15 +40,16 @@ func (c *Cluster) describeAll(ctx context.Context) (defs []resource.Definition, 
 	if err != nil {
 		return nil, nil, err
 	}
-	wanted := map[resource.Key]resource.Fields{}
-	for key := range inventory.Keys {
+	query := provider.Query{Careful: true}
+	for _, key := range inventory.Keys {
 		if c.wants(key) {
-			wanted[key] = nil
+			query.Wanted = append(query.Wanted, provider.Want{Key: key})
 		}
 	}
-	live, err := c.Provider.Read(ctx, provider.Query{Wanted: wanted, Careful: true})
-	for _, key := range resource.SortedKeys(live) {
-		if def, err := c.describe(key, live[key]); err == nil {
+	lives, err := c.ask(ctx, query)
+	for i, live := range lives {
+		key := query.Wanted[i].Key
+		if def, err := c.describe(key, live); err == nil {
 			defs = append(defs, def)
 		} else if !errors.Is(err, errNotFound) && !isSingleton(key) { // few users may read a cluster's own settings
 			problems = append(problems, resource.Problem{Severity: resource.Warning, Cluster: c.Name, Message: fmt.Sprintf("%s is left out: %v", key, err)})

@@ -50,6 +50,7 @@ func (p *pass) vanished(ctx context.Context, rebind bool) (gone []resource.Key, 
 	if !slices.ContainsFunc(p.members, func(m member) bool { return !m.listed && m.item.Entry != nil }) {
 		return nil, 0, nil
 	}
+	var missing []resource.Key
 	for key, item := range p.record.All() {
 		e := item.Entry
 		if e == nil || e.Standing != plan.Owned || isSingleton(key) || !rebind && isNotional(key) {
@@ -59,19 +60,24 @@ func (p *pass) vanished(ctx context.Context, rebind bool) (gone []resource.Key, 
 		if _, ours := e.Intent[resource.Exists]; (known || ours) && !rebind {
 			continue
 		}
-		if owned++; !p.inventory.Keys[key] && p.definition(key) != nil {
-			gone = append(gone, key)
+		if owned++; !p.listed(key) && p.definition(key) != nil {
+			missing = append(missing, key)
 		}
 	}
-	if !rebind && !p.isMass(len(gone), owned) {
+	if !rebind && !p.isMass(len(missing), owned) {
 		return nil, owned, nil
 	}
-	live, err := p.read(ctx, gone)
-	unreadable := slices.IndexFunc(gone, func(key resource.Key) bool { return live[key].Unreadable != "" }) >= 0
-	gone = slices.DeleteFunc(gone, func(key resource.Key) bool {
-		return live[key].Found || live[key].Unreadable != "" || live[key].Lapsed != "" && !rebind
-	})
-	if err == nil && unreadable && len(gone) > 0 && !rebind && !p.isMass(len(gone), owned) {
+	slices.SortFunc(missing, resource.Key.Compare)
+	lives, err := p.read(ctx, missing)
+	var unreadable bool
+	for i, live := range lives {
+		if live.Unreadable != "" {
+			unreadable = true
+		} else if !live.Found && (live.Lapsed == "" || rebind) {
+			gone = append(gone, missing[i])
+		}
+	}
+	if unreadable && len(gone) > 0 && !rebind && !p.isMass(len(gone), owned) {
 		// Taking these now as single deletions would let the rest slip through later.
 		err = fmt.Errorf("most of what topicsync manages is missing from the cluster's listing, and only %d of it could be confirmed gone", len(gone))
 	}

@@ -46,8 +46,10 @@ type pass struct {
 	previous string
 
 	members []member
-	// These spare a search of the listing, or of the record, for what is not defined.
-	onlyMembersListed, onlyMembersRecorded bool
+	// strangers are the listed resources that are no members.
+	strangers []resource.Key
+	// onlyMembersRecorded spares a search of the record for what is not defined.
+	onlyMembersRecorded bool
 	// outcomes holds the resources that needed a second look.
 	outcomes map[resource.Key]review.Subject
 	found    review.Discovery

@@ -15,32 +15,29 @@ import (
 // This file gathers what the planner needs to know about a resource.
 
 // read reads resources carefully.
-func (p *pass) read(ctx context.Context, keys []resource.Key) (map[resource.Key]resource.Live, error) {
-	wanted := make(map[resource.Key]resource.Fields, len(keys))
-	for _, key := range keys {
-		var declared resource.Fields
+func (p *pass) read(ctx context.Context, keys []resource.Key) ([]resource.Live, error) {
+	wanted, deleting := make([]provider.Want, len(keys)), p.deleting()
+	for i, key := range keys {
+		wanted[i] = provider.Want{Key: key, Deleting: deleting[key]}
 		if def := p.definition(key); def != nil {
-			declared = def.Fields
+			wanted[i].Declared = def.Fields
 		}
-		wanted[key] = declared
 	}
-	return p.ask(ctx, wanted, true)
+	return p.ask(ctx, provider.Query{Wanted: wanted, Careful: true})
 }
 
-func (p *pass) ask(ctx context.Context, wanted map[resource.Key]resource.Fields, careful bool) (map[resource.Key]resource.Live, error) {
-	if len(wanted) == 0 {
+// ask returns an answer for each wanted resource, or for none.
+func (c *Cluster) ask(ctx context.Context, query provider.Query) ([]resource.Live, error) {
+	if len(query.Wanted) == 0 {
 		return nil, nil
 	}
-	live, err := p.Provider.Read(ctx, provider.Query{Wanted: wanted, Careful: careful, Deleting: p.deleting()})
-	if err != nil || !careful { // a gap in a quick read only earns a careful one
-		return live, err
+	lives, err := c.Provider.Read(ctx, query)
+	if err != nil {
+		return nil, err
+	} else if len(lives) != len(query.Wanted) {
+		return nil, fmt.Errorf("internal error: a read of %d resources answered for %d", len(query.Wanted), len(lives))
 	}
-	for key := range wanted {
-		if _, answered := live[key]; !answered {
-			live[key] = resource.Live{Unreadable: "the cluster gave no answer for it"}
-		}
-	}
-	return live, nil
+	return lives, nil
 }
 
 func (p *pass) input(key resource.Key, live resource.Live) plan.Input {
@@ -69,7 +66,7 @@ func (p *pass) collision(key resource.Key) string {
 	}
 	if p.folded == nil {
 		p.folded, p.obstacles = make(map[resource.Key]string, len(p.inventory.Keys)), map[resource.Key]bool{}
-		for existing := range p.inventory.Keys {
+		for _, existing := range p.inventory.Keys {
 			if folded := fold(existing); existing.Name > p.folded[folded] {
 				p.folded[folded] = existing.Name
 			}

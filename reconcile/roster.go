@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"topicsync/gitsource/manifest"
+	"topicsync/provider"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
@@ -59,18 +60,26 @@ func (p *pass) takeStock(ctx context.Context) (err error) {
 	if p.inventory, err = p.list(ctx); err != nil {
 		return err
 	}
-	var listed, recorded int
+	listing, recorded := p.inventory.Keys, 0
 	for i := range p.members {
 		m := &p.members[i]
-		if m.listed = p.inventory.Keys[m.Key]; m.listed {
-			listed++
+		for ; len(listing) > 0 && listing[0].Compare(m.Key) < 0; listing = listing[1:] {
+			p.strangers = append(p.strangers, listing[0])
+		}
+		if m.listed = len(listing) > 0 && listing[0] == m.Key; m.listed {
+			listing = listing[1:]
 		}
 		if m.item = p.record.Get(m.Key); m.item != (record.Item{}) {
 			recorded++
 		}
 	}
-	p.onlyMembersListed, p.onlyMembersRecorded = listed == len(p.inventory.Keys), recorded == p.record.Len()
+	p.strangers, p.onlyMembersRecorded = append(p.strangers, listing...), recorded == p.record.Len()
 	return p.checkIdentity(ctx)
+}
+
+func (p *pass) listed(key resource.Key) bool {
+	_, found := slices.BinarySearchFunc(p.inventory.Keys, key, resource.Key.Compare)
+	return found
 }
 
 // partition splits what is defined or recorded by whether Git or the record shows work to do.
@@ -88,20 +97,21 @@ func (p *pass) partition() (due []resource.Key, rest []*member) {
 }
 
 // skim reads members and other resources quickly. It returns the members for
-// which that suggests anything at all, and what was read.
-func (p *pass) skim(ctx context.Context, members []*member, others []resource.Key) (suspects []resource.Key, live map[resource.Key]resource.Live, err error) {
-	wanted := make(map[resource.Key]resource.Fields, len(members)+len(others))
+// which that suggests anything at all, and what was read of the others.
+func (p *pass) skim(ctx context.Context, members []*member, others []resource.Key) (suspects []resource.Key, _ []resource.Live, _ error) {
+	wanted := make([]provider.Want, 0, len(members)+len(others))
 	for _, m := range members {
-		wanted[m.Key] = m.Fields
+		wanted = append(wanted, provider.Want{Key: m.Key, Declared: m.Fields})
 	}
 	for _, key := range others {
-		wanted[key] = nil
+		wanted = append(wanted, provider.Want{Key: key})
 	}
-	if live, err = p.ask(ctx, wanted, false); err != nil {
+	lives, err := p.ask(ctx, provider.Query{Wanted: wanted})
+	if err != nil {
 		return nil, nil, err
 	}
-	for _, m := range members {
-		in := p.inputFor(m.Key, m.Definition, m.item, live[m.Key])
+	for i, m := range members {
+		in := p.inputFor(m.Key, m.Definition, m.item, lives[i])
 		switch step := plan.Decide(in); {
 		case step.Entry != in.Entry || step.Status != plan.InSync && step.Status != plan.Unmanaged:
 			suspects = append(suspects, m.Key)
@@ -111,5 +121,5 @@ func (p *pass) skim(ctx context.Context, members []*member, others []resource.Ke
 			m.quiet = step.Status
 		}
 	}
-	return suspects, live, nil
+	return suspects, lives[len(members):], nil
 }

@@ -18,14 +18,14 @@ import (
 // settle reads some resources carefully, plans them, and carries the plan out.
 func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
 	slices.SortFunc(keys, resource.Key.Compare)
-	live, err := p.read(ctx, keys)
+	lives, err := p.read(ctx, keys)
 	if err != nil {
 		return err
 	}
 	readAt := p.cfg.Clock.Now()
 	subjects := make([]review.Subject, len(keys))
 	for i, key := range keys {
-		subjects[i].Input = p.input(key, live[key])
+		subjects[i].Input = p.input(key, lives[i])
 		subjects[i].Step = plan.Decide(subjects[i].Input)
 	}
 	p.limitDeletes(subjects)
@@ -103,11 +103,14 @@ func (p *pass) stillAsRead(ctx context.Context, writes []review.Subject, readAt 
 	for _, s := range writes {
 		keys = append(keys, s.Key)
 	}
-	live, err := p.read(ctx, keys)
-	return slices.DeleteFunc(writes, func(s review.Subject) bool {
-		now := live[s.Key]
-		return now.Unreadable != "" || now.Found != s.Live.Found || now.ID != s.Live.ID || !maps.Equal(now.Fields, s.Live.Fields)
-	}), err
+	lives, err := p.read(ctx, keys)
+	var unchanged []review.Subject
+	for i, now := range lives {
+		if then := writes[i].Live; now.Unreadable == "" && now.Found == then.Found && now.ID == then.ID && maps.Equal(now.Fields, then.Fields) {
+			unchanged = append(unchanged, writes[i])
+		}
+	}
+	return unchanged, err
 }
 
 func (p *pass) apply(ctx context.Context, writes []review.Subject) error {

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"slices"
 
 	"topicsync/provider"
 	"topicsync/reconcile/resource"
@@ -12,15 +13,16 @@ func isSingleton(key resource.Key) bool {
 	return kind != nil && kind.Singleton
 }
 
-// list is the provider's List, with the cluster's name on each singleton.
+// list is the provider's List, in order and with the cluster's name on each singleton.
 func (c *Cluster) list(ctx context.Context) (provider.Inventory, error) {
 	inventory, err := c.Provider.List(ctx)
-	for _, kind := range resource.Kinds() {
-		if nameless := (resource.Key{Kind: kind.Name}); kind.Singleton && inventory.Keys[nameless] {
-			delete(inventory.Keys, nameless)
-			inventory.Keys[resource.Key{Kind: kind.Name, Name: c.Name}] = true
+	for i, key := range inventory.Keys {
+		if key.Name == "" && isSingleton(key) {
+			inventory.Keys[i].Name = c.Name
 		}
 	}
+	slices.SortFunc(inventory.Keys, resource.Key.Compare)
+	inventory.Keys = slices.Compact(inventory.Keys)
 	return inventory, err
 }
 

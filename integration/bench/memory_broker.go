@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strconv"
 
 	"topicsync/provider"
@@ -12,19 +14,15 @@ import (
 type memoryBroker map[resource.Key]resource.Live
 
 func (m memoryBroker) List(context.Context) (provider.Inventory, error) {
-	keys := make(map[resource.Key]bool, len(m))
-	for key := range m {
-		keys[key] = true
-	}
-	return provider.Inventory{ClusterID: "memory", Keys: keys}, nil
+	return provider.Inventory{ClusterID: "memory", Keys: slices.AppendSeq(make([]resource.Key, 0, len(m)), maps.Keys(m))}, nil
 }
 
-func (m memoryBroker) Read(_ context.Context, query provider.Query) (map[resource.Key]resource.Live, error) {
-	live := make(map[resource.Key]resource.Live, len(query.Wanted))
-	for key := range query.Wanted {
-		live[key] = m[key]
+func (m memoryBroker) Read(_ context.Context, query provider.Query) ([]resource.Live, error) {
+	lives := make([]resource.Live, len(query.Wanted))
+	for i, want := range query.Wanted {
+		lives[i] = m[want.Key]
 	}
-	return live, nil
+	return lives, nil
 }
 
 func (m memoryBroker) Check(_ context.Context, changes []provider.Change) []error {

@@ -99,10 +99,10 @@ func (c *brokerClient) List(context.Context) (provider.Inventory, error) {
 	if err := c.request("list"); err != nil {
 		return provider.Inventory{}, err
 	}
-	inventory := provider.Inventory{ClusterID: c.broker.name, Keys: map[resource.Key]bool{}}
+	inventory := provider.Inventory{ClusterID: c.broker.name}
 	for _, name := range slices.Compact(slices.Clone(names)) {
 		if c.lagging(name) != nil {
-			inventory.Keys[keyOf(name)] = true
+			inventory.Keys = append(inventory.Keys, keyOf(name))
 		}
 	}
 	return inventory, nil
@@ -115,23 +115,24 @@ func keyOf(name string) resource.Key {
 	return resource.Key{Kind: "Topic", Name: name}
 }
 
-func (c *brokerClient) Read(_ context.Context, query provider.Query) (map[resource.Key]resource.Live, error) {
+func (c *brokerClient) Read(_ context.Context, query provider.Query) ([]resource.Live, error) {
 	if err := c.request("read"); err != nil {
 		return nil, err
 	}
 	if !query.Careful {
 		c.quickReads++
 	}
-	live := map[resource.Key]resource.Live{}
-	for _, key := range resource.SortedKeys(query.Wanted) {
+	live := make([]resource.Live, len(query.Wanted))
+	for i, want := range query.Wanted {
+		key := want.Key
 		t := c.lagging(key.Name)
 		switch {
 		case c.fault("partial read", key.Name):
-			live[key] = resource.Live{Unreadable: "timed out"}
+			live[i] = resource.Live{Unreadable: "timed out"}
 		case query.Careful && t != c.broker.topics[key.Name]:
-			live[key] = resource.Live{Unreadable: "the brokers disagree"}
+			live[i] = resource.Live{Unreadable: "the brokers disagree"}
 		default:
-			live[key] = t.live()
+			live[i] = t.live()
 			if query.Careful {
 				c.sawCarefully(c.broker, key.Name, t)
 			}

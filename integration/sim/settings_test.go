@@ -75,28 +75,35 @@ type withSettings struct{ *brokerClient }
 func (c withSettings) List(ctx context.Context) (provider.Inventory, error) {
 	inventory, err := c.brokerClient.List(ctx)
 	if err == nil {
-		inventory.Keys[resource.Key{Kind: "BrokerConfig"}] = true
+		inventory.Keys = append(inventory.Keys, resource.Key{Kind: "BrokerConfig"})
 	}
 	return inventory, err
 }
 
-func (c withSettings) Read(ctx context.Context, query provider.Query) (map[resource.Key]resource.Live, error) {
-	key, s := settingsKey(c.broker), c.broker.servers
-	declared, wanted := query.Wanted[key]
-	query.Wanted = maps.Clone(query.Wanted)
-	delete(query.Wanted, key)
-	lives, err := c.brokerClient.Read(ctx, query)
-	switch {
-	case err != nil || !wanted:
-	case c.fault("partial read", key.Kind):
-		lives[key] = resource.Live{Unreadable: "timed out"}
-	default:
-		if lives[key] = s.live(declared); query.Careful {
-			ours := map[string]bool{dynamic: !s.byHand[dynamic], rolled: !s.byHand[rolled] || lives[key].Uneven != nil}
-			c.seen[place{cluster: key.Name, topic: key.Name}] = &topic{fields: lives[key].Fields, ours: ours}
-		}
+func (c withSettings) Read(ctx context.Context, query provider.Query) ([]resource.Live, error) {
+	key := settingsKey(c.broker)
+	at := slices.IndexFunc(query.Wanted, func(want provider.Want) bool { return want.Key == key })
+	if at < 0 {
+		return c.brokerClient.Read(ctx, query)
 	}
-	return lives, err
+	lives, err := c.brokerClient.Read(ctx, provider.Query{Wanted: slices.Delete(slices.Clone(query.Wanted), at, at+1), Careful: query.Careful})
+	if err != nil {
+		return nil, err
+	}
+	return slices.Insert(lives, at, c.readSettings(query.Wanted[at], query.Careful)), nil
+}
+
+func (c withSettings) readSettings(want provider.Want, careful bool) resource.Live {
+	if c.fault("partial read", want.Kind) {
+		return resource.Live{Unreadable: "timed out"}
+	}
+	s := c.broker.servers
+	live := s.live(want.Declared)
+	if careful {
+		ours := map[string]bool{dynamic: !s.byHand[dynamic], rolled: !s.byHand[rolled] || live.Uneven != nil}
+		c.seen[place{cluster: want.Name, topic: want.Name}] = &topic{fields: live.Fields, ours: ours}
+	}
+	return live
 }
 
 func (c withSettings) Apply(ctx context.Context, changes []provider.Change, proceed func() error) (results []provider.Result) {

@@ -22,17 +22,13 @@ type brokerConfigs struct{ *Provider }
 const clusterDefaults = ""
 
 // read never fails: not every user may describe the cluster, and topics do not depend on it.
-func (k brokerConfigs) read(ctx context.Context, c *cluster, query provider.Query) (map[resource.Key]resource.Live, error) {
-	lives := map[resource.Key]resource.Live{}
-	for key, declared := range query.Wanted {
-		if key.Kind != resource.BrokerConfig.Name {
-			continue
-		}
-		if query.Careful {
-			lives[key] = k.readCarefully(ctx, c, declared).Live
-		} else {
-			lives[key] = k.readQuickly(ctx, c, declared).Live
-		}
+func (k brokerConfigs) read(ctx context.Context, c *cluster, query provider.Query) (lives []resource.Live, _ error) {
+	read := k.readQuickly
+	if query.Careful {
+		read = k.readCarefully
+	}
+	for _, want := range query.Wanted {
+		lives = append(lives, read(ctx, c, want.Declared).Live)
 	}
 	return lives, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"topicsync/provider"
 	"topicsync/reconcile/resource"
 )
 
@@ -29,21 +30,22 @@ func newPanel(ctx context.Context, c *cluster) *panel {
 	return &panel{cluster: c, settings: c.brokerSettings(ctx), members: c.reachable}
 }
 
-func (k topics) readCarefully(ctx context.Context, c *cluster, names []string, wanted map[resource.Key]resource.Fields) (map[string]topic, error) {
+func (k topics) readCarefully(ctx context.Context, c *cluster, names []string, wanted []provider.Want) (map[string]topic, error) {
 	p := newPanel(ctx, c)
 	found, err := p.readSettled(ctx, names, k.waits.disagreement)
 	if err != nil {
 		return nil, err
 	}
 	memo := sync.OnceValues(func() (string, error) { return k.noteThrottles(ctx, p) })
-	for name, t := range found {
-		if !t.Found || !mayBeMoved(t, wanted[topicKey(name)]) {
+	for _, want := range wanted {
+		t := found[want.Name]
+		if !t.Found || !mayBeMoved(t, want.Declared) {
 			continue
 		}
 		if t.Memo, err = memo(); err != nil {
 			t.freeze("the brokers' throttles cannot be read: "+err.Error(), resource.ReplicationFactor)
 		}
-		found[name] = t
+		found[want.Name] = t
 	}
 	return found, nil
 }

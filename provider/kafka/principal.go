@@ -57,17 +57,24 @@ func (r *roster) live(name string) resource.Live {
 	return live
 }
 
-// list adds the principals that have anything. It never fails, since
-// a cluster's topics must not depend on what it says about these.
-func (k principals) list(ctx context.Context, located *cluster, keys map[resource.Key]bool) *roster {
+// keys lists the principals that have anything.
+func (r *roster) keys() (keys []resource.Key) {
+	for name := range r.acls {
+		keys = append(keys, principalKey(name))
+	}
+	for name := range r.quotas {
+		if _, listed := r.acls[name]; !listed {
+			keys = append(keys, principalKey(name))
+		}
+	}
+	return keys
+}
+
+// list never fails, since a cluster's topics must not depend on what it says about its principals.
+func (k principals) list(ctx context.Context, located *cluster) *roster {
 	r := located.firstRoster(ctx)
 	if err := cmp.Or(r.failure, r.noACLs, r.noQuotas); err != nil {
 		k.config.Log.Debug("not listing every principal", "reason", err)
-	}
-	for _, section := range []holdings{r.acls, r.quotas} {
-		for name := range section {
-			keys[principalKey(name)] = true
-		}
 	}
 	return r
 }
@@ -82,29 +89,24 @@ func (c *cluster) firstRoster(ctx context.Context) *roster {
 	return greeted.roster(ctx, c.entry)
 }
 
-func (k principals) read(ctx context.Context, c *cluster, query provider.Query) (map[resource.Key]resource.Live, error) {
-	var names []string
-	for key := range query.Wanted {
-		if key.Kind == resource.Principal.Name {
-			names = append(names, key.Name)
-		}
-	}
-	lives := make(map[resource.Key]resource.Live, len(names))
+func (k principals) read(ctx context.Context, c *cluster, query provider.Query) ([]resource.Live, error) {
+	lives := make([]resource.Live, len(query.Wanted))
 	if !query.Careful && k.listed != nil {
-		for _, name := range names {
-			lives[principalKey(name)] = k.listed.principals.live(name)
+		for i, want := range query.Wanted {
+			lives[i] = k.listed.principals.live(want.Name)
 		}
 		return lives, nil
 	}
 	jury := &jury{cluster: c, members: c.reachable}
+	agreed := make([]bool, len(lives))
 	eventually(ctx, k.waits.disagreement, func() bool {
 		jury.poll(ctx)
-		names = slices.DeleteFunc(names, func(name string) bool {
-			live, agreed := jury.verdict(name)
-			lives[principalKey(name)] = live
-			return agreed
-		})
-		return len(names) == 0
+		for i, want := range query.Wanted {
+			if !agreed[i] {
+				lives[i], agreed[i] = jury.verdict(want.Name)
+			}
+		}
+		return !slices.Contains(agreed, false)
 	})
 	return lives, ctx.Err()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -49,11 +50,11 @@ func (r fakeRig) answer(key kmsg.Key, serve func(kmsg.Request) kmsg.Response) {
 
 func (r fakeRig) principal(name string) resource.Live {
 	r.Helper()
-	lives, err := r.p.Read(r.Context(), provider.Query{Wanted: map[resource.Key]resource.Fields{principalKey(name): nil}, Careful: true})
+	lives, err := r.p.Read(r.Context(), provider.Query{Wanted: []provider.Want{{Key: principalKey(name)}}, Careful: true})
 	if err != nil {
 		r.Fatal(err)
 	}
-	return lives[principalKey(name)]
+	return lives[0]
 }
 
 func changing(name string, assignments ...string) provider.Change {
@@ -70,7 +71,7 @@ func TestEveryQuotaEntityIsListedUnderItsName(t *testing.T) {
 	for _, name := range []string{"User:a", "User:<default>", "ClientId:web", "ClientId:<default>", "User:a/ClientId:web", "User:<default>/ClientId:<default>"} {
 		r.accepted(r.apply(changing(name, producerRate+"=5")))
 		inventory, err := r.p.List(t.Context())
-		r.equal([]any{name, err, inventory.Keys[principalKey(name)]}, []any{name, nil, true})
+		r.equal([]any{name, err, slices.Contains(inventory.Keys, principalKey(name))}, []any{name, nil, true})
 	}
 }
 
@@ -140,7 +141,7 @@ func TestListSucceedsWhateverIsSaidOfPrincipals(t *testing.T) {
 	})
 	for _, r := range []fakeRig{without, hangsUp} {
 		inventory, err := r.p.List(t.Context())
-		r.equal([]any{err, inventory.Keys[topicKey("orders")]}, []any{nil, true})
+		r.equal([]any{err, slices.Contains(inventory.Keys, topicKey("orders"))}, []any{nil, true})
 	}
 	without.says(without.principal("User:a").WhyUnread(producerRate), "no API for quotas")
 	hangsUp.says(hangsUp.principal("User:a").Unreadable, "reading ACLs")

@@ -11,7 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
+	"slices"
 	"time"
 
 	"topicsync/provider"
@@ -122,41 +122,34 @@ func (p *Provider) List(ctx context.Context) (provider.Inventory, error) {
 	if err != nil {
 		return provider.Inventory{}, fmt.Errorf("listing topics: %w", err)
 	}
-	keys := make(map[resource.Key]bool, len(all))
-	p.listed = &listing{c, all, principals{p}.list(ctx, c, keys)}
-	keys[resource.Key{Kind: resource.BrokerConfig.Name}] = true
+	p.listed = &listing{c, all, principals{p}.list(ctx, c)}
+	keys := append(p.listed.principals.keys(), resource.Key{Kind: resource.BrokerConfig.Name})
+	keys = slices.Grow(keys, len(all))
 	for name, t := range all {
 		if t.Found {
-			keys[topicKey(name)] = true
+			keys = append(keys, topicKey(name))
 		}
 	}
 	return provider.Inventory{ClusterID: c.id, Keys: keys}, nil
 }
 
 // Read implements provider.Provider.
-func (p *Provider) Read(ctx context.Context, query provider.Query) (map[resource.Key]resource.Live, error) {
-	lives := make(map[resource.Key]resource.Live, len(query.Wanted))
+func (p *Provider) Read(ctx context.Context, query provider.Query) ([]resource.Live, error) {
 	if len(query.Wanted) == 0 {
-		return lives, nil
+		return nil, nil
 	}
 	c, err := p.clusterFor(ctx, query)
 	if err != nil {
 		return nil, err
 	}
-	served := map[string]kind{}
-	for key := range query.Wanted {
-		if k, err := p.kind(key.Kind); err != nil {
-			lives[key] = resource.Live{Unreadable: err.Error()}
-		} else {
-			served[key.Kind] = k
+	lives := byKind(p, query.Wanted, func(w provider.Want) string { return w.Kind }, func(k kind, wanted []provider.Want) (some []resource.Live) {
+		if err == nil {
+			some, err = k.read(ctx, c, provider.Query{Wanted: wanted, Careful: query.Careful})
 		}
-	}
-	for _, k := range served {
-		some, err := k.read(ctx, c, query)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(lives, some)
+		return some
+	}, func(_ provider.Want, err error) resource.Live { return resource.Live{Unreadable: err.Error()} })
+	if err != nil {
+		return nil, err
 	}
 	return lives, nil
 }
@@ -171,10 +164,10 @@ func (p *Provider) clusterFor(ctx context.Context, query provider.Query) (*clust
 // Check implements provider.Provider.
 func (p *Provider) Check(ctx context.Context, changes []provider.Change) []error {
 	w := &writer{validateOnly: true, proceed: func() error { return nil }}
-	return byKind(ctx, p, w, changes, kind.check, func(_ provider.Change, err error) error { return err })
+	return serveChanges(ctx, p, w, changes, kind.check, func(_ provider.Change, err error) error { return err })
 }
 
 // Apply implements provider.Provider.
 func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed func() error) []provider.Result {
-	return byKind(ctx, p, &writer{proceed: proceed}, changes, kind.apply, notAttempted)
+	return serveChanges(ctx, p, &writer{proceed: proceed}, changes, kind.apply, notAttempted)
 }

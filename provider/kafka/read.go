@@ -14,12 +14,10 @@ import (
 // readBatch is the most topics in one read: small enough for every lane to get some of 1,000.
 const readBatch = 250
 
-func (k topics) read(ctx context.Context, c *cluster, query provider.Query) (map[resource.Key]resource.Live, error) {
-	names := make([]string, 0, len(query.Wanted))
-	for key := range query.Wanted {
-		if key.Kind == resource.Topic.Name {
-			names = append(names, key.Name)
-		}
+func (k topics) read(ctx context.Context, c *cluster, query provider.Query) ([]resource.Live, error) {
+	names := make([]string, len(query.Wanted))
+	for i, want := range query.Wanted {
+		names[i] = want.Name
 	}
 	var found map[string]topic
 	var err error
@@ -31,9 +29,9 @@ func (k topics) read(ctx context.Context, c *cluster, query provider.Query) (map
 	if err != nil {
 		return nil, fmt.Errorf("reading topics: %w", err)
 	}
-	lives := make(map[resource.Key]resource.Live, len(names))
-	for _, name := range names {
-		lives[topicKey(name)] = found[name].Live
+	lives := make([]resource.Live, len(names))
+	for i, name := range names {
+		lives[i] = found[name].Live
 	}
 	return lives, nil
 }

@@ -63,8 +63,7 @@ func TestAnIdlePassIsAFewRequestsAndSharesItsMaps(t *testing.T) {
 		t.Fatal(err)
 	}
 	distinct := map[uintptr]bool{}
-	for i, name := range names {
-		live := lives[topicKey(name)]
+	for i, live := range lives {
 		r.equal(live.Fields[retention], strconv.Itoa(i%2))
 		distinct[reflect.ValueOf(live.Fields).Pointer()], distinct[reflect.ValueOf(live.Inherited).Pointer()] = true, true
 	}
@@ -97,8 +96,8 @@ func TestWhatCannotBeReadIsNeverAbsent(t *testing.T) {
 				if err := errors.Join(errList, errRead); err != nil {
 					t.Fatal(err)
 				}
-				r.says(lives[topicKey("orders")].Unreadable, tc.want)
-				r.equal(lives[topicKey("refunds")].Fields["partitions"], "1")
+				r.says(lives[0].Unreadable, tc.want)
+				r.equal(lives[1].Fields["partitions"], "1")
 			}
 		})
 	}

@@ -64,11 +64,11 @@ func (r rollRig) restarted() (ids []int32) {
 }
 
 func (r rollRig) settings(declared resource.Fields) resource.Live {
-	lives, err := r.p.Read(r.Context(), provider.Query{Wanted: map[resource.Key]resource.Fields{clusterKey: declared}, Careful: true})
+	lives, err := r.p.Read(r.Context(), provider.Query{Wanted: []provider.Want{{Key: clusterKey, Declared: declared}}, Careful: true})
 	if err != nil {
 		r.Fatal(err)
 	}
-	return lives[clusterKey]
+	return lives[0]
 }
 
 var (

@@ -44,9 +44,9 @@ func connect(t *testing.T, addresses []string) *Provider {
 }
 
 func query(careful bool, names ...string) provider.Query {
-	q := provider.Query{Wanted: map[resource.Key]resource.Fields{}, Careful: careful}
+	q := provider.Query{Careful: careful}
 	for _, name := range names {
-		q.Wanted[topicKey(name)] = nil
+		q.Wanted = append(q.Wanted, provider.Want{Key: topicKey(name)})
 	}
 	return q
 }
@@ -57,7 +57,7 @@ func (r rig) read(name string) resource.Live {
 	if err != nil {
 		r.Fatal(err)
 	}
-	return lives[topicKey(name)]
+	return lives[0]
 }
 
 // values takes field=value, or a bare field to reset it.

@@ -159,15 +159,15 @@ func (s *subject) decide(careful bool) plan.Step {
 }
 
 func (s *subject) read(careful bool) resource.Live {
-	wanted := map[resource.Key]resource.Fields{s.in.Key: nil}
+	want := provider.Want{Key: s.in.Key}
 	if s.in.Definition != nil {
-		wanted[s.in.Key] = s.in.Definition.Fields
+		want.Declared = s.in.Definition.Fields
 	}
-	lives, err := s.Provider.Read(s.Context(), provider.Query{Wanted: wanted, Careful: careful})
+	lives, err := s.Provider.Read(s.Context(), provider.Query{Wanted: []provider.Want{want}, Careful: careful})
 	if err != nil {
 		s.Fatal(err)
 	}
-	return lives[s.in.Key]
+	return lives[0]
 }
 
 func (s *subject) listed() bool {
@@ -175,7 +175,7 @@ func (s *subject) listed() bool {
 	if err != nil {
 		s.Fatal(err)
 	}
-	return inventory.Keys[s.in.Key] || s.Kind.Singleton && inventory.Keys[resource.Key{Kind: s.Kind.Name}]
+	return slices.Contains(inventory.Keys, s.in.Key) || s.Kind.Singleton && slices.Contains(inventory.Keys, resource.Key{Kind: s.Kind.Name})
 }
 
 func (s *subject) await(what string, done func() bool) {

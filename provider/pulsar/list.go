@@ -32,11 +32,7 @@ func (p *Provider) List(ctx context.Context) (provider.Inventory, error) {
 	}
 	p.listed = all
 	p.search.keepOnly(all)
-	keys := make(map[resource.Key]bool, len(all))
-	for key := range all {
-		keys[key] = true
-	}
-	return provider.Inventory{ClusterID: p.broker.cluster, Keys: keys}, nil
+	return provider.Inventory{ClusterID: p.broker.cluster, Keys: slices.Collect(maps.Keys(all))}, nil
 }
 
 // listTenants falls back on the tenants that definitions name, since only a superuser may list them.

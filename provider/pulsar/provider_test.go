@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -44,11 +45,11 @@ func topicKey(i int) resource.Key {
 
 // start returns a provider that has listed so many topics, and a query that declares a TTL for each.
 func start(t *testing.T, topics int) (*stub, *Provider, provider.Query) {
-	s, query := &stub{}, provider.Query{Wanted: map[resource.Key]resource.Fields{}}
+	s, query := &stub{}, provider.Query{}
 	var names []string
 	for i := range topics {
 		names = append(names, topicKey(i).Name)
-		query.Wanted[topicKey(i)] = resource.Fields{messageTTL: "60"}
+		query.Wanted = append(query.Wanted, provider.Want{Key: topicKey(i), Declared: resource.Fields{messageTTL: "60"}})
 	}
 	for path, answer := range map[string][]string{"clusters": {"here"}, "tenants": {"a"}, "namespaces/a": {"a/b"}, "persistent/a/b": names} {
 		s.answers.Store(path, answer)
@@ -100,7 +101,7 @@ func TestFailedReadIsNotAbsence(t *testing.T) {
 	s.answers.Store(pathOf(topicKey(0))+"/retention", status(http.StatusInternalServerError))
 	s.answers.Store(pathOf(topicKey(1))+"/retention", status(http.StatusNotFound))
 	lives, err := p.Read(t.Context(), query)
-	if err != nil || lives[topicKey(0)].Unreadable == "" || lives[topicKey(1)].Found || lives[topicKey(1)].Unreadable != "" || !lives[topicKey(2)].Found {
+	if err != nil || lives[0].Unreadable == "" || lives[1].Found || lives[1].Unreadable != "" || !lives[2].Found {
 		t.Errorf("got %+v, %v", lives, err)
 	}
 }
@@ -109,7 +110,7 @@ func TestTenantAdminSeesTheTenantsThatAreDefined(t *testing.T) {
 	s, p, query := start(t, 1)
 	s.answers.Store("tenants", status(http.StatusUnauthorized))
 	_, errRead := p.Read(t.Context(), query)
-	if inventory, err := p.List(t.Context()); errRead != nil || err != nil || !inventory.Keys[topicKey(0)] {
+	if inventory, err := p.List(t.Context()); errRead != nil || err != nil || !slices.Contains(inventory.Keys, topicKey(0)) {
 		t.Errorf("got %v, %v, %v", inventory, errRead, err)
 	}
 }

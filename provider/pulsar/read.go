@@ -15,7 +15,7 @@ import (
 // reading is one Read. It asks for each namespace once, however many of its topics are wanted.
 type reading struct {
 	*Provider
-	provider.Query
+	careful bool
 	// whole holds the topics of a quick read whose undeclared policies are due for a look.
 	whole      map[resource.Key]bool
 	namespaces sync.Map
@@ -24,29 +24,24 @@ type reading struct {
 
 // Read answers for each wanted resource. It never reads a topic's statistics,
 // unless the topic is to be deleted: that loads it, and a loaded topic can be deleted for being idle.
-func (p *Provider) Read(ctx context.Context, query provider.Query) (map[resource.Key]resource.Live, error) {
+func (p *Provider) Read(ctx context.Context, query provider.Query) ([]resource.Live, error) {
 	if err := p.learnSettings(ctx); err != nil {
 		return nil, err
 	}
-	keys := resource.SortedKeys(query.Wanted)
-	for _, key := range keys {
-		p.tenants[tenantOf(key)] = true
+	for _, want := range query.Wanted {
+		p.tenants[tenantOf(want.Key)] = true
 	}
-	r := &reading{Provider: p, Query: query}
+	r := &reading{Provider: p, careful: query.Careful}
 	if !query.Careful {
-		r.whole = p.search.due(keys)
+		r.whole = p.search.due(query.Wanted)
 	}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	answers := each(keys, func(key resource.Key) resource.Live {
-		live, err := r.read(ctx, key)
+	lives := each(query.Wanted, func(want provider.Want) resource.Live {
+		live, err := r.read(ctx, want)
 		r.silence.watch(err, giveUp)
 		return orUnreadable(live, err)
 	})
-	lives := make(map[resource.Key]resource.Live, len(keys))
-	for i, key := range keys {
-		lives[key] = answers[i]
-	}
 	return lives, context.Cause(ctx)
 }
 
@@ -59,27 +54,27 @@ func orUnreadable(live resource.Live, err error) resource.Live {
 
 // readOne is a careful read of one resource.
 func (p *Provider) readOne(ctx context.Context, key resource.Key, declared resource.Fields) resource.Live {
-	r := &reading{Provider: p, Query: provider.Query{Wanted: map[resource.Key]resource.Fields{key: declared}, Careful: true}}
-	return orUnreadable(r.read(ctx, key))
+	r := &reading{Provider: p, careful: true}
+	return orUnreadable(r.read(ctx, provider.Want{Key: key, Declared: declared}))
 }
 
-func (r *reading) read(ctx context.Context, key resource.Key) (live resource.Live, err error) {
-	switch key.Kind {
+func (r *reading) read(ctx context.Context, want provider.Want) (live resource.Live, err error) {
+	switch want.Kind {
 	case tenantKind:
-		live, err = r.readTenant(ctx, key)
+		live, err = r.readTenant(ctx, want.Key)
 	case namespaceKind:
-		live, err = r.readNamespace(ctx, key)
+		live, err = r.readNamespace(ctx, want)
 	default:
-		live, err = r.readTopic(ctx, key)
+		live, err = r.readTopic(ctx, want)
 	}
 	if admin.IsMissing(err) {
 		live, err = resource.Live{}, nil
 	}
-	if r.Wanted[key] == nil {
+	if want.Declared == nil {
 		dropRedundant(live.Fields)
 	}
-	live.Unfit = r.unfit(key, r.Wanted[key], live)
-	if isPulsars(key) {
+	live.Unfit = r.unfit(want.Key, want.Declared, live)
+	if isPulsars(want.Key) {
 		live.Fixed = map[string]string{resource.Exists: "Pulsar itself relies on it"}
 	}
 	return live, err
@@ -142,20 +137,20 @@ func (r *reading) namespace(ctx context.Context, key resource.Key) (namespace, e
 	return once.(func() (namespace, error))()
 }
 
-func (r *reading) readNamespace(ctx context.Context, key resource.Key) (resource.Live, error) {
-	n, err := r.namespace(ctx, key)
+func (r *reading) readNamespace(ctx context.Context, want provider.Want) (resource.Live, error) {
+	n, err := r.namespace(ctx, want.Key)
 	if err != nil {
 		return resource.Live{}, err
 	}
 	own := maps.Clone(n.own)
-	own.Put(bundles, r.Wanted[key].Get(bundles)) // Pulsar splits them as it likes
-	return r.describe(key, own, r.broker.defaults), nil
+	own.Put(bundles, want.Declared.Get(bundles)) // Pulsar splits them as it likes
+	return r.describe(want, own, r.broker.defaults), nil
 }
 
-func (r *reading) describe(key resource.Key, own, inherited resource.Fields) resource.Live {
-	policies, declared := policiesOf(key.Kind), r.Wanted[key]
+func (r *reading) describe(want provider.Want, own, inherited resource.Fields) resource.Live {
+	policies, declared := policiesOf(want.Kind), want.Declared
 	live := resource.Live{Found: true, Fields: own, Implied: implied(policies, own, inherited, declared)}
-	if r.Careful {
+	if r.careful {
 		live.Inherited = withoutOwn(policies, live, inherited, declared)
 	}
 	return live

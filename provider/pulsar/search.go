@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"topicsync/provider"
 	"topicsync/reconcile/resource"
 )
 
@@ -28,16 +29,16 @@ type sighting struct {
 	turn   int
 }
 
-// due returns the topics among keys that have waited longest.
-func (s *search) due(keys []resource.Key) map[resource.Key]bool {
+// due returns the wanted topics that have waited longest.
+func (s *search) due(wanted []provider.Want) map[resource.Key]bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	topics := slices.DeleteFunc(slices.Clone(keys), func(key resource.Key) bool { return s.topics[key].turn == 0 })
-	slices.SortFunc(topics, func(a, b resource.Key) int { return cmp.Compare(s.topics[a].turn, s.topics[b].turn) })
+	topics := slices.DeleteFunc(slices.Clone(wanted), func(want provider.Want) bool { return s.topics[want.Key].turn == 0 })
+	slices.SortFunc(topics, func(a, b provider.Want) int { return cmp.Compare(s.topics[a.Key].turn, s.topics[b.Key].turn) })
 	share := max(searchLeast, (len(topics)+searchPasses-1)/searchPasses)
 	due := map[resource.Key]bool{}
-	for _, key := range topics[:min(share, len(topics))] {
-		due[key] = true
+	for _, want := range topics[:min(share, len(topics))] {
+		due[want.Key] = true
 	}
 	return due
 }

@@ -6,25 +6,27 @@ import (
 	"net/http"
 	"strconv"
 
+	"topicsync/provider"
 	"topicsync/provider/pulsar/internal/admin"
 	"topicsync/reconcile/resource"
 )
 
-func (r *reading) readTopic(ctx context.Context, key resource.Key) (resource.Live, error) {
+func (r *reading) readTopic(ctx context.Context, want provider.Want) (resource.Live, error) {
+	key := want.Key
 	parent, err := r.namespace(ctx, parentOf(key))
 	if err != nil {
 		return resource.Live{}, err
 	}
-	own, err := r.topicFields(ctx, key)
+	own, err := r.topicFields(ctx, key, want.Declared)
 	if admin.IsMissing(err) {
-		return resource.Live{Lapsed: r.lapse(r.Wanted[key], parent)}, nil
+		return resource.Live{Lapsed: r.lapse(want.Declared, parent)}, nil
 	} else if err != nil {
 		return resource.Live{}, err
 	}
 	// A topic's own list of grants would have its namespace's mixed in.
 	decodeGrants(dig(parent.topicGrants, key.Name), own)
-	live := r.describe(key, own, parent.inEffect)
-	if r.Deleting[key] {
+	live := r.describe(want, own, parent.inEffect)
+	if want.Deleting {
 		live.Loss = r.loss(ctx, key, isPartitioned(own))
 	}
 	return live, nil
@@ -32,13 +34,12 @@ func (r *reading) readTopic(ctx context.Context, key resource.Key) (resource.Liv
 
 // topicFields costs a request for each policy. So a quick read asks for the
 // declared ones, and takes the rest from the last time that it asked for all.
-func (r *reading) topicFields(ctx context.Context, key resource.Key) (resource.Fields, error) {
-	declared := r.Wanted[key]
+func (r *reading) topicFields(ctx context.Context, key resource.Key, declared resource.Fields) (resource.Fields, error) {
 	partitioned, listed := r.listed[key]
 	own, known := r.search.recall(key)
-	whole := r.Careful || r.whole[key] || !known || !listed || partitioned != isPartitioned(own)
+	whole := r.careful || r.whole[key] || !known || !listed || partitioned != isPartitioned(own)
 
-	if !r.Careful && listed && !partitioned {
+	if !r.careful && listed && !partitioned {
 		own[resource.Partitions] = "0"
 	} else if whole || isPartitioned(declared) {
 		if err := r.fetchPartitions(ctx, key, own); err != nil {

@@ -4,10 +4,10 @@
 package resource
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Key identifies a resource within one cluster.
@@ -20,7 +20,10 @@ func (k Key) String() string { return k.Kind + " " + k.Name }
 
 // Compare orders keys by kind, then name.
 func (k Key) Compare(other Key) int {
-	return cmp.Or(cmp.Compare(k.Kind, other.Kind), cmp.Compare(k.Name, other.Name))
+	if k.Kind != other.Kind {
+		return strings.Compare(k.Kind, other.Kind)
+	}
+	return strings.Compare(k.Name, other.Name)
 }
 
 // SortedKeys returns a map's keys in order, so that nothing depends on map order.
