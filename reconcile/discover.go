@@ -25,7 +25,7 @@ func (p *pass) undefined() []resource.Key {
 	for _, key := range p.strangers {
 		consider(key, p.record.Get(key))
 	}
-	for key, item := range p.record.All() {
+	for key, item := range p.record.InReview() {
 		if item.Found != nil && !p.listed(key) {
 			consider(key, item)
 		}

@@ -3,7 +3,6 @@ package reconcile
 import (
 	"context"
 	"log/slog"
-	"slices"
 
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
@@ -12,21 +11,12 @@ import (
 )
 
 // logEvents puts what happened to a resource into the history and the log, a line for each kind of thing.
-func (p *pass) logEvents(s review.Subject) {
+func (p *pass) logEvents(s *review.Subject) {
 	if !p.write {
 		return
 	}
-	var events []record.Event
 	for _, e := range s.Step.Events {
-		i := slices.IndexFunc(events, func(other record.Event) bool { return other.What == e.What && other.Cause == e.Cause })
-		if i < 0 {
-			i, events = len(events), append(events, p.newEvent(s, e))
-		}
-		if e.Field != "" {
-			events[i].Changes = append(events[i].Changes, record.Change{Field: e.Field, From: e.From, To: e.To})
-		}
-	}
-	for _, event := range events {
+		event := p.newEvent(s, e)
 		p.record.Log(event)
 		if event.Cause != "" {
 			p.logEvent(event)
@@ -37,8 +27,8 @@ func (p *pass) logEvents(s review.Subject) {
 	}
 }
 
-func (p *pass) newEvent(s review.Subject, e plan.Event) record.Event {
-	event := record.Event{Key: s.Key, What: e.What, Cause: e.Cause}
+func (p *pass) newEvent(s *review.Subject, e plan.Event) record.Event {
+	event := record.Event{Key: s.Key, Event: e}
 	if e.What == plan.SawDrift || e.What == plan.SawRecreated {
 		return event
 	}

@@ -26,7 +26,7 @@ func (p *pass) checkIdentity(ctx context.Context) error {
 		return halt(fmt.Sprintf("The cluster's ID is %s, but the record is of %s, %s", live, recorded, advice))
 	}
 	if replaced {
-		p.forget(p.record.Select(func(resource.Key, record.Item) bool { return true }))
+		p.forget(p.record.All().Select(func(resource.Key, record.Item) bool { return true }))
 	}
 	vanished, owned, err := p.vanished(ctx, rebind)
 	switch {

@@ -91,7 +91,7 @@ func (p *pass) otherKeys() (keys []resource.Key) {
 		}
 	}
 	if !p.onlyMembersRecorded {
-		keys = append(keys, p.record.Select(func(key resource.Key, item record.Item) bool { return item.Entry != nil && p.definition(key) == nil })...)
+		keys = append(keys, p.record.All().Select(func(key resource.Key, item record.Item) bool { return item.Entry != nil && p.definition(key) == nil })...)
 	}
 	for key, s := range p.outcomes {
 		if s.Definition == nil && (s.Step.Action != plan.None || len(s.Step.Events) > 0) {
@@ -142,7 +142,7 @@ func (p *pass) resource(key resource.Key, m *member) Resource {
 	return res
 }
 
-func (p *pass) describeOutcome(res *Resource, s review.Subject) {
+func (p *pass) describeOutcome(res *Resource, s *review.Subject) {
 	res.Status, res.Action = s.Step.Status, s.Step.Action
 	if p.write && p.lease.lost == nil && len(s.Step.Set) == 0 {
 		res.Status = s.Step.Eventually
@@ -177,6 +177,9 @@ func (p *pass) describeOutcome(res *Resource, s review.Subject) {
 }
 
 func describeEntry(res *Resource, e *plan.Entry) {
+	if len(e.Drift) == 0 && e.Echoed.Equal(e.Declared) {
+		return
+	}
 	for name, text := range e.Echoed {
 		if _, declared := e.Declared[name]; declared || slices.ContainsFunc(res.Fields, func(d plan.Diff) bool { return d.Field == name }) {
 			continue

@@ -45,13 +45,14 @@ type pass struct {
 	// previous is the definitions' commit when the record last changed.
 	previous string
 
+	// members is the roster's own until the pass has taken stock, and then a copy.
 	members []member
 	// strangers are the listed resources that are no members.
 	strangers []resource.Key
 	// onlyMembersRecorded spares a search of the record for what is not defined.
 	onlyMembersRecorded bool
 	// outcomes holds the resources that needed a second look.
-	outcomes map[resource.Key]review.Subject
+	outcomes map[resource.Key]*review.Subject
 	found    review.Discovery
 	problems []resource.Problem
 	// waiting says that another controller holds the lease.
@@ -63,10 +64,11 @@ type pass struct {
 
 func (r *Reconciler) newPass(c *cluster, snap *snapshot, opts Options, write bool) *pass {
 	set := snap.catalog.For(c.Name)
+	c.enrol(set)
 	return &pass{
 		cluster: c, snapshot: snap, cfg: &r.cfg, source: &r.source, opts: opts, write: write,
 		log: r.cfg.Log.With("cluster", c.Name), set: set, rules: r.source.guardrails(snap.catalog).sets[c.Name],
-		members: c.members(set), outcomes: map[resource.Key]review.Subject{},
+		members: c.roster.members, outcomes: map[resource.Key]*review.Subject{},
 	}
 }
 
@@ -174,7 +176,7 @@ func (p *pass) review(ctx context.Context) error {
 // subject returns a resource whose reviews may be changed.
 func (p *pass) subject(key resource.Key) (review.Subject, bool) {
 	if s, planned := p.outcomes[key]; planned {
-		return s, s.Live.Unreadable == "" && (s.Definition != nil || s.Step.Entry == nil)
+		return *s, s.Live.Unreadable == "" && (s.Definition != nil || s.Step.Entry == nil)
 	}
 	m := p.member(key)
 	quiet := m != nil && m.quiet != ""

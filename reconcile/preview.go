@@ -193,7 +193,7 @@ func (p *pass) preview(ctx context.Context) error {
 }
 
 func (p *pass) checkWrites(ctx context.Context) {
-	var writing []review.Subject
+	var writing []*review.Subject
 	var changes []provider.Change
 	for _, key := range resource.SortedKeys(p.outcomes) {
 		s := p.outcomes[key]
@@ -213,6 +213,5 @@ func (p *pass) checkWrites(ctx context.Context) {
 			text, p.unfinished = "The broker could not be asked about this: ", true
 		}
 		s.Step.Status, s.Step.Notes = plan.Failed, append(s.Step.Notes, plan.Note{Text: text + err.Error()})
-		p.outcomes[s.Key] = s
 	}
 }

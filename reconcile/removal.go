@@ -20,7 +20,7 @@ func (p *pass) findRemovals() []resource.Key {
 	if p.onlyMembersRecorded {
 		return nil
 	}
-	removed := p.record.Select(func(key resource.Key, item record.Item) bool {
+	removed := p.record.All().Select(func(key resource.Key, item record.Item) bool {
 		return item.Entry != nil && p.definition(key) == nil && p.brokenPlace(key, item.Entry) == ""
 	})
 	p.removals = map[resource.Key]plan.Removal{}
@@ -92,10 +92,10 @@ func (p *pass) deleting() map[resource.Key]bool {
 }
 
 // limitDeletes holds back every deletion if there are too many for one pass.
-func (p *pass) limitDeletes(subjects []review.Subject) {
+func (p *pass) limitDeletes(subjects []*review.Subject) {
 	var deletes []*review.Subject
-	for i := range subjects {
-		if s := &subjects[i]; s.Removal.Delete && s.Step.Entry != nil && s.Removal.Hold == "" {
+	for _, s := range subjects {
+		if s.Removal.Delete && s.Step.Entry != nil && s.Removal.Hold == "" {
 			deletes = append(deletes, s)
 		}
 	}

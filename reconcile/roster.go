@@ -14,8 +14,8 @@ import (
 )
 
 // This file is the work that a pass does for every definition, however idle it
-// is. It goes through one sorted list and looks each thing up once, because at
-// a hundred thousand resources nearly every look-up misses the processor's cache.
+// is. It walks sorted lists side by side, because at a hundred thousand
+// resources nearly every look-up in a map misses the processor's cache.
 
 // member is a resource that is defined and in scope.
 type member struct {
@@ -27,24 +27,41 @@ type member struct {
 	quiet plan.Status
 }
 
-// roster is a set's definitions in order, kept for as long as the set is the same.
+// roster is a set's members in order, kept for as long as the set is the same.
 type roster struct {
-	set    *manifest.Set
-	sorted []*resource.Definition
+	set     *manifest.Set
+	members []member
+	// excluded holds the definitions that are out of scope.
+	excluded []*resource.Definition
+	// The members' items are those of the record at tip, if current.
+	tip     string
+	current bool
 }
 
-func (c *cluster) members(set *manifest.Set) []member {
-	if c.roster.set != set {
-		sorted := slices.SortedFunc(maps.Values(set.Definitions), func(a, b *resource.Definition) int { return a.Compare(b.Key) })
-		c.roster = roster{set, sorted}
+// enrol brings the roster up to date with the set.
+func (c *cluster) enrol(set *manifest.Set) {
+	if c.roster.set == set {
+		return
 	}
-	members := make([]member, 0, len(c.roster.sorted))
-	for _, def := range c.roster.sorted {
+	c.roster = roster{set: set, members: make([]member, 0, len(set.Definitions))}
+	for _, def := range slices.SortedFunc(maps.Values(set.Definitions), func(a, b *resource.Definition) int { return a.Compare(b.Key) }) {
 		if c.inScope(def.Key) {
-			members = append(members, member{Definition: def})
+			c.roster.members = append(c.roster.members, member{Definition: def})
+		} else {
+			c.roster.excluded = append(c.roster.excluded, def)
 		}
 	}
-	return members
+}
+
+// with returns a copy of the members, each with what the record has of it.
+func (r *roster) with(rec *record.Record) []member {
+	if rec.Unsaved() || !r.current || r.tip != rec.Tip() {
+		for i := range r.members {
+			r.members[i].item = rec.Get(r.members[i].Key)
+		}
+		r.tip, r.current = rec.Tip(), !rec.Unsaved()
+	}
+	return slices.Clone(r.members)
 }
 
 // member returns nil for a resource that is not one.
@@ -60,6 +77,7 @@ func (p *pass) takeStock(ctx context.Context) (err error) {
 	if p.inventory, err = p.list(ctx); err != nil {
 		return err
 	}
+	p.members = p.roster.with(p.record)
 	listing, recorded := p.inventory.Keys, 0
 	for i := range p.members {
 		m := &p.members[i]
@@ -69,7 +87,7 @@ func (p *pass) takeStock(ctx context.Context) (err error) {
 		if m.listed = len(listing) > 0 && listing[0] == m.Key; m.listed {
 			listing = listing[1:]
 		}
-		if m.item = p.record.Get(m.Key); m.item != (record.Item{}) {
+		if m.item != (record.Item{}) {
 			recorded++
 		}
 	}
@@ -87,7 +105,7 @@ func (p *pass) partition() (due []resource.Key, rest []*member) {
 	rest = make([]*member, 0, len(p.members))
 	for i := range p.members {
 		m := &p.members[i]
-		if e := m.item.Entry; e == nil || !e.AtRest() || !maps.Equal(m.Fields, e.Declared) {
+		if e := m.item.Entry; e == nil || !e.AtRest() || !m.Fields.Equal(e.Declared) {
 			due = append(due, m.Key)
 		} else {
 			rest = append(rest, m)
@@ -116,7 +134,7 @@ func (p *pass) skim(ctx context.Context, members []*member, others []resource.Ke
 		case step.Entry != in.Entry || step.Status != plan.InSync && step.Status != plan.Unmanaged:
 			suspects = append(suspects, m.Key)
 		case len(step.Notes)+len(step.Warnings) > 0:
-			p.outcomes[m.Key] = review.Subject{Input: in, Step: step}
+			p.outcomes[m.Key] = &review.Subject{Input: in, Step: step}
 		default:
 			m.quiet = step.Status
 		}

@@ -51,7 +51,7 @@ func (s *source) problems(catalog *manifest.Catalog) []resource.Problem {
 }
 
 // ruleVeto says which rules a resource's writes would break, and warns of those that only warn.
-func (p *pass) ruleVeto(s review.Subject) string {
+func (p *pass) ruleVeto(s *review.Subject) string {
 	if s.Definition == nil || p.rules.Empty() || alreadyAnnounced(s) {
 		return ""
 	}
@@ -67,7 +67,7 @@ func (p *pass) ruleVeto(s review.Subject) string {
 }
 
 // alreadyAnnounced reports whether the writes only finish what passed the rules before.
-func alreadyAnnounced(s review.Subject) bool {
+func alreadyAnnounced(s *review.Subject) bool {
 	for name, v := range s.Step.Set {
 		if s.Entry == nil || !slices.Contains(s.Entry.Intent[name].To, v) {
 			return false

@@ -28,8 +28,8 @@ func (c *Cluster) keptToTopics() bool {
 
 // warnOfExcludedPrincipals keeps a committed grant, or its removal, from doing nothing in silence.
 func (p *pass) warnOfExcludedPrincipals() {
-	for _, def := range p.roster.sorted {
-		if def.Kind != resource.Principal.Name || p.inScope(def.Key) {
+	for _, def := range p.roster.excluded {
+		if def.Kind != resource.Principal.Name {
 			continue
 		}
 		p.problems = append(p.problems, resource.Problem{

@@ -23,10 +23,10 @@ func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
 		return err
 	}
 	readAt := p.cfg.Clock.Now()
-	subjects := make([]review.Subject, len(keys))
+	subjects := make([]*review.Subject, len(keys))
 	for i, key := range keys {
-		subjects[i].Input = p.input(key, lives[i])
-		subjects[i].Step = plan.Decide(subjects[i].Input)
+		in := p.input(key, lives[i])
+		subjects[i] = &review.Subject{Input: in, Step: plan.Decide(in)}
 	}
 	p.limitDeletes(subjects)
 	p.retryRefused(ctx, subjects)
@@ -35,7 +35,7 @@ func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
 	for _, s := range subjects {
 		p.keep(s)
 	}
-	writes := slices.DeleteFunc(subjects, func(s review.Subject) bool { return len(s.Step.Set) == 0 })
+	writes := slices.DeleteFunc(subjects, func(s *review.Subject) bool { return len(s.Step.Set) == 0 })
 	if len(writes) == 0 || !p.write {
 		return nil
 	}
@@ -55,7 +55,7 @@ func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
 }
 
 // keep takes a step into the record, which is saved later, and into the report.
-func (p *pass) keep(s review.Subject) {
+func (p *pass) keep(s *review.Subject) {
 	p.logEvents(s)
 	p.record.Update(s.Key, func(item *record.Item) {
 		item.Entry = s.Step.Entry
@@ -69,11 +69,11 @@ func (p *pass) keep(s review.Subject) {
 }
 
 // retryRefused plans again the writes that the broker refused before and would now take.
-func (p *pass) retryRefused(ctx context.Context, subjects []review.Subject) {
+func (p *pass) retryRefused(ctx context.Context, subjects []*review.Subject) {
 	var held []*review.Subject
 	var changes []provider.Change
-	for i := range subjects {
-		if s := &subjects[i]; len(s.Step.Held) > 0 {
+	for _, s := range subjects {
+		if len(s.Step.Held) > 0 {
 			held = append(held, s)
 			changes = append(changes, provider.Change{Key: s.Key, Set: s.Step.Held, Before: s.Live, Memo: s.Live.Memo})
 		}
@@ -95,7 +95,7 @@ const staleAfter = 3 * time.Second
 
 // stillAsRead drops the writes whose resources changed while a slow push was
 // announcing them. They stay in the intent, and the next pass sees the conflict.
-func (p *pass) stillAsRead(ctx context.Context, writes []review.Subject, readAt time.Time) ([]review.Subject, error) {
+func (p *pass) stillAsRead(ctx context.Context, writes []*review.Subject, readAt time.Time) ([]*review.Subject, error) {
 	if p.cfg.Clock.Now().Sub(readAt) < staleAfter {
 		return writes, nil
 	}
@@ -104,7 +104,7 @@ func (p *pass) stillAsRead(ctx context.Context, writes []review.Subject, readAt 
 		keys = append(keys, s.Key)
 	}
 	lives, err := p.read(ctx, keys)
-	var unchanged []review.Subject
+	var unchanged []*review.Subject
 	for i, now := range lives {
 		if then := writes[i].Live; now.Unreadable == "" && now.Found == then.Found && now.ID == then.ID && maps.Equal(now.Fields, then.Fields) {
 			unchanged = append(unchanged, writes[i])
@@ -113,7 +113,7 @@ func (p *pass) stillAsRead(ctx context.Context, writes []review.Subject, readAt 
 	return unchanged, err
 }
 
-func (p *pass) apply(ctx context.Context, writes []review.Subject) error {
+func (p *pass) apply(ctx context.Context, writes []*review.Subject) error {
 	changes := make([]provider.Change, len(writes))
 	for i, s := range writes {
 		changes[i] = changeOf(s)
@@ -126,7 +126,7 @@ func (p *pass) apply(ctx context.Context, writes []review.Subject) error {
 		s.Step = plan.Settle(s.Input, s.Step, results[i])
 		p.unfinished = p.unfinished || len(results[i].Failed) > 0
 		p.keep(s)
-		writes[i], changes[i] = review.Subject{}, provider.Change{} // a large commit need not hold each step twice
+		changes[i] = provider.Change{} // a large commit need not hold its writes beside their events
 	}
 	return p.lease.proceed(ctx)
 }

@@ -9,10 +9,10 @@ import (
 )
 
 // applyVetoes blocks the writes that break a rule, or that the provider knows must not be sent.
-func (p *pass) applyVetoes(ctx context.Context, subjects []review.Subject) {
-	for i := range subjects {
-		if s := &subjects[i]; len(s.Step.Set) > 0 {
-			veto(s, p.ruleVeto(*s))
+func (p *pass) applyVetoes(ctx context.Context, subjects []*review.Subject) {
+	for _, s := range subjects {
+		if len(s.Step.Set) > 0 {
+			veto(s, p.ruleVeto(s))
 		}
 	}
 	vetoer, ok := p.Provider.(provider.Vetoer)
@@ -21,9 +21,9 @@ func (p *pass) applyVetoes(ctx context.Context, subjects []review.Subject) {
 	}
 	var writing []*review.Subject
 	var changes []provider.Change
-	for i := range subjects {
-		if s := &subjects[i]; len(s.Step.Set) > 0 {
-			writing, changes = append(writing, s), append(changes, changeOf(*s))
+	for _, s := range subjects {
+		if len(s.Step.Set) > 0 {
+			writing, changes = append(writing, s), append(changes, changeOf(s))
 		}
 	}
 	if len(changes) == 0 {
@@ -41,7 +41,7 @@ func veto(s *review.Subject, reason string) {
 	}
 }
 
-func changeOf(s review.Subject) provider.Change {
+func changeOf(s *review.Subject) provider.Change {
 	change := provider.Change{Key: s.Key, Set: s.Step.Set, Before: s.Live, Memo: s.Step.Entry.Memo}
 	if s.Definition != nil {
 		change.Declared = s.Definition.Fields

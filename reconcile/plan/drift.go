@@ -58,7 +58,7 @@ func (p *planner) sight(diff Diff) {
 		if diff.Field == resource.Exists {
 			from = resource.Present
 		}
-		p.happened(SawDrift, diff.Field, from, diff.Live)
+		p.happened(SawDrift, "", Change{diff.Field, from, diff.Live})
 	}
 }
 

@@ -138,7 +138,7 @@ func (e *Entry) Tidy() *Entry {
 	e.Intent, e.Restores, e.Drift = orNil(e.Intent), orNil(e.Restores), orNil(e.Drift)
 	e.Undone, e.Offered = orNil(e.Undone), orNil(e.Offered)
 	e.Merged, e.Rejected = orNil(e.Merged), orNil(e.Rejected)
-	if maps.Equal(e.Declared, e.Echoed) {
+	if e.Declared.Equal(e.Echoed) {
 		e.Echoed = e.Declared
 	}
 	if len(e.Ignored) == 0 {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"slices"
 
 	"topicsync/reconcile/resource"
 )
@@ -29,6 +30,7 @@ func (p *planner) writeWhole(cause Cause) bool {
 		existence.Outcome = Write
 		p.step.Diffs = append(p.step.Diffs, existence)
 	}
+	p.step.Diffs = slices.Grow(p.step.Diffs, len(p.Definition.Fields))
 	for _, name := range p.fieldNames() {
 		// A creation has to choose its intrinsic values, ignored or not.
 		git, undeclared := p.wanted(name)

@@ -138,7 +138,7 @@ func (p *planner) rebase(field *resource.Field) {
 }
 
 func (p *planner) accept(name string, v resource.Value) {
-	p.happened(Accepted, name, p.entry.Declared.Get(name), v)
+	p.happened(Accepted, "", Change{name, p.entry.Declared.Get(name), v})
 	p.entry.Declared.Put(name, v)
 	p.entry.Echoed.Put(name, v)
 	delete(p.entry.Offered, name)
@@ -252,7 +252,7 @@ func (p *planner) compareID() {
 	if e.ID != "" {
 		p.report(InSync, "", "It was deleted and recreated outside Git, so what it held before is gone.")
 		if e.Successor != id {
-			p.happened(SawRecreated, "id", resource.Of(e.ID), resource.Of(id))
+			p.happened(SawRecreated, "", Change{"id", resource.Of(e.ID), resource.Of(id)})
 		}
 	}
 	if e.ID == "" || len(p.step.Diffs) == 0 {

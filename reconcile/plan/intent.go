@@ -101,9 +101,7 @@ func (p *planner) landCreation(after resource.Live) {
 		if !w.Undeclared && p.tracks(name) {
 			e.Declared.Put(name, sent)
 		}
-		p.step.Events = append(p.step.Events, Event{
-			What: Happening(actionOf(resource.Exists, resource.Present, existence.Cause)), Field: name, To: sent, Cause: existence.Cause,
-		})
+		p.happened(Happening(actionOf(resource.Exists, resource.Present, existence.Cause)), existence.Cause, Change{Field: name, To: sent})
 	}
 	p.echoAll(after)
 	for name, w := range e.Intent {
@@ -124,7 +122,7 @@ func (p *planner) land(name string, sent resource.Value, after resource.Live) {
 	}
 	changed := !field.Equal(w.From, sent)
 	if changed {
-		p.step.Events = append(p.step.Events, Event{What: Happening(actionOf(name, sent, w.Cause)), Field: name, From: w.From, To: sent, Cause: w.Cause})
+		p.happened(Happening(actionOf(name, sent, w.Cause)), w.Cause, Change{name, w.From, sent})
 	}
 	if changed && (w.Cause == ByRevert || w.Cause == ByConflict) {
 		e.Undone[name] = w.From

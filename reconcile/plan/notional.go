@@ -65,7 +65,7 @@ func (p *planner) strip() {
 // finishStripping forgets a resource whose deletion has been read back.
 func (p *planner) finishStripping() {
 	if p.kind.Notional && p.Definition == nil && p.step.Status == InSync && len(p.entry.Intent) == 0 {
-		p.step.Events = append(p.step.Events, Event{What: Happening(Delete), Field: resource.Exists, From: resource.Present, To: resource.Absent, Cause: ByCommit})
+		p.happened(Happening(Delete), ByCommit, Change{resource.Exists, resource.Present, resource.Absent})
 		p.entry = nil
 	}
 }

@@ -104,5 +104,5 @@ func (p *planner) adoptDiscovered() {
 
 func (p *planner) markAdopted() {
 	p.step.Action = Adopt
-	p.happened(Happening(Adopt), "", resource.Value{}, resource.Value{})
+	p.happened(Happening(Adopt), "")
 }

@@ -97,8 +97,8 @@ type planner struct {
 	whole resource.Live
 }
 
-func newPlanner(in Input) *planner {
-	p := &planner{Input: in, kind: resource.KindNamed(in.Kind), ignored: in.Defaults.IgnoreFields}
+func newPlanner(in Input) planner {
+	p := planner{Input: in, kind: resource.KindNamed(in.Kind), ignored: in.Defaults.IgnoreFields}
 	p.Live = standing(p.kind, in.Definition, in.Live)
 	p.whole, p.Live = p.Live, p.withoutImplied(p.Live, in.Entry)
 	p.step = Step{Status: InSync, Action: None}
@@ -115,7 +115,7 @@ func (p *planner) untouched() bool {
 	if e == nil || def == nil || !e.AtRest() || e.Standing != Owned || def.Unmanaged ||
 		!p.Live.Found || p.Live.Unreadable != "" || len(p.Live.Frozen)+len(p.Live.Unfit) > 0 ||
 		e.ID != p.Live.ID || e.File != def.File || !maps.Equal(e.Kept, def.Kept) || !slices.Equal(e.Ignored, p.ignored) ||
-		!maps.Equal(def.Fields, e.Declared) || !maps.Equal(e.Declared, e.Echoed) {
+		!def.Fields.Equal(e.Declared) || !e.Declared.Equal(e.Echoed) {
 		return false
 	}
 	matched := 0
@@ -162,8 +162,13 @@ func (p *planner) report(status Status, field, format string, args ...any) {
 	}
 }
 
-func (p *planner) happened(what Happening, field string, from, to resource.Value) {
-	p.step.Events = append(p.step.Events, Event{What: what, Field: field, From: from, To: to})
+// happened adds the changes to the step's event of that kind and cause.
+func (p *planner) happened(what Happening, cause Cause, changes ...Change) {
+	i := slices.IndexFunc(p.step.Events, func(e Event) bool { return e.What == what && e.Cause == cause })
+	if i < 0 {
+		i, p.step.Events = len(p.step.Events), append(p.step.Events, Event{What: what, Cause: cause})
+	}
+	p.step.Events[i].Changes = append(p.step.Events[i].Changes, changes...)
 }
 
 // finish turns the writes into an intent, and keeps Input.Entry itself if nothing changed.
@@ -177,11 +182,19 @@ func (p *planner) finish() Step {
 	if p.step.Action != None {
 		p.raise(Pending)
 	}
-	if p.entry != nil {
-		p.step.Entry = p.entry.Tidy()
-	}
-	if p.step.Entry.Equal(p.Entry) {
+	if p.step.Entry = p.finishedEntry(); p.step.Entry.Equal(p.Entry) {
 		p.step.Entry = p.Entry
 	}
 	return p.step
+}
+
+// finishedEntry shares the definition's values where it can, which spares memory and later comparisons.
+func (p *planner) finishedEntry() *Entry {
+	if p.entry == nil {
+		return nil
+	}
+	if p.Definition != nil && p.entry.Declared.Equal(p.Definition.Fields) {
+		p.entry.Declared = p.Definition.Fields
+	}
+	return p.entry.Tidy()
 }

@@ -54,5 +54,5 @@ func (p *planner) releaseKept() {
 func (p *planner) release(note string) {
 	p.entry, p.step.Action = nil, Release
 	p.report(InSync, "", "%s", note)
-	p.happened(Happening(Release), "", resource.Value{}, resource.Value{})
+	p.happened(Happening(Release), "")
 }

@@ -43,12 +43,10 @@ func Settle(in Input, step Step, result provider.Result) Step {
 		p.withdraw(refused, reason)
 	}
 	p.finishStripping()
-	if p.step.Entry = nil; p.entry != nil {
-		if p.entry.Successor != "" && p.step.Status == InSync {
-			p.entry.ID, p.entry.Successor = p.entry.Successor, ""
-		}
-		p.step.Entry = p.entry.Tidy()
+	if p.entry != nil && p.entry.Successor != "" && p.step.Status == InSync {
+		p.entry.ID, p.entry.Successor = p.entry.Successor, ""
 	}
+	p.step.Entry = p.finishedEntry()
 	p.step.Eventually = p.step.Status
 	return p.step
 }

@@ -78,13 +78,19 @@ type Step struct {
 // Note is a sentence for the user, about one field or, if Field is empty, the resource.
 type Note struct{ Field, Text string }
 
-// Event is something that happened to one field, or to the resource if Field is empty.
+// Event is one thing that happened to a resource, and to any number of its fields.
 type Event struct {
-	What     Happening
-	Field    string
-	From, To resource.Value
+	What Happening `json:"event"`
 	// Cause is set for a write.
-	Cause Cause
+	Cause   Cause    `json:"cause,omitempty"`
+	Changes []Change `json:"fields,omitempty"`
+}
+
+// Change is one field's part in an event.
+type Change struct {
+	Field string         `json:"field"`
+	From  resource.Value `json:"from"`
+	To    resource.Value `json:"to"`
 }
 
 // Happening is a kind of event: an Action that was done, or one of these.

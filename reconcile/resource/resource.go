@@ -6,6 +6,7 @@ package resource
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -62,6 +63,11 @@ type Fields map[string]string
 func (f Fields) Get(name string) Value {
 	text, ok := f[name]
 	return Value{Text: text, IsSet: ok}
+}
+
+// Equal is quick for two that are the same map, as they are for nearly everything in sync.
+func (f Fields) Equal(other Fields) bool {
+	return reflect.ValueOf(f).UnsafePointer() == reflect.ValueOf(other).UnsafePointer() || maps.Equal(f, other)
 }
 
 // Put stores a value, or removes the field if the value is unset.

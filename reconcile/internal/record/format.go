@@ -67,6 +67,9 @@ func encodeLines[T any](lines []T) ([]byte, error) {
 }
 
 func differences(declared, echoed resource.Fields) resource.Values {
+	if declared.Equal(echoed) {
+		return nil
+	}
 	var echo resource.Values
 	for _, fields := range []resource.Fields{declared, echoed} {
 		for name := range fields {
@@ -82,13 +85,13 @@ func differences(declared, echoed resource.Fields) resource.Values {
 	return echo
 }
 
-// decodeShard returns the items that it can read, and whether that was all of them.
-func decodeShard(n int, data []byte) (items map[resource.Key]Item, whole bool) {
-	items, whole = map[resource.Key]Item{}, true
+// decodeShard returns the items that it can read. The shard is dirty if that was not all of them.
+func decodeShard(n int, data []byte) shard {
+	s := shard{items: map[resource.Key]Item{}}
 	for text := range bytes.Lines(data) {
 		var l line
 		if err := errors.Join(json.Unmarshal(text, &l), l.check(n)); err != nil {
-			whole = false
+			s.dirty = true
 			continue
 		}
 		if l.Entry != nil {
@@ -101,9 +104,9 @@ func decodeShard(n int, data []byte) (items map[resource.Key]Item, whole bool) {
 			}
 			l.Tidy()
 		}
-		items[l.Key] = Item{Entry: l.Entry, Proposal: l.Proposal, Reverted: l.Reverted, Found: l.Found, Left: l.Left}
+		s.put(l.Key, Item{Entry: l.Entry, Proposal: l.Proposal, Reverted: l.Reverted, Found: l.Found, Left: l.Left})
 	}
-	return items, whole
+	return s
 }
 
 func (l *line) check(shard int) error {

@@ -41,6 +41,12 @@ type Item struct {
 	Left bool
 }
 
+// inReview reports whether the item has anything that reviews care about.
+func (i Item) inReview() bool {
+	e := i.Entry
+	return i.Proposal != nil || i.Reverted != nil || i.Found != nil || e != nil && len(e.Drift)+len(e.Undone)+len(e.Offered)+len(e.Merged) > 0
+}
+
 // Found is an undefined resource that discovery has noticed.
 type Found struct {
 	Since time.Time `json:"since"`
@@ -89,22 +95,13 @@ const (
 // Event is one line of a cluster's history.
 type Event struct {
 	resource.Key
-	What    plan.Happening `json:"event"`
-	Cause   plan.Cause     `json:"cause,omitempty"`
-	Changes []Change       `json:"fields,omitempty"`
-	File    string         `json:"file,omitempty"`
+	plan.Event
+	File string `json:"file,omitempty"`
 	// The definition changed in a commit after After, up to and including Commit.
 	Commit   string `json:"commit,omitempty"`
 	After    string `json:"after,omitempty"`
 	Review   string `json:"review,omitempty"`
 	Reviewer string `json:"reviewer,omitempty"`
-}
-
-// Change is one field's part in an event.
-type Change struct {
-	Field string         `json:"field"`
-	From  resource.Value `json:"from"`
-	To    resource.Value `json:"to"`
 }
 
 // shardCount spreads the items over files, so that a small change rewrites
@@ -119,9 +116,31 @@ type Record struct {
 
 	tip    string
 	saved  Header
-	shards [shardCount]map[resource.Key]Item
-	dirty  [shardCount]bool
+	shards [shardCount]shard
 	events []Event
+}
+
+// shard is the items of one file.
+type shard struct {
+	items map[resource.Key]Item
+	// dirty says that it differs from its file. Until then, items is shared with the store's copy.
+	dirty bool
+	// inReview counts such items, so that most shards need no search for them.
+	inReview int
+}
+
+func (s *shard) put(key resource.Key, item Item) {
+	if s.items[key].inReview() {
+		s.inReview--
+	}
+	if item.inReview() {
+		s.inReview++
+	}
+	if item == (Item{}) {
+		delete(s.items, key)
+	} else {
+		s.items[key] = item
+	}
 }
 
 func shardOf(key resource.Key) int {
@@ -131,27 +150,23 @@ func shardOf(key resource.Key) int {
 }
 
 // Get returns a resource's item, which is zero if the record has none.
-func (r *Record) Get(key resource.Key) Item { return r.shards[shardOf(key)][key] }
+func (r *Record) Get(key resource.Key) Item { return r.shards[shardOf(key)].items[key] }
 
 // Update changes a resource's item. An item left zero is removed.
 func (r *Record) Update(key resource.Key, change func(*Item)) {
-	n := shardOf(key)
-	before := r.shards[n][key]
+	s := &r.shards[shardOf(key)]
+	before := s.items[key]
 	after := before
 	change(&after)
 	if after == before || reflect.DeepEqual(after, before) {
 		return
 	}
-	if !r.dirty[n] { // until now it was shared with the store's copy
-		shared := r.shards[n]
-		r.shards[n], r.dirty[n] = make(map[resource.Key]Item, len(shared)+1), true
-		maps.Copy(r.shards[n], shared)
+	if !s.dirty {
+		shared := s.items
+		s.items, s.dirty = make(map[resource.Key]Item, len(shared)+1), true
+		maps.Copy(s.items, shared)
 	}
-	if after == (Item{}) {
-		delete(r.shards[n], key)
-	} else {
-		r.shards[n][key] = after
-	}
+	s.put(key, after)
 }
 
 // Amend changes a resource's entry, if it has one.
@@ -167,17 +182,20 @@ func (r *Record) Amend(key resource.Key, change func(*plan.Entry)) {
 
 // Len counts the items.
 func (r *Record) Len() (n int) {
-	for _, shard := range r.shards {
-		n += len(shard)
+	for _, s := range r.shards {
+		n += len(s.items)
 	}
 	return n
 }
 
-// All yields every item, in no order.
-func (r *Record) All() iter.Seq2[resource.Key, Item] {
+// Items yields some of a record's items, in no order.
+type Items iter.Seq2[resource.Key, Item]
+
+// All yields every item.
+func (r *Record) All() Items {
 	return func(yield func(resource.Key, Item) bool) {
-		for _, shard := range r.shards {
-			for key, item := range shard {
+		for _, s := range r.shards {
+			for key, item := range s.items {
 				if !yield(key, item) {
 					return
 				}
@@ -186,10 +204,26 @@ func (r *Record) All() iter.Seq2[resource.Key, Item] {
 	}
 }
 
-// Select returns the keys of the items that pass the test, in order.
-func (r *Record) Select(test func(resource.Key, Item) bool) []resource.Key {
+// InReview yields the few items that have a review, a finding, or values that a review shows or may come to.
+func (r *Record) InReview() Items {
+	return func(yield func(resource.Key, Item) bool) {
+		for _, s := range r.shards {
+			if s.inReview == 0 {
+				continue
+			}
+			for key, item := range s.items {
+				if item.inReview() && !yield(key, item) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Select returns the keys of those that pass the test, in order.
+func (items Items) Select(test func(resource.Key, Item) bool) []resource.Key {
 	var keys []resource.Key
-	for key, item := range r.All() {
+	for key, item := range items {
 		if test(key, item) {
 			keys = append(keys, key)
 		}
@@ -209,5 +243,5 @@ func (r *Record) Saved() Header { return r.saved }
 
 // Unsaved reports whether the record has changed since it was read or saved.
 func (r *Record) Unsaved() bool {
-	return slices.Contains(r.dirty[:], true) || len(r.events) > 0 || !reflect.DeepEqual(r.Header, r.saved)
+	return slices.ContainsFunc(r.shards[:], func(s shard) bool { return s.dirty }) || len(r.events) > 0 || !reflect.DeepEqual(r.Header, r.saved)
 }

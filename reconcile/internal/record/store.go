@@ -78,14 +78,13 @@ func (s *Store) read(tip string) (*Record, error) {
 		}
 		group.Go(func() error {
 			data, err := s.readFile(files, shardFile(n))
-			items, whole := decodeShard(n, data)
-			r.shards[n], r.dirty[n] = items, !whole
+			r.shards[n] = decodeShard(n, data)
 			return err
 		})
 	}
 	err = group.Wait()
-	for n, damaged := range r.dirty {
-		if damaged {
+	for n, s := range r.shards {
+		if s.dirty {
 			r.Damage = append(r.Damage, shardFile(n))
 		}
 	}
@@ -124,8 +123,14 @@ func (s *Store) Save(ctx context.Context, r *Record, subject string, now time.Ti
 	if err := s.Git.Push(ctx, s.Branch, r.tip, commit); err != nil {
 		return err
 	}
-	r.tip, r.saved, r.dirty, r.events, r.Damage = commit, r.Header, [shardCount]bool{}, nil, nil
-	s.last = *r
+	r.tip, r.saved, r.events, r.Damage = commit, r.Header, nil, nil
+	for n := range r.shards {
+		r.shards[n].dirty = false
+	}
+	// A leased record is about to change, and its copy would keep every intent in memory.
+	if s.last = (Record{}); r.Lease == nil {
+		s.last = *r
+	}
 	return nil
 }
 
@@ -138,8 +143,8 @@ func changedFiles(r *Record) (map[string][]byte, error) {
 	}
 	err := errors.Join(errHeader, errEvents)
 	for n := 0; n < shardCount && err == nil; n++ {
-		if r.dirty[n] {
-			files[shardFile(n)], err = encodeShard(r.shards[n])
+		if r.shards[n].dirty {
+			files[shardFile(n)], err = encodeShard(r.shards[n].items)
 		}
 	}
 	return files, err

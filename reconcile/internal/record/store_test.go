@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"slices"
@@ -84,7 +85,7 @@ func formatOne() (Header, map[resource.Key]Item, []Event) {
 		topic("legacy"):   {Left: true},
 	}
 	events := []Event{{
-		Key: topic("orders"), What: "restore", Cause: plan.ByRejection, Changes: []Change{{Field: retention, From: month, To: week}},
+		Key: topic("orders"), Event: plan.Event{What: "restore", Cause: plan.ByRejection, Changes: []plan.Change{{Field: retention, From: month, To: week}}},
 		File: "orders.yaml", Commit: "c0ffee", After: "decade", Review: "https://git.example.com/acme/topics/pulls/11", Reviewer: "reviewer",
 	}}
 	return header, items, events
@@ -117,7 +118,7 @@ func requireFormatOne(t *testing.T, files branch) {
 	if err := store.History("tip", func(_ time.Time, e []Event) { history = append(history, e...) }); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(header, r.Header) + cmp.Diff(items, maps.Collect(r.All())) + cmp.Diff(events, history); diff != "" {
+	if diff := cmp.Diff(header, r.Header) + cmp.Diff(items, maps.Collect(iter.Seq2[resource.Key, Item](r.All()))) + cmp.Diff(events, history); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -172,12 +173,12 @@ func FuzzShard(f *testing.F) {
 		f.Add(uint8(shardOf(key)), data)
 	}
 	f.Fuzz(func(t *testing.T, n uint8, data []byte) {
-		items, _ := decodeShard(int(n), data)
+		items := decodeShard(int(n), data).items
 		again, err := encodeShard(items)
 		if err != nil {
 			t.Skip("a time that JSON cannot hold")
 		}
-		if reread, whole := decodeShard(int(n), again); !whole || len(reread) != len(items) {
+		if reread := decodeShard(int(n), again); reread.dirty || len(reread.items) != len(items) {
 			t.Errorf("what was read cannot be saved and read again:\n%s", again)
 		}
 	})

@@ -34,7 +34,7 @@ func (d *Desk) ripe(since time.Time) bool {
 }
 
 func (d *Desk) findings() []resource.Key {
-	return d.Record.Select(func(_ resource.Key, item record.Item) bool { return item.Found != nil })
+	return d.Record.InReview().Select(func(_ resource.Key, item record.Item) bool { return item.Found != nil })
 }
 
 func (d *Desk) amendFinding(key resource.Key, change func(*record.Found)) {
@@ -86,7 +86,7 @@ func (d *Desk) tendDiscovery(found Discovery) {
 		}
 	}
 	shown := map[resource.Key]string{}
-	for key, item := range d.Record.All() {
+	for key, item := range d.Record.InReview() {
 		if item.Found != nil && item.Found.Shown != "" {
 			shown[key] = item.Found.Shown
 		}

@@ -17,7 +17,7 @@ import (
 func (d *Desk) Observe(ctx context.Context) {
 	d.justEnded = map[string]bool{}
 	reviewed := func(_ resource.Key, item record.Item) bool { return item.Proposal != nil || item.Reverted != nil }
-	for _, key := range d.Record.Select(reviewed) {
+	for _, key := range d.Record.InReview().Select(reviewed) {
 		if s := d.proposalSlot(key); d.observe(ctx, s) {
 			d.Record.Amend(key, func(e *plan.Entry) { takeVerdict(e, s.get()) })
 		}

@@ -22,7 +22,7 @@ type Subject struct {
 func (d *Desk) Prepare(ctx context.Context, subject func(resource.Key) (Subject, bool), found Discovery) {
 	d.Notes, d.subject = map[resource.Key]string{}, subject
 	var subjects []Subject
-	for _, key := range d.Record.Select(needsReview) {
+	for _, key := range d.Record.InReview().Select(needsReview) {
 		if s, read := subject(key); read {
 			subjects = append(subjects, s)
 		}
@@ -67,7 +67,7 @@ func (d *Desk) concernsForge(s Subject) bool {
 }
 
 func (d *Desk) countOpen() (open int) {
-	for _, item := range d.Record.All() {
+	for _, item := range d.Record.InReview() {
 		for _, r := range []*record.Review{item.Proposal, item.Reverted} {
 			if r != nil && r.State == record.Open {
 				open++
@@ -102,7 +102,7 @@ func (d *Desk) orphans() []string {
 	if len(tips) == 0 {
 		return nil
 	}
-	for _, item := range d.Record.All() {
+	for _, item := range d.Record.InReview() {
 		if item.Proposal != nil {
 			delete(tips, item.Proposal.Branch)
 		}
@@ -131,7 +131,7 @@ func (d *Desk) clearOrphans(orphans []string) {
 // finds that the tracked branch is still where this pass saw it.
 func (d *Desk) Retire(settled func() bool) {
 	var changes []func()
-	for key, item := range d.Record.All() {
+	for key, item := range d.Record.InReview() {
 		offers := item.Entry != nil && len(item.Entry.Offered)+len(item.Entry.Merged) > 0
 		if !offers && item.Found == nil {
 			continue
