@@ -4,6 +4,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"time"
 
 	"topicsync/reconcile/resource"
 )
@@ -26,7 +27,9 @@ type Provider interface {
 	// Apply makes the changes in a safe order, waits for them to show for as long
 	// as there is progress, and returns a result for each, in order. One refused
 	// change stops no other. It calls proceed before every request that writes,
-	// and sends no more once that fails. Repeating a change is harmless.
+	// and sends no more once that fails. Repeating a change is harmless. Once it
+	// has run for FreshFor it reads a value again before overwriting it, and it
+	// never overwrites one that it finds Overtaken.
 	Apply(ctx context.Context, changes []Change, proceed func() error) []Result
 
 	// Close releases the provider's connections.
@@ -91,11 +94,31 @@ func (c Change) Creates() bool { return c.Set[resource.Exists] == resource.Prese
 // Deletes reports whether the change deletes its resource.
 func (c Change) Deletes() bool { return c.Set[resource.Exists] == resource.Absent }
 
+// FreshFor is how long a read may be written on. Brokers have no compare-and-swap,
+// so a hand change made within it can be overwritten unseen.
+const FreshFor = 3 * time.Second
+
+// Overtaken returns an error if a newer read shows that writing the field could
+// overwrite a value that Git has not been told of. The next pass records that value.
+func (c Change) Overtaken(field string, now resource.Live) error {
+	described, value := resource.KindNamed(c.Kind).Field(field), now.Fields.Get(field)
+	switch unread := now.Unreadable + now.WhyUnread(field); {
+	case unread != "":
+		return errors.New("not sent, since it cannot be read again: " + unread)
+	case now.ID != c.Before.ID:
+		return errors.New("not sent, since it has just been deleted or recreated")
+	case now.Frozen[field]+c.Before.Frozen[field] != "", described.Equal(value, c.Before.Fields.Get(field)), described.Equal(value, c.Set[field]):
+		return nil
+	}
+	return errors.New("not sent, since " + resource.ShortName(field) + " has just been changed outside Git")
+}
+
 // Result is what became of a change. A field of Change.Set that is in none of the
 // maps was accepted, and After shows how the broker echoes it: perhaps clamped,
 // respelt or not at all. A creation or deletion reports under resource.Exists alone,
 // but for the fields that a Piecemeal kind is given once it exists.
 type Result struct {
+	// After need hold only the fields that were written, unless the change was a creation.
 	After resource.Live
 	// Refused holds the broker's words for each field that it certainly did not write.
 	Refused map[string]string

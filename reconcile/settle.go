@@ -89,14 +89,10 @@ func (p *pass) retryRefused(ctx context.Context, subjects []*review.Subject) {
 	}
 }
 
-// staleAfter is how old a read may be when its writes are sent. Brokers have no
-// compare-and-swap, so a hand change made within it can be overwritten unseen.
-const staleAfter = 3 * time.Second
-
 // stillAsRead drops the writes whose resources changed while a slow push was
 // announcing them. They stay in the intent, and the next pass sees the conflict.
 func (p *pass) stillAsRead(ctx context.Context, writes []*review.Subject, readAt time.Time) ([]*review.Subject, error) {
-	if p.cfg.Clock.Now().Sub(readAt) < staleAfter {
+	if p.cfg.Clock.Now().Sub(readAt) < provider.FreshFor {
 		return writes, nil
 	}
 	var keys []resource.Key

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -25,8 +26,8 @@ type batch struct {
 
 func (k topics) newBatch(ctx context.Context, w *writer, changes []provider.Change) *batch {
 	b := &batch{topics: k, w: w, panel: newPanel(ctx, w.cluster)}
-	for _, change := range changes {
-		j := &job{Change: change}
+	for i := range changes {
+		j := &job{Change: &changes[i]}
 		j.screen()
 		b.jobs = append(b.jobs, j)
 	}
@@ -40,12 +41,15 @@ func (k topics) apply(ctx context.Context, w *writer, changes []provider.Change)
 	b.inspect(ctx)
 	b.holdBackMinInSync()
 	b.alter(ctx)
+	// The later a setting is read back, the likelier a hand change is to pass for its echo.
+	settings, others := where(b.jobs, (*job).onlySettings), where(b.jobs, func(j *job) bool { return !j.onlySettings() })
+	b.readBack(ctx, settings)
 	b.grow(ctx)
 	b.replicate(ctx)
 	b.releaseMinInSync(ctx)
 	b.delete(ctx)
 	b.create(ctx)
-	b.readBack(ctx, b.jobs)
+	b.readBack(ctx, others)
 
 	results := make([]provider.Result, len(b.jobs))
 	for i, j := range b.jobs {
@@ -75,13 +79,26 @@ func (k topics) check(ctx context.Context, w *writer, changes []provider.Change)
 // inspect reads again the topics whose writes depend on more than Change.Before tells.
 func (b *batch) inspect(ctx context.Context) {
 	incremental := b.w.supports(kmsg.IncrementalAlterConfigs, 0)
-	b.refresh(ctx, where(b.jobs, func(j *job) bool {
+	b.confirm(ctx, where(b.jobs, func(j *job) bool {
 		if j.Deletes() {
 			return !b.w.supports(kmsg.DeleteTopics, deleteByIDVersion)
 		}
 		return j.updates(resource.Partitions) || j.updates(resource.ReplicationFactor) ||
 			j.updates(minInSync) && j.Before.Frozen[resource.ReplicationFactor] != "" || !incremental && !j.Creates()
 	}))
+}
+
+// confirm reads the topics again, and gives up the updates that a hand has overtaken.
+func (b *batch) confirm(ctx context.Context, jobs []*job) {
+	b.refresh(ctx, jobs)
+	for _, j := range jobs {
+		for field, value := range j.Set {
+			clearingUp := field == factorField && !value.IsSet
+			if err := j.Overtaken(field, j.now.Live); err != nil && j.updates(field) && j.Before.Found && !clearingUp {
+				j.report(err, field)
+			}
+		}
+	}
 }
 
 func (b *batch) refresh(ctx context.Context, jobs []*job) {
@@ -110,18 +127,24 @@ func (j *job) changedMeanwhile() error {
 }
 
 func (b *batch) alter(ctx context.Context) {
-	edits := map[string]resource.Values{}
-	jobs := where(b.jobs, func(j *job) bool { return !j.Creates() && !j.Deletes() && len(j.settings()) > 0 })
-	for _, j := range jobs {
-		edits[j.Name] = j.settings()
-	}
-	outcomes := b.writeSettings(ctx, jobs, edits)
-	for _, j := range jobs {
-		for key := range edits[j.Name] {
-			j.report(outcomes[j.Name], resource.ConfigPrefix+key)
+	all := where(b.jobs, func(j *job) bool { return !j.Creates() && !j.Deletes() && len(j.settings()) > 0 })
+	for jobs := range slices.Chunk(all, writeBatch) {
+		if b.w.stale(ctx) {
+			b.confirm(ctx, jobs)
 		}
+		edits := map[string]resource.Values{}
+		jobs = where(jobs, func(j *job) bool { return len(j.settings()) > 0 })
+		for _, j := range jobs {
+			edits[j.Name] = j.settings()
+		}
+		outcomes := b.writeSettings(ctx, jobs, edits)
+		for _, j := range jobs {
+			for key := range edits[j.Name] {
+				j.report(outcomes[j.Name], resource.ConfigPrefix+key)
+			}
+		}
+		b.expectWork(len(jobs), timePerAlter)
 	}
-	b.expectWork(len(jobs), timePerAlter)
 }
 
 // writeSettings falls back, on a broker with no incremental alter, to sending
@@ -197,7 +220,7 @@ func (b *batch) create(ctx context.Context) {
 			continue
 		}
 		folded[resource.Topic.Fold(j.Name)] = j.Name
-		creations[j.Name] = creation{int32(partitions), int16(factor), j.settings()}
+		creations[j.Name] = creation{int32(partitions), int16(factor), j.Set}
 	}
 	outcomes := b.w.run(ctx, b.w.createTopics(creations))
 	for name, err := range outcomes {

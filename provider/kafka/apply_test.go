@@ -170,3 +170,52 @@ func TestWhatNeverShows(t *testing.T) {
 	r.Lag(1)
 	r.says(r.apply(change).Failed[retention], "disagree")
 }
+
+func TestAResetThatDoesNotShowIsNotTakenForDone(t *testing.T) {
+	r := newRig(t, kafkatest.Apache())
+	r.Create("orders", 1, 1, map[string]string{"retention.ms": "1"})
+	change := r.plan("orders", retention)
+	for broker := range int32(3) {
+		r.Lag(broker)
+	}
+	r.says(r.apply(change).Abandoned[retention], "still showed its value")
+}
+
+func TestAHandChangeThatIsReadOnTheWayIsNotOverwritten(t *testing.T) {
+	for name, tc := range map[string]struct {
+		fresh time.Duration
+		with  []string
+	}{
+		"as the topic is read for another field": {forever, []string{"partitions=2"}},
+		"as the call has run for long":           {0, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, kafkatest.Apache())
+			r.p.waits.fresh = tc.fresh
+			r.Create("orders", 1, 1, nil)
+			change := r.plan("orders", append(tc.with, retention+"=1", "config.segment.ms=5")...)
+			r.Set("orders", "retention.ms", "9")
+
+			r.equal(r.apply(change).Failed, map[string]string{retention: "not sent, since retention.ms has just been changed outside Git"})
+			after := r.read("orders").Fields
+			r.equal([]string{after[retention], after["config.segment.ms"]}, []string{"9", "5"})
+		})
+	}
+}
+
+func TestSettingsAreReadBackAloneAndBeforeSlowerWork(t *testing.T) {
+	r := newRig(t, kafkatest.Apache())
+	r.Create("orders", 1, 1, nil)
+	all := changes(r.plan("orders", retention+"=1"), creating("refunds"))
+	var asked []string
+	r.Intercept(func(broker int32, request kmsg.Request, serve func() kmsg.Response) (kmsg.Response, error) {
+		if describe, ok := request.(*kmsg.DescribeConfigsRequest); ok && broker == 0 && describe.Resources[0].ResourceName == "orders" {
+			asked = describe.Resources[0].ConfigNames
+		} else if request.Key() == kmsg.CreateTopics.Int16() {
+			r.Set("orders", "retention.ms", "9")
+		}
+		return serve(), nil
+	})
+	r.equal(r.accepted(r.applyAll(all...)[0]).Fields[retention], "1")
+	r.equal(asked, []string{"retention.ms"})
+}

@@ -60,7 +60,7 @@ func (k brokerConfigs) check(ctx context.Context, w *writer, changes []provider.
 			verdicts[i] = provider.ErrUnchecked
 			continue
 		}
-		j := &job{Change: change}
+		j := &job{Change: &change}
 		dynamic, rolled, _ := k.split(ctx, w, j)
 		k.setDefaults(ctx, w, j, dynamic)
 		if verdicts[i] = j.setback(j.Set.Names()); verdicts[i] == nil && len(rolled) > 0 {
@@ -73,7 +73,7 @@ func (k brokerConfigs) check(ctx context.Context, w *writer, changes []provider.
 func (k brokerConfigs) apply(ctx context.Context, w *writer, changes []provider.Change) []provider.Result {
 	results := make([]provider.Result, len(changes))
 	for i, change := range changes {
-		j := &job{Change: change}
+		j := &job{Change: &change}
 		dynamic, rolled, before := k.split(ctx, w, j)
 		k.setDefaults(ctx, w, j, dynamic)
 		j.result.After = k.readBack(ctx, w.cluster, j, before)
@@ -109,6 +109,8 @@ func (k brokerConfigs) split(ctx context.Context, w *writer, j *job) (dynamic re
 		case now.restart[field] && !now.holds(field, value):
 			rolled[field] = value.Text
 		case now.restart[field], !value.IsSet && !j.Before.Fields.Get(field).IsSet && w.whyNoDefaults() != "":
+		case j.Overtaken(field, now.Live) != nil:
+			j.report(j.Overtaken(field, now.Live), field)
 		case field == minInSync && now.holds(field, value): // any write of it makes Kafka forget its eligible leaders
 		default:
 			dynamic[resource.ShortName(field)] = value

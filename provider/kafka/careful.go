@@ -84,7 +84,7 @@ func (p *panel) read(ctx context.Context, names []string) (map[string]topic, err
 	// Asking before and after catches a move that starts or ends in between,
 	// while the brokers' answers still show its extra replicas.
 	before, errBefore := p.reassignments(ctx)
-	found, err := p.compare(ctx, names)
+	found, err := p.compare(ctx, names, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -100,12 +100,13 @@ func (p *panel) read(ctx context.Context, names []string) (map[string]topic, err
 	return found, nil
 }
 
-func (p *panel) compare(ctx context.Context, names []string) (map[string]topic, error) {
+// compare reads the given settings of the topics, or all for nil, and takes no account of moves.
+func (p *panel) compare(ctx context.Context, names, settings []string) (map[string]topic, error) {
 	views := make([]map[string]topic, len(p.members))
 	failures := make([]error, len(p.members))
 	var reading sync.WaitGroup
 	for i, b := range p.members {
-		d := &describer{cluster: p.cluster, defaults: p.settings[b.id]}
+		d := &describer{cluster: p.cluster, defaults: p.settings[b.id], only: settings}
 		reading.Go(func() { views[i], failures[i] = d.readFrom(ctx, b.address, names, nil) })
 	}
 	reading.Wait()

@@ -34,7 +34,9 @@ type describer struct {
 	*cluster
 	// defaults is set for a careful read, to tell what overridden settings would inherit.
 	defaults *brokerSettings
-	shared   sharedFields
+	// only names the settings to ask for; nil asks for all.
+	only   []string
+	shared sharedFields
 }
 
 // describe adds their fields to the topics that exist.
@@ -44,7 +46,7 @@ func (d *describer) describe(ctx context.Context, l line, found map[string]topic
 	for name, t := range found {
 		if t.Found {
 			request.Resources = append(request.Resources, kmsg.DescribeConfigsRequestResource{
-				ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: name,
+				ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: name, ConfigNames: d.only,
 			})
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 // job is a change on its way through Apply or Check.
 type job struct {
-	provider.Change
+	*provider.Change
 	result provider.Result
 	// now is the latest read of the topic within this call.
 	now topic
@@ -34,6 +34,16 @@ func (j *job) fields() []string {
 func (j *job) updates(field string) bool {
 	_, set := j.Set[field]
 	return set && !j.Creates() && !j.Deletes() && !j.reported(field)
+}
+
+// onlySettings reports whether the job is done once its settings are altered.
+func (j *job) onlySettings() bool {
+	for field := range j.Set {
+		if !strings.HasPrefix(field, resource.ConfigPrefix) {
+			return false
+		}
+	}
+	return !j.heldBack
 }
 
 func (j *job) reported(field string) bool {

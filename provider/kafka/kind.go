@@ -82,7 +82,7 @@ func serveChanges[Answer any](ctx context.Context, p *Provider, w *writer, chang
 }
 
 func notAttempted(change provider.Change, err error) provider.Result {
-	j := &job{Change: change, result: provider.Result{After: resource.Live{Unreadable: err.Error()}}}
+	j := &job{Change: &change, result: provider.Result{After: resource.Live{Unreadable: err.Error()}}}
 	j.report(err, j.fields()...)
 	return j.result
 }

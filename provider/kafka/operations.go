@@ -18,7 +18,17 @@ func sortedNames[V any](m map[string]V) []string { return slices.Sorted(maps.Key
 type creation struct {
 	partitions int32
 	factor     int16
-	settings   resource.Values
+	// fields holds its settings, among others.
+	fields resource.Values
+}
+
+func (c creation) settings() (settings []kmsg.CreateTopicsRequestTopicConfig) {
+	for _, field := range c.fields.Names() {
+		if key, isSetting := strings.CutPrefix(field, resource.ConfigPrefix); isSetting && c.fields[field].IsSet {
+			settings = append(settings, kmsg.CreateTopicsRequestTopicConfig{Name: key, Value: new(c.fields[field].Text)})
+		}
+	}
+	return settings
 }
 
 func (w *writer) createTopics(creations map[string]creation) operation {
@@ -26,20 +36,16 @@ func (w *writer) createTopics(creations map[string]creation) operation {
 		names:      sortedNames(creations),
 		permission: "Create on the topic",
 		records: func(name string) int {
-			return 2 + len(creations[name].settings) + int(max(creations[name].partitions, 1))
+			return 2 + len(creations[name].settings()) + int(max(creations[name].partitions, 1))
 		},
 		request: func(names []string) kmsg.Request {
 			request := kmsg.NewPtrCreateTopicsRequest()
 			request.TimeoutMillis, request.ValidateOnly = w.brokerTimeout(), w.validateOnly
 			for _, name := range names {
 				c := creations[name]
-				t := kmsg.CreateTopicsRequestTopic{Topic: name, NumPartitions: c.partitions, ReplicationFactor: c.factor}
-				for _, key := range c.settings.Names() {
-					if value := c.settings[key]; value.IsSet {
-						t.Configs = append(t.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: key, Value: &value.Text})
-					}
-				}
-				request.Topics = append(request.Topics, t)
+				request.Topics = append(request.Topics, kmsg.CreateTopicsRequestTopic{
+					Topic: name, NumPartitions: c.partitions, ReplicationFactor: c.factor, Configs: c.settings(),
+				})
 			}
 			return request
 		},

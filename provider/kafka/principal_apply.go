@@ -35,7 +35,7 @@ type principalBatch struct {
 func (k principals) newBatch(w *writer, changes []provider.Change) *principalBatch {
 	b := &principalBatch{principals: k, w: w, jury: &jury{cluster: w.cluster, members: w.reachable}}
 	for _, change := range changes {
-		j := &principalJob{job: &job{Change: change}, quotas: resource.Values{}}
+		j := &principalJob{job: &job{Change: &change}, quotas: resource.Values{}}
 		for _, field := range change.Set.Names() {
 			if err := j.take(w.cluster, field); err != nil {
 				j.report(err, field)
@@ -73,6 +73,7 @@ func (j *principalJob) take(c *cluster, field string) error {
 func (k principals) apply(ctx context.Context, w *writer, changes []provider.Change) []provider.Result {
 	b := k.newBatch(w, changes)
 	b.sendACLs(ctx, createACLs, b.additions())
+	b.confirmQuotas(ctx)
 	b.sendQuotas(ctx)
 	b.readBack(ctx)
 	if removals := b.removals(); len(removals) > 0 {
@@ -167,6 +168,23 @@ func (b *principalBatch) sendACLs(ctx context.Context, request func([]binding) o
 	}
 	for _, sent := range bindings {
 		byName[sent.principal].report(outcomes[sent.String()], sent.Field())
+	}
+}
+
+// confirmQuotas gives up those that a hand has overtaken. An ACL has no value to overwrite.
+func (b *principalBatch) confirmQuotas(ctx context.Context) {
+	if !slices.ContainsFunc(b.jobs, func(j *principalJob) bool { return len(j.quotas) > 0 }) || !b.w.stale(ctx) {
+		return
+	}
+	b.jury.poll(ctx)
+	for _, j := range b.jobs {
+		now, _ := b.jury.verdict(j.Name)
+		for field := range j.quotas {
+			if err := j.Overtaken(field, now); err != nil {
+				j.report(err, field)
+				delete(j.quotas, field)
+			}
+		}
 	}
 }
 

@@ -238,3 +238,13 @@ func TestSignIn(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuotaSetByHandWhileTheCallRanLongIsNotOverwritten(t *testing.T) {
+	r := newFakeRig(t)
+	change := changing("User:a", producerRate+"=5", readOrders+granted)
+	r.accepted(r.apply(changing("User:a", producerRate+"=9")))
+	r.p.waits.fresh = 0
+
+	r.says(r.apply(change).Failed[producerRate], "changed outside Git")
+	r.equal(r.principal("User:a").Fields, resource.Fields{producerRate: "9", readOrders: resource.ACLPresent})
+}

@@ -47,6 +47,7 @@ type waits struct {
 	disagreement time.Duration // brokers that answer differently
 	setting      time.Duration // an acknowledged setting that does not show
 	existence    time.Duration // an acknowledged creation, growth or deletion that does not show
+	fresh        time.Duration // a read, before it is repeated for a write that overwrites
 	move         time.Duration // a reassignment, before it is left running
 }
 
@@ -91,6 +92,7 @@ func New(config Config) (*Provider, error) {
 		disagreement: 2 * time.Second,
 		setting:      min(config.Timeout, 5*time.Second),
 		existence:    config.Timeout,
+		fresh:        provider.FreshFor,
 		move:         2 * time.Second,
 	}}, nil
 }
@@ -169,5 +171,5 @@ func (p *Provider) Check(ctx context.Context, changes []provider.Change) []error
 
 // Apply implements provider.Provider.
 func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed func() error) []provider.Result {
-	return serveChanges(ctx, p, &writer{proceed: proceed}, changes, kind.apply, notAttempted)
+	return serveChanges(ctx, p, &writer{proceed: proceed, freshUntil: time.Now().Add(p.waits.fresh)}, changes, kind.apply, notAttempted)
 }

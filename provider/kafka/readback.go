@@ -39,7 +39,7 @@ func (b *batch) readBack(ctx context.Context, jobs []*job) {
 		// Resting for as long as the poll took leaves the broker time for the work itself.
 		if err != nil || last || sleep(ctx, max(pause.next(), min(time.Since(started), time.Second))) != nil {
 			for _, j := range pending {
-				j.giveUp(waited)
+				j.giveUp(waited, b.w.dialect)
 			}
 			return
 		}
@@ -80,7 +80,7 @@ func (b *batch) poll(ctx context.Context, pending []*job, all bool) ([]*job, err
 }
 
 func (b *batch) look(ctx context.Context, jobs []*job) ([]*job, error) {
-	found, err := b.panel.read(ctx, namesOf(jobs))
+	found, err := b.readWritten(ctx, jobs)
 	if err != nil {
 		return jobs, err
 	}
@@ -90,11 +90,25 @@ func (b *batch) look(ctx context.Context, jobs []*job) ([]*job, error) {
 			return true
 		}
 		if j.now.Unreadable != "" {
-			j.giveUp(0) // waiting brings no permission
+			j.giveUp(0, b.w.dialect) // waiting brings no permission
 			return false
 		}
 		return slices.ContainsFunc(j.awaited, func(field string) bool { return !j.shows(field, b.w.dialect) })
 	}), nil
+}
+
+// readWritten asks for no other settings than those written, if it can: Kafka's time goes into describing the rest.
+func (b *batch) readWritten(ctx context.Context, jobs []*job) (map[string]topic, error) {
+	written := map[string]bool{}
+	for _, j := range jobs {
+		if !j.onlySettings() {
+			return b.panel.read(ctx, namesOf(jobs))
+		}
+		for field := range j.Set {
+			written[resource.ShortName(field)] = true
+		}
+	}
+	return b.panel.compare(ctx, namesOf(jobs), sortedNames(written))
 }
 
 // shows reports whether the latest read holds the broker's echo of a write.
@@ -122,16 +136,20 @@ func (j *job) shows(field string, d dialect) bool {
 	return asWritten || rewritten || unreported
 }
 
-// giveUp ends the wait. A setting that the brokers agree on counts as accepted
-// whatever they show, since some take a value and ignore it.
-func (j *job) giveUp(waited time.Duration) {
+// giveUp ends the wait. A value that the brokers agree on counts as accepted whatever
+// they show, since some take one and ignore it. A reset does not: the old value
+// would be recorded as the topic's own, and its going would then be drift.
+func (j *job) giveUp(waited time.Duration, d dialect) {
 	awaited := j.awaited
 	j.awaited = nil
 	for _, field := range awaited {
+		isSetting := strings.HasPrefix(field, resource.ConfigPrefix)
 		switch {
 		case j.now.Unreadable != "":
 			j.report(fmt.Errorf("the broker accepted it, but it could not be read back: %s", j.now.Unreadable), field)
-		case strings.HasPrefix(field, resource.ConfigPrefix) || j.shows(field, dialect{}):
+		case j.shows(field, d), isSetting && (j.Set[field].IsSet || slices.Contains(d.alwaysOwn, resource.ShortName(field))):
+		case isSetting:
+			note(&j.result.Abandoned, field, fmt.Sprintf("the broker accepted the reset of %s, but still showed its value after %s", resource.ShortName(field), waited.Round(time.Second)))
 		default:
 			j.report(fmt.Errorf("the broker accepted it, but did not show it within %s", waited.Round(time.Second)), field)
 		}

@@ -174,3 +174,11 @@ func TestDeniedSettingsAreUnreadableAndNoError(t *testing.T) {
 	}))
 	r.says(r.settings(nil).Unreadable, "Grant DescribeConfigs on the cluster")
 }
+
+func TestADefaultRemovedByHandSinceThePlanIsNotOverwritten(t *testing.T) {
+	const field = "config.log.retention.ms"
+	r := newRig(t, kafkatest.Apache())
+	change := provider.Change{Key: clusterKey, Set: values(field + "=9"), Before: resource.Live{Found: true, Fields: resource.Fields{field: "5"}}}
+	r.says(r.apply(change).Failed[field], "changed outside Git")
+	r.equal(len(r.Writes()), 0)
+}

@@ -38,7 +38,7 @@ func connect(t *testing.T, addresses []string) *Provider {
 		t.Fatal(err)
 	}
 	const brief = 50 * time.Millisecond
-	p.waits = waits{probe: 5 * time.Second, disagreement: brief, setting: brief, existence: brief}
+	p.waits = waits{probe: 5 * time.Second, disagreement: brief, setting: brief, existence: brief, fresh: forever}
 	t.Cleanup(p.Close)
 	return p
 }

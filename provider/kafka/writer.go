@@ -39,6 +39,8 @@ type writer struct {
 	*cluster
 	proceed      func() error
 	validateOnly bool
+	// freshUntil is when the read that the call rests on becomes too old to overwrite on.
+	freshUntil time.Time
 
 	stopped   error     // why nothing more is sent
 	notBefore time.Time // when the broker's last throttle ends
@@ -138,6 +140,14 @@ func (w *writer) send(ctx context.Context, op operation, names []string) (map[st
 		w.delay(time.Duration(millis) * time.Millisecond)
 	}
 	return op.answers(response), nil
+}
+
+// stale waits out a throttle, and reports whether the call's read is then too old.
+func (w *writer) stale(ctx context.Context) bool {
+	if wait := time.Until(w.notBefore); wait <= longestThrottle {
+		_ = sleep(ctx, wait) // the write that follows hears that ctx has ended
+	}
+	return !w.validateOnly && w.stopped == nil && !time.Now().Before(w.freshUntil)
 }
 
 // await returns nil once it is right to send a write.

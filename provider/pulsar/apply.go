@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"topicsync/provider"
 	"topicsync/provider/pulsar/internal/admin"
@@ -20,6 +21,8 @@ type job struct {
 	// live is the resource as it was before any of its fields was written.
 	live    resource.Live
 	proceed func() error
+	// freshUntil is when the read that the call rests on becomes too old to overwrite on.
+	freshUntil time.Time
 	// watch is told how each request ended.
 	watch  func(error)
 	result provider.Result
@@ -39,11 +42,12 @@ func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	var quiet silence
+	freshUntil := time.Now().Add(p.freshFor)
 	proceed = oneAtATime(proceed)
 	jobs := make([]*job, len(changes))
 	for i, change := range changes {
 		jobs[i] = &job{
-			Provider: p, Change: change, kind: resource.KindNamed(change.Kind), live: change.Before, proceed: proceed,
+			Provider: p, Change: change, kind: resource.KindNamed(change.Kind), live: change.Before, proceed: proceed, freshUntil: freshUntil,
 			watch:  func(err error) { quiet.watch(err, giveUp) },
 			result: provider.Result{Refused: map[string]string{}, Failed: map[string]string{}},
 		}
@@ -82,6 +86,8 @@ func (j *job) run(ctx context.Context) {
 		if j.note(j.create(ctx), resource.Exists); len(j.result.Refused)+len(j.result.Failed) > 0 {
 			return
 		}
+	case !j.confirm(ctx):
+		return
 	case j.Kind == tenantKind:
 		j.note(j.sendTenant(ctx, http.MethodPost), j.Set.Names()...)
 	}
@@ -89,6 +95,22 @@ func (j *job) run(ctx context.Context) {
 		j.writeFields(ctx)
 	}
 	j.result.After = j.readOne(ctx, j.Key, j.Declared)
+}
+
+// confirm reads the resource again if its turn has been long in coming, and reports
+// whether to go on. Fields that travel together are then sent with their newer values.
+func (j *job) confirm(ctx context.Context) bool {
+	if time.Now().Before(j.freshUntil) {
+		return true
+	}
+	j.live = j.readOne(ctx, j.Key, j.Declared)
+	for _, field := range j.Set.Names() {
+		if err := j.Overtaken(field, j.live); err != nil {
+			j.note(err, j.Set.Names()...)
+			return false
+		}
+	}
+	return true
 }
 
 // note records how the write of some fields ended.

@@ -43,6 +43,8 @@ type Provider struct {
 	listed  listing
 	tenants map[string]bool
 	search  search
+	// freshFor is provider.FreshFor, except in tests.
+	freshFor time.Duration
 
 	// grants holds a lock for each namespace: its topics' grants are stored in it, and race.
 	grants sync.Map
@@ -57,7 +59,7 @@ func New(cfg Config) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{api: api, clusterName: cfg.ClusterName, tenants: map[string]bool{}}, nil
+	return &Provider{api: api, clusterName: cfg.ClusterName, tenants: map[string]bool{}, freshFor: provider.FreshFor}, nil
 }
 
 // Close releases the connections.

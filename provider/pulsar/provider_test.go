@@ -141,3 +141,14 @@ func TestNothingIsSentWithoutTheLease(t *testing.T) {
 		t.Errorf("%d writes, and %+v", s.writes.Load(), result)
 	}
 }
+
+func TestAPolicySetByHandWhileItWaitedItsTurnIsNotOverwritten(t *testing.T) {
+	s, p, _ := start(t, 1)
+	p.freshFor = 0
+	s.answers.Store(pathOf(topicKey(0))+"/messageTTL", 9)
+	change := provider.Change{Key: topicKey(0), Set: resource.Values{messageTTL: resource.Of("5")}}
+	result := p.Apply(t.Context(), []provider.Change{change}, func() error { return nil })[0]
+	if !strings.Contains(result.Failed[messageTTL], "changed outside Git") || s.writes.Load() > 0 {
+		t.Errorf("%d writes, and %+v", s.writes.Load(), result)
+	}
+}

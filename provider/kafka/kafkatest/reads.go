@@ -57,7 +57,9 @@ func (c *Cluster) describe(view *state, request *kmsg.DescribeConfigsRequest) km
 		case t == nil:
 			answer.ErrorCode = kerr.UnknownTopicOrPartition.Code
 		default:
-			answer.Configs = c.describeTopic(view, t, request.IncludeSynonyms)
+			answer.Configs = slices.DeleteFunc(c.describeTopic(view, t, request.IncludeSynonyms), func(s setting) bool {
+				return asked.ConfigNames != nil && !slices.Contains(asked.ConfigNames, s.Name)
+			})
 		}
 		response.Resources = append(response.Resources, answer)
 	}
