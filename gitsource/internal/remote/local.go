@@ -30,7 +30,8 @@ func (r *Remote) IsCheckout() bool {
 func (localDialer) closeIdle() {}
 
 func (d localDialer) dial(ctx context.Context, service string) (connection, error) {
-	cmd := exec.CommandContext(ctx, "git", strings.TrimPrefix(service, "git-"), d.path)
+	// A push that rewrites most of the record is kept as one pack, in half the time that a file for each object takes.
+	cmd := exec.CommandContext(ctx, "git", "-c", "transfer.unpackLimit=32", strings.TrimPrefix(service, "git-"), d.path)
 	cmd.Env = slices.DeleteFunc(os.Environ(), redirectsGit)
 	// On SIGTERM Git removes its lock files.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }

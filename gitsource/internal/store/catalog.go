@@ -9,8 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const catalogFile = "catalog"
@@ -37,12 +40,23 @@ func (s *Store) Load() (Refs, error) {
 	if err != nil {
 		return Refs{}, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
-	for _, name := range saved.Packs {
-		pack, err := openPack(dir, name)
-		if err != nil {
-			return Refs{}, fmt.Errorf("%w: %w", ErrDamaged, err)
+	packs := make([]*Pack, len(saved.Packs))
+	var opening errgroup.Group
+	opening.SetLimit(runtime.GOMAXPROCS(0))
+	for i, name := range saved.Packs {
+		opening.Go(func() (err error) {
+			packs[i], err = openPack(dir, name)
+			return err
+		})
+	}
+	err = opening.Wait()
+	for _, pack := range packs {
+		if pack != nil {
+			s.Add(pack)
 		}
-		s.Add(pack)
+	}
+	if err != nil {
+		return Refs{}, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	removeLeftovers(dir, saved.Packs)
 	return saved.Refs, nil

@@ -141,7 +141,10 @@ func openPack(dir, name string) (*Pack, error) {
 	if fmt.Sprintf("%x", p.index.PackfileChecksum) != name {
 		return nil, fmt.Errorf("%s is another pack's index", p.path(".idx"))
 	}
-	return p, p.open()
+	if err := p.open(); err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 func (p *Pack) path(extension string) string { return filepath.Join(p.dir, p.name+extension) }

@@ -97,8 +97,9 @@ func (s *Store) Has(id plumbing.Hash) bool {
 	return pack != nil
 }
 
+// find starts with the newest pack, where what a pass has not read before usually is.
 func (s *Store) find(id plumbing.Hash) (*Pack, int64) {
-	for _, pack := range s.packs {
+	for _, pack := range slices.Backward(s.packs) {
 		if offset, err := pack.index.FindOffset(id); err == nil {
 			return pack, offset
 		}

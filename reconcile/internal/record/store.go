@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -136,18 +137,29 @@ func (s *Store) Save(ctx context.Context, r *Record, subject string, now time.Ti
 
 func changedFiles(r *Record) (map[string][]byte, error) {
 	header, errHeader := json.MarshalIndent(r.Header, "", "  ")
-	events, errEvents := encodeLines(r.events)
-	files := map[string][]byte{headerFile: append(header, '\n'), eventsFile: events}
+	files := map[string][]byte{headerFile: append(header, '\n')}
 	if r.tip == "" {
 		files[readmeFile] = []byte(readme)
 	}
-	err := errors.Join(errHeader, errEvents)
-	for n := 0; n < shardCount && err == nil; n++ {
-		if r.shards[n].dirty {
-			files[shardFile(n)], err = encodeShard(r.shards[n].items)
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	add := func(path string, encode func() ([]byte, error)) {
+		group.Go(func() error {
+			data, err := encode()
+			mu.Lock()
+			defer mu.Unlock()
+			files[path] = data
+			return err
+		})
+	}
+	add(eventsFile, func() ([]byte, error) { return encodeLines(r.events) })
+	for n, s := range r.shards {
+		if s.dirty {
+			add(shardFile(n), func() ([]byte, error) { return encodeShard(s.items) })
 		}
 	}
-	return files, err
+	return files, errors.Join(errHeader, group.Wait())
 }
 
 const eventsInMessage = 50
