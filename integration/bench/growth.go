@@ -19,7 +19,7 @@ const (
 	growthRole   = "in-memory"
 	growthFactor = 10
 	growthLimit  = 12
-	growthRounds = 2
+	growthRounds = 3
 )
 
 // growthSamples is what the processes of one size took.
@@ -80,7 +80,7 @@ func (b *bench) sampleGrowth(ctx context.Context, repo *repository, size int, al
 }
 
 // runInMemory takes a repository, a cache and the number of topics. It prints the
-// times of a pass that clones and creates them all, and of some idle ones.
+// time of a pass that clones and creates them all, and the mean of some idle ones.
 func runInMemory(args []string) error {
 	size, err := strconv.Atoi(args[2])
 	if err != nil {
@@ -94,7 +94,8 @@ func runInMemory(args []string) error {
 	reconciler := reconcile.New(reconcile.Config{Git: mirror, BranchPrefix: "topicsync", Holder: "bench", Clusters: []reconcile.Cluster{{
 		Name: "bench", Broker: resource.Kafka, Provider: memoryBroker{}, OnDrift: resource.Propose, Discover: reconcile.DiscoverUser,
 	}}})
-	const idlePasses = 3
+	// These are enough to hold several collections at either size. A few would meet one or none, by chance.
+	const idlePasses = 40
 	var times []time.Duration
 	for want := (reconcile.Summary{Add: size}); len(times) <= idlePasses; want = (reconcile.Summary{InSync: size}) {
 		started := time.Now()
@@ -104,5 +105,9 @@ func runInMemory(args []string) error {
 			return fmt.Errorf("a pass reported %+v, not %+v: %v", report.Summary, want, report.Problems[:min(3, len(report.Problems))])
 		}
 	}
-	return json.NewEncoder(os.Stdout).Encode(growthSamples{First: times[:1], Idle: times[1:]})
+	var idle time.Duration
+	for _, took := range times[1:] {
+		idle += took
+	}
+	return json.NewEncoder(os.Stdout).Encode(growthSamples{First: times[:1], Idle: []time.Duration{idle / idlePasses}})
 }
