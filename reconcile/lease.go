@@ -25,6 +25,7 @@ type lease struct {
 	record *record.Record
 	holder string
 	clock  Clock
+	// commit is the definitions' commit that a save names.
 	commit string
 
 	mu sync.Mutex

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,7 +103,7 @@ func (p *pass) begin() (err error) {
 		p.problem(resource.Warning, "%s on branch %s is damaged, so what it recorded counts as lost and is rebuilt. Nothing is deleted.", file, p.store.Branch)
 	}
 	p.previous = p.record.Commit
-	p.lease = &lease{store: &p.store, record: p.record, holder: p.cfg.Holder, clock: p.cfg.Clock, commit: p.commit}
+	p.lease = &lease{store: &p.store, record: p.record, holder: p.cfg.Holder, clock: p.cfg.Clock, commit: cmp.Or(p.previous, p.commit)}
 	if p.write && p.heldByAnother() {
 		p.write, p.waiting = false, true
 	}
@@ -126,6 +127,7 @@ func (p *pass) reconcile(ctx context.Context) error {
 	if err := p.noticeLateMerges(due); err != nil {
 		return err
 	}
+	p.lease.commit = p.commit // no sooner, or the next pass would not look for those merges
 	if err := p.settle(ctx, due); err != nil {
 		return err
 	}

@@ -108,6 +108,9 @@ func (d *describer) withSettings(t topic, settings []describedSetting, version i
 			}
 		}
 	}
+	if t.throttled {
+		t.Leftover = resource.ReplicationFactor
+	}
 	intrinsics := t.intrinsics()
 	t.Fields = d.shared.fields(intrinsics[:], s.own, s)
 	t.Inherited = d.shared.fields(nil, s.inherited, s)

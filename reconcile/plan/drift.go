@@ -42,7 +42,7 @@ func (p *planner) restoreCause(name string, live resource.Value) Cause {
 		return ""
 	case p.Restore:
 		return ByCommand
-	case p.OnDrift() == resource.Revert:
+	case p.OnDrift() == resource.Revert && !slices.Contains(p.entry.Unadopted, name): // else it changed before it was ours
 		return ByRevert
 	case isRejected:
 		return ByRejection

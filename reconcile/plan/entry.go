@@ -24,7 +24,7 @@ type Entry struct {
 	Ignored []string `json:"ignored,omitempty"`
 	// Kept is Definition.Kept as it last was.
 	Kept map[string]string `json:"kept,omitempty"`
-	// Unadopted lists the declared fields that still hold a value from before adoption.
+	// Unadopted lists the declared fields, and resource.Exists, that are still as they were before adoption.
 	Unadopted []string `json:"unadopted,omitempty"`
 
 	// Intent holds each write that may have been sent and has not been read back.

@@ -15,7 +15,7 @@ func (p *planner) compare() {
 		p.missing()
 		return
 	}
-	p.forgetDrift(resource.Exists)
+	p.agree(resource.Exists, resource.Value{}, resource.Value{})
 	for _, name := range p.fieldNames() {
 		p.compareField(name)
 	}
@@ -85,6 +85,8 @@ func (p *planner) compareField(name string) {
 		p.overwrite(diff, ByConflict)
 	case field.CreateOnly && declared.IsSet && !git.IsSet && !echoed.IsSet && e.Standing == Owned:
 		p.write(diff, ByCommit) // it was never reported, so that it reads as unset proves nothing
+	case field.Equal(live, wanted) && name == p.Live.Leftover && git.IsSet && e.Standing == Owned:
+		p.write(diff, ByCommit) // the intent that would have had it cleared up was lost
 	case field.Equal(live, wanted):
 		p.agree(name, git, live)
 	case !gitChanged && !liveChanged:
@@ -92,7 +94,7 @@ func (p *planner) compareField(name string) {
 		p.warnIfNotInEffect(field, p.Live)
 	case e.Standing == Followed:
 		p.followField(field, diff)
-	case slices.Contains(e.Unadopted, name):
+	case slices.Contains(e.Unadopted, name) && !declared.IsSet:
 		p.adoptField(field, diff)
 	case !liveChanged:
 		p.forgetDrift(name)

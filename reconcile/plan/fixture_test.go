@@ -60,7 +60,7 @@ func topic(git, declared, echoed, live string) Input {
 // obey is a broker that does just as it is told.
 func obey(in Input, step Step) provider.Result {
 	after := in.Live
-	after.Fields, after.Uneven = cloned(in.Live.Fields), nil
+	after.Fields, after.Uneven, after.Leftover = cloned(in.Live.Fields), nil, ""
 	for name, v := range step.Set {
 		after.Fields.Put(name, v)
 	}

@@ -124,7 +124,8 @@ func (p *planner) land(name string, sent resource.Value, after resource.Live) {
 	if changed {
 		p.happened(Happening(actionOf(name, sent, w.Cause)), w.Cause, Change{name, w.From, sent})
 	}
-	if changed && (w.Cause == ByRevert || w.Cause == ByConflict) {
+	// If the broker makes the same of it again, what was there was our own write, as it had clamped it.
+	if overwrote := w.Cause == ByRevert || w.Cause == ByConflict && !field.Equal(w.From, after.Fields.Get(name)); changed && overwrote {
 		e.Undone[name] = w.From
 	}
 	if w.Cause.unattended() {

@@ -31,6 +31,7 @@ func TestAPrincipalIsNothingButItsFields(t *testing.T) {
 		{name: "a missing grant waits for adopt", passes: []moment{{git: []string{read}, live: []string{write}}}, status: Blocked, action: None},
 		{name: "all revoked by hand is drift", passes: []moment{{git: []string{read}, live: []string{read}}, {git: []string{read}}}, status: Drifted, action: None},
 		{name: "unread ACLs are not absent", passes: []moment{{git: none, live: []string{read}}, {git: none, unread: true}}, status: Blocked, action: None},
+		{name: "nor do they match", passes: []moment{{git: []string{read, quota}, live: []string{quota}, unread: true}}, status: Blocked, action: None},
 		{name: "quotas apply without them", passes: []moment{{git: []string{read, quota}, unread: true}}, status: Blocked, action: Create, writes: []string{quota}},
 		{name: "ACLs first seen late are the baseline", passes: []moment{{git: none, unread: true}, {git: none, unread: true}, {git: none, live: []string{read}}}, status: InSync, action: None},
 		{name: "deletion spares what is ignored", ignore: []string{"quotas.*"}, passes: []moment{{git: []string{read}, live: []string{read, write, quota}}, {live: []string{read, write, quota}}},

@@ -77,27 +77,33 @@ func (p *planner) mayAdopt() bool {
 	return p.Defaults.Adopt
 }
 
-// adopt takes on a resource that exists already: all of it or, if it differs and
-// nobody said adopt, none of it.
+// adopt takes on a resource that exists already: all of it or, if nobody said
+// adopt and it differs or cannot all be compared, none of it.
 func (p *planner) adopt() {
 	p.startEntry()
 	p.entry.Unadopted = slices.DeleteFunc(slices.Sorted(maps.Keys(p.Definition.Fields)), func(name string) bool { return p.Live.Preset[name] })
 	p.compare()
-	if p.step.Status == Blocked && len(p.entry.Unadopted) > 0 && !p.mayAdopt() {
-		p.entry, p.writes, p.step.Warnings = nil, nil, nil
-		p.step.Diffs = slices.DeleteFunc(p.step.Diffs, func(d Diff) bool { return d.Outcome != Block })
+	matches := !slices.ContainsFunc(p.entry.Unadopted, func(name string) bool { _, pinned := p.writes[name]; return !pinned })
+	if matches || p.mayAdopt() {
+		p.markAdopted()
 		return
 	}
-	p.markAdopted()
+	p.reportUnread()
+	p.entry, p.writes, p.step.Warnings = nil, nil, nil
+	p.step.Diffs = slices.DeleteFunc(p.step.Diffs, func(d Diff) bool { return d.Outcome != Block })
+	if len(p.step.Diffs) == 0 {
+		p.report(Pending, "", "It exists already, and is adopted once it can be compared, or if its definition says adopt: true.")
+	}
 }
 
-// adoptDiscovered starts from the values that were offered, so that merging a
-// stale discovery writes nothing: whatever has moved since is drift.
+// adoptDiscovered starts from the values that were offered, so that merging a stale
+// discovery writes nothing: whatever has moved since is drift, and stays unadopted.
 func (p *planner) adoptDiscovered() {
 	p.startEntry()
 	for name, text := range p.Definition.Fields {
 		p.entry.Declared[name], p.entry.Echoed[name] = text, text
 	}
+	p.entry.Unadopted = append(slices.Sorted(maps.Keys(p.Definition.Fields)), resource.Exists)
 	p.compare()
 	p.markAdopted()
 }

@@ -24,8 +24,10 @@ func veto(in *Input)      { in.Veto = "vetoed" }
 func hidden(in *Input)    { in.Live = resource.Live{Unreadable: "not authorised"} }
 func moving(in *Input)    { in.Live.Frozen = map[string]string{resource.ReplicationFactor: "moving"} }
 
-func preset(in *Input) { in.Live.Preset = map[string]bool{retention: true} }
-func uneven(in *Input) { in.Live.Uneven = map[string]string{retention: "7d here, 14d there"} }
+func discovered(in *Input) { in.Entry, in.Discovered = nil, true }
+func leftover(in *Input)   { in.Live.Leftover = resource.ReplicationFactor }
+func preset(in *Input)     { in.Live.Preset = map[string]bool{retention: true} }
+func uneven(in *Input)     { in.Live.Uneven = map[string]string{retention: "7d here, 14d there"} }
 func abandoned(in *Input) {
 	w := in.Entry.Intent[retention]
 	w.Abandoned = "it stopped"
@@ -62,6 +64,7 @@ func TestDecide(t *testing.T) {
 	const (
 		r1, r3, r7, r14, r30 = "retention.ms=1", "retention.ms=3d", "retention.ms=7d", "retention.ms=14d", "retention.ms=30d"
 		compact              = "cleanup.policy=compact"
+		f2                   = "replicationFactor=2"
 	)
 	type with = []func(*Input)
 	rows := []struct {
@@ -141,7 +144,11 @@ func TestDecide(t *testing.T) {
 		{name: "adoption does not discard data", git: r14, live: r30, with: with{noRecord, adopt}, want: Blocked, action: Adopt},
 		{name: "internal name", with: with{noRecord, named("connect-offsets"), func(in *Input) { in.Defaults.Adopt = true }}, want: Blocked, note: "Kafka Connect"},
 		{name: "internal name with its own adopt", with: with{noRecord, named("_schemas"), adopt}, want: Pending, action: Adopt},
-		{name: "stale discovery writes nothing", git: r1, live: r30, with: with{noRecord, adopt, func(in *Input) { in.Discovered = true }}, want: Pending, action: Adopt},
+		{name: "stale discovery writes nothing", git: r1, live: r30, with: with{discovered, adopt}, want: Pending, action: Adopt},
+		{name: "nor is what changed before the adoption reverted", git: r1, live: r30, with: with{discovered, revert}, want: Pending, action: Adopt},
+		{name: "nor recreated", git: r1, with: with{discovered, revert, gone}, want: Pending, action: Adopt},
+		{name: "what cannot be compared is not adopted", git: f2 + " " + r7, live: f2, with: with{noRecord, moving}, want: Pending, note: "once it can be compared"},
+		{name: "unless it says adopt", git: f2, live: f2, with: with{noRecord, moving, adopt}, want: Pending, action: Adopt},
 		{name: "managed: false is never written", git: r14, live: r30, with: with{noRecord, unmanaged, revert, restore}, want: Unmanaged},
 		{name: "managed: false is not created", with: with{noRecord, unmanaged, gone}, want: Unmanaged},
 		{name: "following gives no right to write", git: r30, declared: r14, echoed: r14, live: r14, with: with{func(in *Input) { in.Entry.Standing = Followed }}, want: Blocked},
@@ -163,6 +170,8 @@ func TestDecide(t *testing.T) {
 		{name: "an abandoned change is not", git: r14, declared: r7, echoed: r7, live: r7, with: with{announced(r7, r14), uneven, abandoned}, want: Failed, note: "it stopped"},
 		{name: "until a person asks", git: r14, declared: r7, echoed: r7, live: r7, with: with{announced(r7, r14), uneven, abandoned, restore}, want: Pending, action: Update, set: r14},
 		{name: "reverting an abandoned change undoes it", git: r7, declared: r7, echoed: r7, live: r14, with: with{announced(r7, r14), uneven, abandoned}, want: Pending, action: Update, set: r7},
+		{name: "a reset that did not show is not sent again", declared: r1, echoed: r1, live: r1, with: with{announced(r1, "retention.ms="), abandoned}, want: Failed, note: "it stopped"},
+		{name: "and is no drift when it does", declared: r1, echoed: r1, with: with{announced(r1, "retention.ms="), abandoned, revert}, want: InSync},
 		{name: "an abandoned change that was finished by hand", git: r14, declared: r7, echoed: r7, live: r14, with: with{announced(r7, r14), abandoned}, want: InSync},
 
 		{name: "crash after the write", git: r14, declared: r7, echoed: r7, live: r14, with: with{announced(r7, r14)}, want: InSync},
@@ -172,6 +181,8 @@ func TestDecide(t *testing.T) {
 		{name: "crash, then a hand edit", git: r14, declared: r7, echoed: r7, live: r30, with: with{announced(r7, r14)}, want: Blocked},
 		{name: "crash after creation", git: r7, live: r7, with: with{announced("exists=false", "exists=true "+r7), func(in *Input) { in.Entry.Standing = Creating }}, want: InSync},
 		{name: "someone else created it meanwhile", git: r7, live: r30, with: with{announced("exists=false", "exists=true "+r7), func(in *Input) { in.Entry.Standing = Creating }}, want: Blocked},
+		{name: "a move is cleared up without its intent too", git: f2, live: f2, with: with{noRecord, leftover}, want: Pending, action: Adopt, set: f2},
+		{name: "but not on what is only followed", git: f2, live: f2, with: with{noRecord, leftover, unmanaged}, want: Unmanaged},
 		{name: "finished move is cleared up", git: "replicationFactor=3", declared: "replicationFactor=1", echoed: "replicationFactor=1", live: "replicationFactor=3", with: with{announced("replicationFactor=1", "replicationFactor=3")}, want: Pending, action: Update, set: "replicationFactor=3"},
 	}
 	for _, row := range rows {
@@ -253,6 +264,39 @@ func TestRefusedWriteIsNotSentAgainUnasked(t *testing.T) {
 	if in.Definition.Fields = fields("segment.bytes=20 segment.ms=1d"); len(Decide(in).Set) != 2 {
 		t.Error("a changed definition is not tried")
 	}
+}
+
+func TestASecondRefusalDoesNotFreeTheFirst(t *testing.T) {
+	in := topic("retention.ms=14d", "retention.ms=7d", "retention.ms=7d", "retention.ms=7d")
+	revert(&in)
+	for _, field := range []string{retention, "config.segment.ms"} {
+		in.Entry = Settle(in, Decide(in), provider.Result{After: in.Live, Refused: map[string]string{field: "not authorised"}}).Entry
+		in.Live.Fields = fields("retention.ms=7d segment.ms=1d")
+	}
+	requireQuiet(t, in)
+}
+
+func TestAChangeAfterDiscoveryIsRevertedOnceTheFieldHasAgreed(t *testing.T) {
+	in := topic("retention.ms=1d", "", "", "")
+	discovered(&in)
+	revert(&in)
+	for i, live := range []string{"30d", "60d", "1d", "30d"} {
+		var step Step
+		in.Live.Fields = fields("retention.ms=" + live)
+		if in, step = pass(in); len(step.Set) > 0 != (i == 3) {
+			t.Errorf("pass %d, with %s live, writes %v", i+1, live, step.Set)
+		}
+	}
+}
+
+func TestAClampedWriteWhoseReplyWasLostIsNotShownAsUndone(t *testing.T) {
+	in := topic("retention.ms=30d", "retention.ms=7d", "retention.ms=7d", "retention.ms=14d")
+	announced("retention.ms=7d", "retention.ms=30d")(&in)
+	in.Entry = Settle(in, Decide(in), provider.Result{After: in.Live}).Entry
+	if !in.Entry.AtRest() {
+		t.Errorf("the entry is %+v", in.Entry)
+	}
+	requireQuiet(t, in)
 }
 
 func TestUnreadWriteStaysInTheIntent(t *testing.T) {

@@ -48,6 +48,8 @@ type Live struct {
 	// Upheaval says, for the plan, what else a change to a field sets off, such as restarts.
 	Upheaval map[string]string
 
+	// Leftover names a Slow field whose change by us has left something behind, such as a throttle.
+	Leftover string
 	// Memo is opaque provider state from before a write, such as which throttles
 	// were already set. It is kept in the intent and comes back with the change.
 	Memo string
