@@ -29,8 +29,12 @@ type broker struct {
 	old map[string]*topic
 	// throttled holds the topics for which a move of ours has left throttles.
 	throttled map[string]bool
-	down      bool
-	servers   *servers
+	// denied holds the topics to which controllers may not write.
+	denied map[string]bool
+	// late holds writes that will land, at the latest just before the next.
+	late    []func()
+	down    bool
+	servers *servers
 }
 
 type topic struct {
@@ -53,6 +57,7 @@ func (b *broker) edit(name string) *topic {
 
 func (w *world) newTopic(b *broker, name string) *topic {
 	b.edit(name)
+	delete(b.throttled, name)
 	w.serial++
 	b.topics[name] = &topic{id: fmt.Sprint("id", w.serial), fields: resource.Fields{resource.Partitions: "1", resource.ReplicationFactor: "1"}, ours: map[string]bool{}}
 	return b.topics[name]
@@ -70,6 +75,22 @@ func (t *topic) live() resource.Live {
 		live.Frozen = map[string]string{resource.ReplicationFactor: "moving", resource.Partitions: "moving"}
 	}
 	return live
+}
+
+// value is a field's value, with existence as one of them.
+func (t *topic) value(field string) resource.Value {
+	if field == resource.Exists {
+		return map[bool]resource.Value{true: resource.Present, false: resource.Absent}[t != nil]
+	}
+	return t.live().Fields.Get(field)
+}
+
+// landLateWrites makes the writes that had timed out and were still on their way.
+func (b *broker) landLateWrites() {
+	for _, land := range b.late {
+		land()
+	}
+	b.late = nil
 }
 
 // brokerClient is one controller's provider.
@@ -132,7 +153,9 @@ func (c *brokerClient) Read(_ context.Context, query provider.Query) ([]resource
 		case query.Careful && t != c.broker.topics[key.Name]:
 			live[i] = resource.Live{Unreadable: "the brokers disagree"}
 		default:
-			live[i] = t.live()
+			if live[i] = t.live(); t != nil && c.broker.throttled[key.Name] {
+				live[i].Leftover = resource.ReplicationFactor
+			}
 			if query.Careful {
 				c.sawCarefully(c.broker, key.Name, t)
 			}
@@ -141,8 +164,10 @@ func (c *brokerClient) Read(_ context.Context, query provider.Query) ([]resource
 	return live, nil
 }
 
-func refusal(change provider.Change) string {
-	if change.Set[segment].Text == tooSmall {
+func (b *broker) refusal(change provider.Change) string {
+	if b.denied[change.Name] {
+		return "not authorised"
+	} else if change.Set[segment].Text == tooSmall {
 		return "segment.bytes is too small"
 	}
 	return ""
@@ -151,8 +176,8 @@ func refusal(change provider.Change) string {
 func (c *brokerClient) Check(_ context.Context, changes []provider.Change) []error {
 	errs, failure := make([]error, len(changes)), c.request("check")
 	for i, change := range changes {
-		if errs[i] = failure; refusal(change) != "" {
-			errs[i] = provider.Refusal(refusal(change))
+		if errs[i] = failure; c.broker.refusal(change) != "" {
+			errs[i] = provider.Refusal(c.broker.refusal(change))
 		}
 	}
 	return errs
@@ -208,21 +233,23 @@ func (c *brokerClient) send(change provider.Change, proceed func() error, result
 		*after = c.writePrincipal(change)
 		return c.reply(call, result)
 	}
+	b.landLateWrites()
 	t := b.topics[change.Name]
 	factor, moves := change.Set[resource.ReplicationFactor]
 	moves = moves && !change.Creates()
 	switch _, grows := change.Set[resource.Partitions]; {
-	case refusal(change) != "":
-		c.wrote(call)
-		return result.Refused, refusal(change)
-	case change.Creates() && t != nil:
-		return result.Refused, "it exists already"
-	case change.Deletes() && (t == nil || t.id != change.Before.ID):
-		return nil, ""
 	case moves && (!change.Before.Found || t != nil && !t.moving && (!factor.IsSet || t.fields[resource.ReplicationFactor] == factor.Text)):
 		delete(b.throttled, change.Name)
 		*after = t
 		return c.reply(call+": throttles cleared", result)
+	case b.refusal(change) != "":
+		c.count("refusal")
+		c.wrote(call)
+		return result.Refused, b.refusal(change)
+	case change.Creates() && t != nil:
+		return result.Refused, "it exists already"
+	case change.Deletes() && (t == nil || t.id != change.Before.ID):
+		return nil, ""
 	case !change.Creates() && (t == nil || t.moving && (moves || grows)):
 		return result.Failed, "not now"
 	case !change.Creates() && grows && number(t.fields[resource.Partitions]) > number(change.Set[resource.Partitions].Text):
@@ -230,6 +257,16 @@ func (c *brokerClient) send(change provider.Change, proceed func() error, result
 		return result.Refused, "partitions cannot shrink"
 	}
 	c.checkWrite(b, change)
+	if !moves && !change.Creates() && !change.Deletes() && !change.Set[resource.Partitions].IsSet && c.fault("late write", call) {
+		c.wrote(call)
+		b.late = append(b.late, func() {
+			if now := b.topics[change.Name]; now != nil && now.id == t.id {
+				c.note("late: %s", call)
+				c.write(change)
+			}
+		})
+		return result.Failed, "timed out"
+	}
 	*after = c.write(change)
 	if moves {
 		c.count("move")

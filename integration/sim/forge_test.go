@@ -12,6 +12,8 @@ type forgeState struct {
 	pulls    []*pull
 	statuses map[[2]string]forge.Status // by commit and name
 	notebook notebook
+	// listed is the last listing, which a cache may serve again.
+	listed []forge.PullRequest
 }
 
 type pull struct {
@@ -62,6 +64,10 @@ func (f forgeClient) ListOpen(context.Context) (open []forge.PullRequest, err er
 			open = append(open, pr.PullRequest)
 		}
 	}
+	if f.fault("stale listing", "pull requests") {
+		return f.forge.listed, nil
+	}
+	f.forge.listed = open
 	return open, nil
 }
 

@@ -22,12 +22,21 @@ type oracle struct {
 	// everInGit and everByHand hold each value that a field has had there.
 	everInGit, everByHand map[fact]bool
 	// claimed holds the topics that a controller has had good reason to call its own.
-	claimed, everUnmanaged map[place]bool
-	// closed holds the branches that a person has closed, and whether with the label.
-	closed             map[string]bool
-	merged             map[string]bool
-	damaged, rewritten bool
-	writes             int
+	claimed map[place]bool
+	// closes holds what people have closed, and shownAt the topic that each proposal's commit was made from.
+	closes  []*closure
+	shownAt map[string]*topic
+	merged  map[string]bool
+	// damage counts the times that each cluster's record was lost, rolled back or cut short.
+	damage    map[string]int
+	rewritten bool
+	writes    int
+}
+
+// closure is a person's close of a branch as it then was.
+type closure struct {
+	branch, head string
+	labelled     bool
 }
 
 // place is a topic on a cluster, or one of its fields.
@@ -44,6 +53,7 @@ type view struct {
 	forgeCalls, brokerCalls, quickReads int
 	restoring                           []string
 	lastFetch                           map[string]string
+	damageAtStart                       map[string]int
 	// passes holds the branches as each cluster's pass fetched them.
 	passes map[string]map[string]string
 	seen   map[place]*topic
@@ -52,8 +62,8 @@ type view struct {
 func newOracle(clusters []manifest.Cluster) oracle {
 	return oracle{
 		clusters: clusters, loader: &manifest.Loader{}, catalogs: map[string]*manifest.Catalog{}, byProposal: map[string]map[place]bool{},
-		everInGit: map[fact]bool{}, everByHand: map[fact]bool{}, claimed: map[place]bool{}, everUnmanaged: map[place]bool{},
-		parsed: map[string][]stored{}, closed: map[string]bool{}, merged: map[string]bool{},
+		everInGit: map[fact]bool{}, everByHand: map[fact]bool{}, claimed: map[place]bool{},
+		parsed: map[string][]stored{}, shownAt: map[string]*topic{}, merged: map[string]bool{}, damage: map[string]int{},
 	}
 }
 
@@ -103,7 +113,6 @@ func (w *world) noteCommit(before, after string, byProposal bool) {
 			}
 			if def := set.Definitions[keyOf(name)]; def != nil {
 				at := place{cluster: b.name, topic: name}
-				w.everUnmanaged[at] = w.everUnmanaged[at] || def.Unmanaged
 				w.claimed[at] = w.claimed[at] || marks[place{b.name, name, resource.Exists}] && !def.Unmanaged
 			}
 		}
@@ -126,18 +135,34 @@ func (w *world) touchedByHand(b *broker, name, field string, v resource.Value) {
 	w.everByHand[fact{place{b.name, name, field}, v}] = true
 }
 
-func (w *world) closedByPerson(branch string, labelled bool) {
-	w.closed[branch] = w.closed[branch] || labelled
+func (w *world) closedByPerson(branch, head string, labelled bool) {
+	w.closes = append(w.closes, &closure{branch, head, labelled})
 }
 
-// closeOf reports whether a person has ever closed a topic's proposal, and with the label.
-func (w *world) closeOf(b *broker, name string) (closed, labelled bool) {
-	for branch, label := range w.closed {
-		if strings.Contains(branch, "/drift/"+b.name+"/"+strings.NewReplacer(" _", "-", " ", "-", ":", "-").Replace(strings.ToLower(keyOf(name).String()))+"-") {
-			return true, label
+func (w *world) damaged(b *broker) bool { return w.damage[b.name] > 0 }
+
+// proposalFor returns what a drift branch is about.
+func (w *world) proposalFor(branch string) (b *broker, name string) {
+	for _, b := range w.brokers {
+		for _, name := range names {
+			if strings.Contains(branch, "/drift/"+b.name+"/"+strings.NewReplacer(" _", "-", " ", "-", ":", "-").Replace(strings.ToLower(keyOf(name).String()))+"-") {
+				return b, name
+			}
 		}
 	}
-	return false, false
+	return nil, ""
+}
+
+// closeOf reports whether a person has closed a proposal that was made while the field had that value, and with the label.
+func (w *world) closeOf(at place, value resource.Value) (closed, labelled bool) {
+	for _, c := range w.closes {
+		line := w.repo.line(c.head)
+		ours := line[slices.IndexFunc(line, func(id string) bool { return w.repo.commits[id].Ours })]
+		if b, name := w.proposalFor(c.branch); b != nil && b.name == at.cluster && name == at.topic && w.shownAt[ours].value(at.field) == value {
+			closed, labelled = true, labelled || c.labelled
+		}
+	}
+	return closed, labelled
 }
 
 func (c *controller) beginPass(b *broker) {
@@ -167,7 +192,7 @@ func (c *controller) sawCarefully(b *broker, name string, t *topic) {
 	matches := true
 	for field, text := range def.Fields {
 		live := t.live()
-		matches = matches && (t == nil || field == ignored || live.Frozen[field] != "" || live.InEffect(field) == resource.Of(text))
+		matches = matches && (t == nil || field == ignored || live.Frozen[field] == "" && live.InEffect(field) == resource.Of(text))
 	}
 	if optedIn || !strings.HasPrefix(name, "_") && (matches || def.Adopt == nil && c.settings.Adopt) {
 		c.claimed[at] = true
@@ -176,13 +201,13 @@ func (c *controller) sawCarefully(b *broker, name string, t *topic) {
 
 // stored is a line of the record, read as any other program would read it.
 type stored struct {
-	Name, ID, File string
-	Declared       resource.Fields
-	Echoed         resource.Values
-	Drift          json.RawMessage
-	Offered        map[string]json.RawMessage
-	Found          struct{ Offered []string }
-	Intent         map[string]struct {
+	Name, ID, File, Standing string
+	Declared                 resource.Fields
+	Echoed                   resource.Values
+	Drift                    json.RawMessage
+	Offered                  map[string]json.RawMessage
+	Found                    struct{ Offered []string }
+	Intent                   map[string]struct {
 		From  resource.Value
 		To    []resource.Value
 		Cause string

@@ -32,6 +32,9 @@ func (w *world) person() {
 	switch n := w.rng.IntN(100); {
 	case w.chance(0.12):
 		w.changeSettings(b)
+	case w.chance(0.02) && name != principal:
+		b.denied[name] = !b.denied[name]
+		w.note("hand: writes to %s/%s denied: %v", b.name, name, b.denied[name])
 	case n < 22:
 		w.editDefinition(name)
 	case n < 26:
@@ -224,6 +227,7 @@ func (w *world) createByHand(b *broker, name string) {
 func (w *world) finishMoves() {
 	w.note("time: moves finish")
 	for _, b := range w.brokers {
+		b.landLateWrites()
 		for name, t := range b.topics {
 			if t.moving {
 				b.edit(name).moving = false
@@ -252,7 +256,7 @@ func (w *world) review() {
 		w.count("close")
 		w.note("review: close %s", branch)
 		pr.State, pr.labelled = forge.Rejected, w.chance(0.3)
-		w.closedByPerson(branch, pr.labelled)
+		w.closedByPerson(branch, w.repo.tips[branch], pr.labelled)
 		if w.forge == nil || w.chance(0.3) {
 			w.moveBranch(branch, "")
 		}
@@ -278,7 +282,7 @@ func (w *world) revisit(branch string) {
 		if pr.State == forge.Rejected && w.chance(0.6) {
 			w.note("review: label #%d", pr.Number)
 			pr.labelled = true
-			w.closedByPerson(branch, true)
+			w.closedByPerson(branch, pr.Head, true)
 		} else if pr.State != forge.Merged && pr.Head == w.repo.tips[branch] && w.quiescent() {
 			w.note("review: reopen #%d", pr.Number)
 			pr.State, pr.reopened = forge.Open, true
@@ -323,6 +327,9 @@ func (w *world) merge(branch string, pr *pull) {
 	if pr.State = forge.Merged; w.chance(0.5) {
 		w.moveBranch(branch, "")
 	}
+	if head == base && tip == ours {
+		w.checkMergeSettles(branch, tip, files)
+	}
 }
 
 func (w *world) damageRecord(b *broker) {
@@ -332,7 +339,7 @@ func (w *world) damageRecord(b *broker) {
 		return
 	}
 	w.count("damaged record")
-	w.damaged = true
+	w.damage[b.name]++
 	switch w.rng.IntN(3) {
 	case 0:
 		w.note("record: %s lost", b.name)

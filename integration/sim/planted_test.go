@@ -14,7 +14,7 @@ import (
 
 var plant = flag.Bool("plant", false, "build the simulation with each planted bug, and expect it to be caught")
 
-// planted holds a bug against each promise, as an edit to the real source.
+// planted holds at least one bug against each promise, as an edit to the real source.
 var planted = []struct {
 	promise             int
 	bug, file, from, to string
@@ -28,6 +28,9 @@ var planted = []struct {
 	{7, "a broken file stops the cluster", "pass.go", "p.write && p.heldByAnother()", "p.write && (p.heldByAnother() || len(p.set.Broken) > 0)"},
 	{8, "sends a refused write for ever", "plan/writes.go", "len(held) == 0 || p.Retry", "true || p.Retry"},
 	{9, "treats a merged proposal as a commit", "plan/fields.go", "\tp.acceptOffered()\n", ""},
+	{9, "reverts under every policy", "plan/drift.go", "p.OnDrift() == resource.Revert &&", ""},
+	{9, "opens a proposal on every pass", "internal/review/proposal.go", "	case r == nil:\n		return len(drift) > 0", "	case r == nil, len(drift) > 0:\n		d.Prefix += strconv.Itoa(d.Now.Second())\n		return len(drift) > 0"},
+	{9, "proposes only part of the drift", "internal/review/proposal.go", "case left && (isShown", "case left && name != resource.Partitions && (isShown"},
 	{10, "plan saves the record", "pass.go", "return p.lease.lost\n", "return p.lease.release(ctx)\n"},
 	{11, "reads topics one by one", "pass.go", "undefined := p.undefined()", "undefined := p.undefined()\nfor i := range rest {\n_, _, _ = p.skim(ctx, rest[i:i+1], nil)\n}"},
 }

@@ -2,6 +2,8 @@ package sim
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -69,41 +71,75 @@ func (c *controller) checkDelete(b *broker, name string) {
 	c.require(false, 1, "%s was deleted, and is nowhere in the tracked branch", name)
 }
 
+// justDamaged reports whether the record was lost or rolled back while this command ran.
+func (c *controller) justDamaged(b *broker) bool { return c.damage[b.name] != c.damageAtStart[b.name] }
+
+// fieldWrite is a write to one field, and the record as its pass found it.
+type fieldWrite struct {
+	place
+	from, to resource.Value
+	cause    string
+	before   stored
+	// resumed says that an earlier pass announced it, and was judged then or had not been told more.
+	resumed bool
+}
+
 func (c *controller) checkFieldWrite(b *broker, def *resource.Definition, seen *topic, field string, to resource.Value) {
-	at, from := place{b.name, def.Name, field}, seen.live().Fields.Get(field)
-	if field == resource.Exists {
-		from = resource.Absent
-	}
+	w := fieldWrite{place: place{b.name, def.Name, field}, from: seen.value(field), to: to, before: c.recorded(c.passes[b.name][stateBranch(b)], def.Name)}
 	intent, announced := c.recorded(c.repo.tips[stateBranch(b)], def.Name).Intent[field]
-	inGit := announced && (intent.From == from || slices.Contains(intent.To, from) || from == to)
-	if c.damaged && !inGit {
-		return // it may have been lost, or rolled back, in the last instant
+	inGit := announced && (intent.From == w.from || slices.Contains(intent.To, w.from) || w.from == to)
+	if c.justDamaged(b) {
+		return // the intent that would say what this is may have gone in the last instant
 	}
 	c.count("write by " + intent.Cause)
-	c.require(inGit, 3, "%v was overwritten before %v was in Git", at, from)
+	c.require(inGit, 3, "%v was overwritten before %v was in Git", w.place, w.from)
+	_, w.resumed = w.before.Intent[field]
+	if w.cause = intent.Cause; w.from != to && !w.resumed {
+		c.checkCause(b, def, w)
+		c.checkDataGuard(b, seen, w)
+	}
+}
 
-	closed, labelled := c.closeOf(b, def.Name)
-	// Without a forge, a deleted branch whose merge was force-pushed away is just a deleted branch.
-	closed = closed || c.forge == nil && c.rewritten
-	c.require(intent.Cause != "rejection" || closed || c.damaged, 9, "%v was restored, and no person closed its proposal", at)
-	asCommit := intent.Cause == "commit" || intent.Cause == "conflict"
-	before := c.recorded(c.passes[b.name][stateBranch(b)], def.Name)
-	_, resumed := before.Intent[field]
+// checkCause makes sure that whoever the record says asked for a write did so.
+func (c *controller) checkCause(b *broker, def *resource.Definition, w fieldWrite) {
 	// With no entry, only a discovery that nobody has edited since can be behind the write.
 	merged := c.byProposal[c.head(b)]
-	byMerge := merged[at] && (before.File != "" || field == resource.Exists || before.Name != "" && merged[place{b.name, def.Name, resource.Exists}])
-	c.require(!asCommit || from == to || resumed || c.damaged || !byMerge, 9, "merging a proposal wrote to %v", at)
+	discovered := w.before.File == "" && (w.field == resource.Exists || w.before.Name != "") && merged[place{b.name, def.Name, resource.Exists}]
+	switch w.cause {
+	case "commit", "conflict":
+		changed := w.before.File == "" || w.before.Standing != "" || w.before.Declared.Get(w.field) != def.Fields.Get(w.field) || w.before.Offered[w.field] != nil
+		c.require(changed, 9, "%v was written, though Git had not changed it and nobody rejected the drift", w.place)
+		c.require(!merged[w.place] || w.before.File == "" && !discovered || c.damaged(b), 9, "merging a proposal wrote to %v", w.place)
+	case "revert":
+		c.require(c.policy(def) == resource.Revert, 9, "%v was reverted, though its policy is %s", w.place, c.policy(def))
+		c.require(!discovered, 9, "merging a discovery wrote to %v", w.place)
+	case "rejection":
+		closed, _ := c.closeOf(w.place, w.from)
+		// Without a forge, a deleted branch whose merge was force-pushed away is just a deleted branch.
+		c.require(closed || c.forge == nil && c.rewritten || c.damaged(b), 9, "%v was restored, and no person closed a proposal of %v", w.place, w.from)
+	case "command":
+		c.require(slices.Contains(c.restoring, def.Name), 9, "%v was restored, and nobody ran --restore", w.place)
+	}
+}
 
-	if field != retention || !lowers(from, to) || intent.Cause == "command" || slices.Contains(c.restoring, def.Name) {
+func (w *world) policy(def *resource.Definition) resource.OnDrift {
+	return cmp.Or(def.OnDrift, w.settings.OnDrift)
+}
+
+func (c *controller) checkDataGuard(b *broker, seen *topic, w fieldWrite) {
+	if w.field != retention || !lowers(w.from, w.to) || slices.Contains(c.restoring, w.topic) {
 		return
 	}
-	c.require(before.Name != "", 6, "the retention of %s was cut with no record of it", def.Name)
-	echoed, differs := before.Echoed[field]
+	c.require(w.before.Name != "", 6, "the retention of %s was cut with no record of it", w.topic)
+	echoed, differs := w.before.Echoed[w.field]
 	if !differs {
-		echoed = before.Declared.Get(field)
+		echoed = w.before.Declared.Get(w.field)
 	}
-	asked := from == echoed || c.everInGit[fact{at, from}] || seen.ours[field] || resumed || intent.Cause == "revert" || labelled
-	c.require(asked, 6, "the retention of %s was cut from a hand-set value, and nobody asked for that", def.Name)
+	_, labelled := c.closeOf(w.place, w.from)
+	// A merge can make the hand's value Git's, and a commit then lower it, between two passes.
+	accepted := w.before.Offered[w.field] != nil && c.everInGit[fact{w.place, w.from}]
+	asked := w.from == echoed || accepted || seen.ours[w.field] || w.cause == "revert" || labelled
+	c.require(asked, 6, "the retention of %s was cut from a hand-set value, and nobody asked for that", w.topic)
 }
 
 func lowers(from, to resource.Value) bool {
@@ -125,6 +161,9 @@ func (c *controller) checkPush(branch, from, to string) {
 			return
 		}
 	}
+	if b, name := c.proposalFor(branch); b != nil {
+		c.shownAt[to] = c.seen[place{cluster: b.name, topic: name}]
+	}
 	c.require(from == "" || c.repo.commits[from].Ours || c.merged[from], 9, "a person's push to %s was overwritten", branch)
 }
 
@@ -133,8 +172,16 @@ func (c *controller) checkRecord(b *broker, from, to string) {
 		before := c.recorded(from, after.Name)
 		_, wasRead := c.seen[place{cluster: b.name, topic: after.Name}]
 		same := before.ID == after.ID && maps.Equal(before.Declared, after.Declared) && bytes.Equal(before.Drift, after.Drift)
+		for field, echoed := range after.Echoed { // a merge can say that one has gone
+			same = same && before.Echoed[field] == echoed
+		}
 		released := after.ID == "" && after.Declared == nil && after.Drift == nil
 		c.require(wasRead || same || released, 5, "the record of %s changed, and it was not read", after.Name)
+	}
+	for _, before := range c.lines(from, "resources/") {
+		_, wasRead := c.seen[place{cluster: b.name, topic: before.Name}]
+		defined := c.definitions(c.head(b), b).Definitions[keyOf(before.Name)] != nil
+		c.require(wasRead || before.File == "" || !defined || c.recorded(to, before.Name).File != "", 5, "the record of %s was dropped, and it was not read", before.Name)
 	}
 	for _, event := range c.lines(to, "changes.jsonl") {
 		for _, change := range event.Fields {
@@ -150,20 +197,38 @@ func (c *controller) checkRecord(b *broker, from, to string) {
 // checkDrift makes sure that a hand is behind whatever is called drift.
 func (c *controller) checkDrift(b *broker, name, field string, live resource.Value) {
 	at, topicAt := place{b.name, name, field}, place{cluster: b.name, topic: name}
-	seen := c.seen[topicAt]
-	actual := seen.live().Fields.Get(field)
-	if field == resource.Exists {
-		actual = map[bool]resource.Value{true: resource.Present, false: resource.Absent}[seen != nil]
-	}
-	_, wasRead := c.seen[topicAt]
-	c.require(wasRead && live == actual, 5, "%v is called drifted to %v, which is not what was read", at, live)
+	seen, wasRead := c.seen[topicAt]
+	c.require(wasRead && live == seen.value(field), 5, "%v is called drifted to %v, which is not what was read", at, live)
 
 	byHand := c.everByHand[fact{at, live}] && (seen == nil || !seen.ours[field])
 	// Git took a value from a proposal after the cluster had moved on.
-	staleMerge := c.everByHand[fact{at, gitValue(c.definitions(c.head(b), b), name, field)}] || c.byProposal[c.head(b)][at]
-	// After a crash, a value that the broker changed on its way in cannot be told from a hand's.
-	ambiguous := field == clamped && live.Text == fmt.Sprint(ceiling)
-	c.require(byHand || staleMerge || ambiguous || c.damaged || c.everUnmanaged[topicAt], 4, "our own write to %v is called drift", at)
+	before := c.recorded(c.passes[b.name][stateBranch(b)], name)
+	staleMerge := c.byProposal[c.head(b)][at] || before.Offered[field] != nil || len(before.Found.Offered) > 0
+	// With the reply lost, a value that the broker changed on its way in cannot be told from a hand's.
+	_, unsettled := before.Intent[field]
+	ambiguous := unsettled && field == clamped && live.Text == fmt.Sprint(ceiling)
+	// For what is only followed, any difference from Git is drift.
+	def := c.definitions(c.head(b), b).Definitions[keyOf(name)]
+	c.require(byHand || staleMerge || ambiguous || c.damaged(b) || def.Unmanaged, 4, "our own write to %v is called drift", at)
+}
+
+// checkMergeSettles plans after the merge of a proposal that was up to date, and expects no drift to be left.
+func (w *world) checkMergeSettles(branch, tip string, files map[string][]byte) {
+	b, name := w.proposalFor(branch)
+	isNote := slices.ContainsFunc(sorted(files), func(path string) bool { return strings.HasPrefix(path, ".topicsync/") })
+	if b == nil || isNote || w.shownAt[tip] != b.topics[name] || w.wait > 0 || w.damaged(b) || !w.quiescent() {
+		return
+	}
+	defer func(faults float64) { w.faults = faults }(w.faults)
+	w.faults = 0
+	w.count("plan after a merge")
+	ci := &controller{world: w, name: "ci"}
+	r := ci.start()
+	ci.readOnly = true
+	for _, res := range r.Plan(context.Background(), reconcile.Options{Cluster: b.name}).Resources {
+		drifted := slices.ContainsFunc(res.Fields, func(d plan.Diff) bool { return d.Outcome == plan.Drift })
+		w.require(res.Name != name || !drifted, 9, "the merge of %s left drift: %v", branch, res.Fields)
+	}
 }
 
 func (w *world) checkOneProposal() {
@@ -233,19 +298,18 @@ func (w *world) checkConverged(promise int, b *broker, report reconcile.Report) 
 		res, def, t := report.Resources[i], set.Definitions[key], b.topics[key.Name]
 		switch res.Status {
 		case plan.InSync:
-			w.require(key.Name == principal || t != nil && !t.moving && (!b.throttled[key.Name] || w.damaged), promise, "%s is called in sync, and is missing or mid-move", key)
+			w.require(key.Name == principal || t != nil && !t.moving && (!b.throttled[key.Name] || w.damaged(b) && def.Fields[resource.ReplicationFactor] == ""), promise, "%s is called in sync, and is missing or mid-move", key)
 			for _, field := range sorted(def.Fields) {
 				same := t.live().InEffect(field) == def.Fields.Get(field)
 				w.require(same || field == clamped || field == ignored, promise, "%s is called in sync, and its %s is not", key, field)
 			}
 		case plan.Drifted:
-			policy := plan.Input{Definition: def, Defaults: plan.Defaults{OnDrift: w.settings.OnDrift}}.OnDrift()
 			reviewed := res.Review != nil && w.repo.tips[res.Review.Branch] != "" && (w.forge == nil || w.forge.openFrom(res.Review.Branch) != nil)
-			w.require(reviewed || res.Message != "" || policy == resource.Ignore, promise, "%s is drifted, with neither a review nor a reason", key)
+			w.require(reviewed || res.Message != "" || w.policy(def) == resource.Ignore, promise, "%s is drifted, with neither a review nor a reason", key)
 		case plan.Pending:
 			w.require(false, promise, "%s is still pending", key)
 		case plan.Failed:
-			w.require(def.Fields[segment] == tooSmall, promise, "%s has failed, and nothing is wrong with it", key)
+			w.require(def.Fields[segment] == tooSmall || b.denied[key.Name], promise, "%s has failed, and nothing is wrong with it", key)
 		case plan.Blocked:
 			w.require(res.Message != "" && !strings.Contains(res.Message, brokenFile), promise, "%s is blocked for no reason of its own", key)
 		}

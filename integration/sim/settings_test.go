@@ -158,12 +158,15 @@ func (c withSettings) applySettings(change provider.Change, proceed func() error
 }
 
 func (c *controller) checkSettingsWrite(b *broker, field string, to resource.Value) {
-	_, wasRead := c.seen[place{cluster: b.name, topic: b.name}]
+	seen, wasRead := c.seen[place{cluster: b.name, topic: b.name}]
 	c.require(wasRead, 5, "the settings of %s were written without having been read", b.name)
 	def := c.definitions(c.head(b), b).Definitions[settingsKey(b)]
 	c.require(def != nil && (field == dynamic || def.Fields.Get(field) == to), 2, "%s of %s is not managed", field, b.name)
 	intent := c.recorded(c.repo.tips[stateBranch(b)], b.name).Intent[field]
-	c.require(slices.Contains(intent.To, to) || c.damaged, 3, "%s of %s was written before that was in Git", field, b.name)
+	// A roll is not held to the value that it replaces, since the servers may each have their own.
+	from := seen.value(field)
+	replaced := field == rolled || intent.From == from || slices.Contains(intent.To, from)
+	c.require(slices.Contains(intent.To, to) && replaced || c.justDamaged(b), 3, "%s of %s was written before that was in Git", field, b.name)
 }
 
 // checkSettingsDrift makes sure that neither our writes nor servers that differ are called drift.
@@ -173,7 +176,7 @@ func (c *controller) checkSettingsDrift(b *broker, field string, live resource.V
 	c.require(seen.live().Fields.Get(field) == live, 5, "%s of %s is called drifted to %v, which is not what was read", field, b.name, live)
 	// A merge, or a commit of what a proposal showed, can bring a value that the cluster has since left.
 	proposed := slices.ContainsFunc(c.lines(c.passes[b.name][stateBranch(b)], "resources/"), func(line stored) bool { return line.Offered[field] != nil })
-	c.require(seen == nil || !seen.ours[field] || len(c.merged) > 0 || proposed || c.damaged, 4, "our own write to %s of %s is called drift", field, b.name)
+	c.require(seen == nil || !seen.ours[field] || len(c.merged) > 0 || proposed || c.damaged(b), 4, "our own write to %s of %s is called drift", field, b.name)
 }
 
 func (w *world) checkSettingsConverged(promise int, b *broker, def *resource.Definition, res reconcile.Resource) {

@@ -55,7 +55,8 @@ func simulate(seed uint64) *world {
 	return w
 }
 
-func newWorld(seed uint64) *world {
+// emptyWorld has no definitions, topics or faults yet.
+func emptyWorld(seed uint64) *world {
 	w := &world{rng: rand.New(rand.NewPCG(seed, 0)), now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), counts: map[string]int{}}
 	w.repo = newRepo()
 	if w.chance(0.75) {
@@ -70,15 +71,20 @@ func newWorld(seed uint64) *world {
 	w.maxOpen, w.wait = pick(w, []int{1, 10, 10}), pick(w, []time.Duration{0, 0, 30 * time.Second})
 	var clusters []manifest.Cluster
 	for _, name := range []string{"prod", "staging"}[:pick(w, []int{1, 1, 2})] {
-		w.brokers = append(w.brokers, &broker{name: name, servers: newServers(), topics: map[string]*topic{}, old: map[string]*topic{}, throttled: map[string]bool{}})
+		w.brokers = append(w.brokers, &broker{name: name, servers: newServers(), topics: map[string]*topic{}, old: map[string]*topic{}, throttled: map[string]bool{}, denied: map[string]bool{}})
 		clusters = append(clusters, manifest.Cluster{Name: name, Broker: resource.Kafka, Path: w.settings.Path})
 	}
 	w.oracle = newOracle(clusters)
 	for _, name := range []string{"one", "two"}[:1+w.rng.IntN(2)] {
-		w.controllers = append(w.controllers, &controller{world: w, name: name})
+		w.controllers = append(w.controllers, &controller{world: w, name: name, skew: pick(w, []time.Duration{0, -maxSkew / 2, maxSkew / 2})})
 	}
 
 	w.commit("start", map[string][]byte{"README.md": []byte("Topics.\n")})
+	return w
+}
+
+func newWorld(seed uint64) *world {
+	w := emptyWorld(seed)
 	for range 3 {
 		w.define(pick(w, names))
 	}
@@ -105,10 +111,13 @@ func (w *world) note(format string, args ...any) {
 
 func (w *world) count(what string) { w.counts[what]++ }
 
-func (w *world) Now() time.Time { return w.now }
+// maxSkew is how far apart the controllers' clocks may be.
+const maxSkew = 30 * time.Second
 
-func (w *world) Sleep(_ context.Context, d time.Duration) error {
-	w.now = w.now.Add(d)
+func (c *controller) Now() time.Time { return c.now.Add(c.skew) }
+
+func (c *controller) Sleep(_ context.Context, d time.Duration) error {
+	c.now = c.now.Add(d)
 	return nil
 }
 
@@ -117,6 +126,7 @@ func (w *world) Sleep(_ context.Context, d time.Duration) error {
 type controller struct {
 	*world
 	name       string
+	skew       time.Duration
 	reconciler *reconcile.Reconciler
 	git        *gitClient
 	dead, busy bool
@@ -126,7 +136,7 @@ type controller struct {
 func (c *controller) start() *reconcile.Reconciler {
 	if c.reconciler == nil || c.dead {
 		c.dead, c.git = false, &gitClient{controller: c}
-		cfg := reconcile.Config{Git: c.git, BranchPrefix: prefix, MaxOpen: c.maxOpen, ProposeAfter: c.wait, Holder: c.name, Serial: true, Clock: c.world}
+		cfg := reconcile.Config{Git: c.git, BranchPrefix: prefix, MaxOpen: c.maxOpen, ProposeAfter: c.wait, Holder: c.name, Serial: true, Clock: c}
 		if c.forge != nil {
 			cfg.Forge, cfg.Feedback = forgeClient{c}, c.feedback()
 		}
@@ -137,7 +147,7 @@ func (c *controller) start() *reconcile.Reconciler {
 		}
 		c.reconciler = reconcile.New(cfg)
 	}
-	c.view = view{}
+	c.view = view{damageAtStart: maps.Clone(c.damage)}
 	return c.reconciler
 }
 
