@@ -54,13 +54,23 @@ func Ancestors(git Git, from string, stop map[string]bool) (map[string]bool, err
 
 // Recent is Ancestors, for at most so many commits.
 func Recent(git Git, from string, stop map[string]bool, searched int) (map[string]bool, error) {
+	return walk(git, from, stop, searched, "")
+}
+
+// Includes reports whether Recent would return the wanted commit, and stops as soon as it knows.
+func Includes(git Git, from, wanted string, stop map[string]bool, searched int) (bool, error) {
+	seen, err := walk(git, from, stop, searched, wanted)
+	return seen[wanted], err
+}
+
+func walk(git Git, from string, stop map[string]bool, searched int, until string) (map[string]bool, error) {
 	seen := map[string]bool{}
-	for queue := []string{from}; len(queue) > 0 && len(seen) < searched; queue = queue[1:] {
+	for queue := []string{from}; len(queue) > 0 && len(seen) < searched && !seen[until]; queue = queue[1:] {
 		id := queue[0]
 		if seen[id] {
 			continue
 		}
-		if seen[id] = true; stop[id] {
+		if seen[id] = true; stop[id] || id == until {
 			continue
 		}
 		commit, err := git.Commit(id)

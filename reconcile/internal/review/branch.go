@@ -11,6 +11,7 @@ import (
 
 	"topicsync/gitsource"
 	"topicsync/gitsource/forge"
+	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/resource"
 )
@@ -55,23 +56,18 @@ func (d *Desk) taken(branch string) bool {
 // inTrackedHistory looks for a commit among the tracked branch's latest, going no further back than stop.
 func (d *Desk) inTrackedHistory(wanted, stop string) (bool, error) {
 	const searched = 5000
-	seen := map[string]bool{stop: true, "": true}
-	for queue := []string{d.Refs.Head()}; len(queue) > 0 && len(seen) < searched; queue = queue[1:] {
-		id := queue[0]
-		if id == wanted {
-			return true, nil
-		}
-		if seen[id] {
-			continue
-		}
-		seen[id] = true
-		commit, err := d.Git.Commit(id)
-		if err != nil {
-			return false, err
-		}
-		queue = append(queue, commit.Parents...)
+	m, head, question := d.Memory, d.Refs.Head(), [2]string{wanted, stop}
+	if m.head != head || m.inHistory == nil {
+		m.head, m.inHistory = head, map[[2]string]bool{}
 	}
-	return false, nil
+	if found, asked := m.inHistory[question]; asked || head == "" {
+		return found, nil
+	}
+	found, err := lineage.Includes(d.Git, head, wanted, map[string]bool{stop: true}, searched)
+	if err == nil {
+		m.inHistory[question] = found
+	}
+	return found, err
 }
 
 // published reports whether a review is all there as the record has it.

@@ -61,6 +61,9 @@ type Desk struct {
 type Memory struct {
 	// fits maps a review's head to the last tracked commit that it was found to fit.
 	fits map[string]string
+	// inHistory holds the answers of inTrackedHistory while the tracked branch is at head.
+	inHistory map[[2]string]bool
+	head      string
 }
 
 // slot is a place in the record that holds a review.
