@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"topicsync/gitsource"
@@ -131,8 +132,22 @@ func (g *gitClient) Push(_ context.Context, branch, from, to string) error {
 	}
 	g.checkPush(branch, from, to)
 	g.moveBranch(branch, to)
+	g.landWritesToReleased(branch, from, to)
 	subject, _, _ := strings.Cut(g.repo.commits[to].Message, "\n")
 	return g.answer(fmt.Sprintf("push %s %s %s", branch, to, subject))
+}
+
+// landWritesToReleased keeps a write from staying on its way until a topic that is let go of has been taken on again.
+func (w *world) landWritesToReleased(branch, from, to string) {
+	for _, b := range w.brokers {
+		released := func(before stored) bool {
+			after := w.recorded(to, before.Name)
+			return before.Intent != nil && (after.File == "" || after.Standing == "followed")
+		}
+		if len(b.late) > 0 && branch == stateBranch(b) && slices.ContainsFunc(w.lines(from, "resources/"), released) {
+			b.landLateWrites()
+		}
+	}
 }
 
 // moveBranch sets or deletes a branch, with what the forge does about that.

@@ -203,10 +203,14 @@ func (c *controller) checkDrift(b *broker, name, field string, live resource.Val
 	byHand := c.everByHand[fact{at, live}] && (seen == nil || !seen.ours[field])
 	// Git took a value from a proposal after the cluster had moved on.
 	before := c.recorded(c.passes[b.name][stateBranch(b)], name)
-	staleMerge := c.byProposal[c.head(b)][at] || before.Offered[field] != nil || len(before.Found.Offered) > 0
+	merged := c.byProposal[c.head(b)]
+	staleMerge := merged[at] || merged[place{b.name, name, resource.Exists}] || before.Offered[field] != nil || len(before.Found.Offered) > 0
 	// With the reply lost, a value that the broker changed on its way in cannot be told from a hand's.
 	_, unsettled := before.Intent[field]
 	ambiguous := unsettled && field == clamped && live.Text == fmt.Sprint(ceiling)
+	// Nor can a topic that we created, once it has been changed, be told from someone else's.
+	_, creating := before.Intent[resource.Exists]
+	ambiguous = ambiguous || creating && seen != nil && (slices.Contains(slices.Collect(maps.Values(seen.ours)), false) || seen.fields[clamped] == fmt.Sprint(ceiling))
 	// For what is only followed, any difference from Git is drift.
 	def := c.definitions(c.head(b), b).Definitions[keyOf(name)]
 	c.require(byHand || staleMerge || ambiguous || c.damaged(b) || def.Unmanaged, 4, "our own write to %v is called drift", at)
@@ -258,6 +262,7 @@ func (w *world) heal() {
 	for _, c := range w.controllers {
 		before := w.writes
 		c.sync(reconcile.Options{})
+		c.sync(reconcile.Options{}) // the last had a look at any pull request that was new
 		w.require(w.writes == before, 8, "a pass after convergence wrote something")
 		const perCluster = 7 // a listing; a quick, three careful reads; two checks
 		w.require(c.brokerCalls <= perCluster*len(w.brokers) && c.forgeCalls <= 2, 11, "an idle pass made %d broker and %d forge calls", c.brokerCalls, c.forgeCalls)

@@ -11,9 +11,14 @@ import (
 // This file tells our own half-done writes from drift, whenever the process died.
 
 // recoverWrite records an announced write that has since been seen on the cluster.
-// A slow one stays, since the provider has yet to clear up after it.
+// A slow one stays, since the provider has yet to clear up after it. So does one
+// that calls off another: the old value does not show that it was ever sent.
 func (p *planner) recoverWrite(field *resource.Field) {
-	if w, ok := p.entry.Intent[field.Name]; ok && !field.Slow && field.Equal(p.Live.Fields.Get(field.Name), w.latest()) {
+	w, ok := p.entry.Intent[field.Name]
+	if !ok || field.Slow || len(w.To) > 1 && field.Equal(w.From, w.latest()) {
+		return
+	}
+	if field.Equal(p.Live.Fields.Get(field.Name), w.latest()) {
 		p.land(field.Name, w.latest(), p.Live)
 	}
 }

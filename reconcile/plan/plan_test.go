@@ -299,6 +299,17 @@ func TestAClampedWriteWhoseReplyWasLostIsNotShownAsUndone(t *testing.T) {
 	requireQuiet(t, in)
 }
 
+func TestAWriteThatMayBeInFlightIsOverwrittenEvenAfterASecondCrash(t *testing.T) {
+	in := topic("retention.ms=7d", "retention.ms=7d", "retention.ms=7d", "retention.ms=7d")
+	announced("retention.ms=7d", "retention.ms=14d")(&in)
+	in.Entry = Decide(in).Entry
+	in, step := pass(in)
+	if !maps.Equal(step.Set, values("retention.ms=7d")) {
+		t.Errorf("wrote %v", step.Set)
+	}
+	requireQuiet(t, in)
+}
+
 func TestUnreadWriteStaysInTheIntent(t *testing.T) {
 	in := topic("retention.ms=14d", "retention.ms=7d", "retention.ms=7d", "retention.ms=7d")
 	for name, result := range map[string]provider.Result{
