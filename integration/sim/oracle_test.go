@@ -23,6 +23,8 @@ type oracle struct {
 	everInGit, everByHand map[fact]bool
 	// claimed holds the topics that a controller has had good reason to call its own.
 	claimed map[place]bool
+	// discovered holds those that a merged discovery has defined.
+	discovered map[place]bool
 	// closes holds what people have closed, and shownAt the topic that each proposal's commit was made from.
 	closes  []*closure
 	shownAt map[string]*topic
@@ -62,7 +64,7 @@ type view struct {
 func newOracle(clusters []manifest.Cluster) oracle {
 	return oracle{
 		clusters: clusters, loader: &manifest.Loader{}, catalogs: map[string]*manifest.Catalog{}, byProposal: map[string]map[place]bool{},
-		everInGit: map[fact]bool{}, everByHand: map[fact]bool{}, claimed: map[place]bool{},
+		everInGit: map[fact]bool{}, everByHand: map[fact]bool{}, claimed: map[place]bool{}, discovered: map[place]bool{},
 		parsed: map[string][]stored{}, shownAt: map[string]*topic{}, merged: map[string]bool{}, damage: map[string]int{},
 	}
 }
@@ -125,7 +127,8 @@ func (w *world) claimDiscovered(base, tip string) {
 	for _, b := range w.brokers {
 		for key, def := range w.definitions(tip, b).Definitions {
 			if w.definitions(base, b).Definitions[key] == nil && !def.Unmanaged {
-				w.claimed[place{cluster: b.name, topic: key.Name}] = true
+				at := place{cluster: b.name, topic: key.Name}
+				w.claimed[at], w.discovered[at] = true, true
 			}
 		}
 	}

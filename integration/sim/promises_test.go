@@ -205,6 +205,7 @@ func (c *controller) checkDrift(b *broker, name, field string, live resource.Val
 	before := c.recorded(c.passes[b.name][stateBranch(b)], name)
 	merged := c.byProposal[c.head(b)]
 	staleMerge := merged[at] || merged[place{b.name, name, resource.Exists}] || before.Offered[field] != nil || len(before.Found.Offered) > 0
+	staleMerge = staleMerge || c.rewritten && c.discovered[topicAt] // such a merge may be known for one, or not
 	// With the reply lost, a value that the broker changed on its way in cannot be told from a hand's.
 	_, unsettled := before.Intent[field]
 	ambiguous := unsettled && field == clamped && live.Text == fmt.Sprint(ceiling)
