@@ -2,6 +2,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -102,12 +103,14 @@ const FreshFor = 3 * time.Second
 // overwrite a value that Git has not been told of. The next pass records that value.
 func (c Change) Overtaken(field string, now resource.Live) error {
 	described, value := resource.KindNamed(c.Kind).Field(field), now.Fields.Get(field)
-	switch unread := now.Unreadable + now.WhyUnread(field); {
+	switch unread := cmp.Or(now.Unreadable, now.WhyUnread(field)); {
 	case unread != "":
 		return errors.New("not sent, since it cannot be read again: " + unread)
 	case now.ID != c.Before.ID:
 		return errors.New("not sent, since it has just been deleted or recreated")
-	case now.Frozen[field]+c.Before.Frozen[field] != "", described.Equal(value, c.Before.Fields.Get(field)), described.Equal(value, c.Set[field]):
+	case now.Frozen[field] != "", c.Before.Frozen[field] != "":
+		return nil
+	case described.Equal(value, c.Before.Fields.Get(field)), described.Equal(value, c.Set[field]):
 		return nil
 	}
 	return errors.New("not sent, since " + resource.ShortName(field) + " has just been changed outside Git")

@@ -94,7 +94,10 @@ func (b *batch) confirm(ctx context.Context, jobs []*job) {
 	for _, j := range jobs {
 		for field, value := range j.Set {
 			clearingUp := field == factorField && !value.IsSet
-			if err := j.Overtaken(field, j.now.Live); err != nil && j.updates(field) && j.Before.Found && !clearingUp {
+			if !j.updates(field) || !j.Before.Found || clearingUp {
+				continue
+			}
+			if err := j.Overtaken(field, j.now.Live); err != nil {
 				j.report(err, field)
 			}
 		}

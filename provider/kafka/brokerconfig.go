@@ -92,7 +92,7 @@ func (k brokerConfigs) split(ctx context.Context, w *writer, j *job) (dynamic re
 	now = k.readCarefully(ctx, w.cluster, j.Set.Fields())
 	dynamic, rolled = resource.Values{}, resource.Fields{}
 	for field, value := range j.Set {
-		obstacle := cmp.Or(now.Frozen[field], now.Fixed[field])
+		obstacle, overtaken := cmp.Or(now.Frozen[field], now.Fixed[field]), j.Overtaken(field, now.Live)
 		switch refusal := resource.BrokerConfig.Refuses(field); {
 		case refusal != "":
 			j.report(provider.Refusal(resource.ShortName(field)+" "+refusal), field)
@@ -109,8 +109,8 @@ func (k brokerConfigs) split(ctx context.Context, w *writer, j *job) (dynamic re
 		case now.restart[field] && !now.holds(field, value):
 			rolled[field] = value.Text
 		case now.restart[field], !value.IsSet && !j.Before.Fields.Get(field).IsSet && w.whyNoDefaults() != "":
-		case j.Overtaken(field, now.Live) != nil:
-			j.report(j.Overtaken(field, now.Live), field)
+		case overtaken != nil:
+			j.report(overtaken, field)
 		case field == minInSync && now.holds(field, value): // any write of it makes Kafka forget its eligible leaders
 		default:
 			dynamic[resource.ShortName(field)] = value

@@ -72,8 +72,8 @@ func (j *principalJob) take(c *cluster, field string) error {
 // that a client whose grant is replaced never goes without one.
 func (k principals) apply(ctx context.Context, w *writer, changes []provider.Change) []provider.Result {
 	b := k.newBatch(w, changes)
+	b.confirmQuotas(ctx) // first, since the brokers disagree for a while about what has just been sent
 	b.sendACLs(ctx, createACLs, b.additions())
-	b.confirmQuotas(ctx)
 	b.sendQuotas(ctx)
 	b.readBack(ctx)
 	if removals := b.removals(); len(removals) > 0 {

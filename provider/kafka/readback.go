@@ -144,10 +144,11 @@ func (j *job) giveUp(waited time.Duration, d dialect) {
 	j.awaited = nil
 	for _, field := range awaited {
 		isSetting := strings.HasPrefix(field, resource.ConfigPrefix)
+		mayBeIgnored := isSetting && (j.Set[field].IsSet || slices.Contains(d.alwaysOwn, resource.ShortName(field)))
 		switch {
 		case j.now.Unreadable != "":
 			j.report(fmt.Errorf("the broker accepted it, but it could not be read back: %s", j.now.Unreadable), field)
-		case j.shows(field, d), isSetting && (j.Set[field].IsSet || slices.Contains(d.alwaysOwn, resource.ShortName(field))):
+		case j.shows(field, d), mayBeIgnored:
 		case isSetting:
 			note(&j.result.Abandoned, field, fmt.Sprintf("the broker accepted the reset of %s, but still showed its value after %s", resource.ShortName(field), waited.Round(time.Second)))
 		default:

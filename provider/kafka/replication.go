@@ -129,7 +129,11 @@ func (b *batch) releaseMinInSync(ctx context.Context) {
 			j.report(provider.Refusal(refusal), minInSync)
 		case j.replicated():
 			delete(j.result.Running, minInSync)
-			edits[j.Name] = resource.Values{resource.ShortName(minInSync): j.Set[minInSync]}
+			if err := j.Overtaken(minInSync, j.now.Live); err != nil {
+				j.report(err, minInSync)
+			} else {
+				edits[j.Name] = resource.Values{resource.ShortName(minInSync): j.Set[minInSync]}
+			}
 		}
 	}
 	b.reportAll(b.w.run(ctx, b.w.alterSettings(kmsg.ConfigResourceTypeTopic, edits)), minInSync)

@@ -103,13 +103,24 @@ func (j *job) confirm(ctx context.Context) bool {
 	if time.Now().Before(j.freshUntil) {
 		return true
 	}
-	j.live = j.readOne(ctx, j.Key, j.Declared)
+	now, err := (&reading{Provider: j.Provider, careful: true}).read(ctx, provider.Want{Key: j.Key, Declared: j.Declared})
+	j.watch(err)
+	now = orUnreadable(now, err)
 	for _, field := range j.Set.Names() {
-		if err := j.Overtaken(field, j.live); err != nil {
+		if err := j.Overtaken(field, now); err != nil {
 			j.note(err, j.Set.Names()...)
 			return false
 		}
 	}
+	// A filler is still one though its parent, written meanwhile, now implies another value.
+	implied := map[string]bool{}
+	for field, text := range now.Fields {
+		if implied[field] = now.Implied[field]; j.Before.Fields.Get(field) == resource.Of(text) {
+			implied[field] = j.Before.Implied[field]
+		}
+	}
+	now.Implied = implied
+	j.live = now
 	return true
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"topicsync/provider"
 	"topicsync/reconcile/resource"
@@ -18,8 +19,9 @@ import (
 
 // stub answers GETs from a table, and with nothing otherwise. The integration tests use a real Pulsar.
 type stub struct {
-	answers       sync.Map
-	reads, writes atomic.Int32
+	answers                sync.Map
+	reads, writes, deletes atomic.Int32
+	stalled                atomic.Bool
 }
 
 // status is an answer that is Pulsar's own error.
@@ -27,10 +29,16 @@ type status int
 
 func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodGet {
-		s.writes.Add(1)
+		if s.writes.Add(1); r.Method == http.MethodDelete {
+			s.deletes.Add(1)
+			s.answers.Delete(strings.TrimPrefix(r.URL.Path, "/admin/v2/"))
+		}
 		return
 	}
-	s.reads.Add(1)
+	if s.reads.Add(1); s.stalled.Load() {
+		<-r.Context().Done()
+		return
+	}
 	answer, _ := s.answers.Load(strings.TrimPrefix(r.URL.Path, "/admin/v2/"))
 	if code, fails := answer.(status); fails {
 		http.Error(w, `{"reason":"no"}`, int(code))
@@ -45,6 +53,10 @@ func topicKey(i int) resource.Key {
 
 // start returns a provider that has listed so many topics, and a query that declares a TTL for each.
 func start(t *testing.T, topics int) (*stub, *Provider, provider.Query) {
+	return startWith(t, topics, 0)
+}
+
+func startWith(t *testing.T, topics int, timeout time.Duration) (*stub, *Provider, provider.Query) {
 	s, query := &stub{}, provider.Query{}
 	var names []string
 	for i := range topics {
@@ -56,7 +68,7 @@ func start(t *testing.T, topics int) (*stub, *Provider, provider.Query) {
 	}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
-	p, err := New(Config{Connection: Connection{URL: server.URL}})
+	p, err := New(Config{Connection: Connection{URL: server.URL, Timeout: timeout}})
 	if err == nil {
 		_, err = p.List(t.Context())
 	}
@@ -150,5 +162,39 @@ func TestAPolicySetByHandWhileItWaitedItsTurnIsNotOverwritten(t *testing.T) {
 	result := p.Apply(t.Context(), []provider.Change{change}, func() error { return nil })[0]
 	if !strings.Contains(result.Failed[messageTTL], "changed outside Git") || s.writes.Load() > 0 {
 		t.Errorf("%d writes, and %+v", s.writes.Load(), result)
+	}
+}
+
+func TestAFillerStaysOneWhenItsParentChangesMeanwhile(t *testing.T) {
+	s, p, _ := start(t, 1)
+	idle := func(seconds int) map[string]any {
+		return map[string]any{"deleteWhileInactive": true, "inactiveTopicDeleteMode": "delete_when_no_subscriptions", "maxInactiveDurationSeconds": seconds}
+	}
+	s.answers.Store(pathOf(topicKey(0))+"/"+idlePolicy.path, idle(60))
+	s.answers.Store("namespaces/a/b", map[string]any{idlePolicy.key: idle(60)})
+	change := provider.Change{Key: topicKey(0), Declared: resource.Fields{}, Set: resource.Values{deletesIdle: {}}}
+	change.Before = p.readOne(t.Context(), change.Key, change.Declared)
+
+	p.freshFor = 0
+	s.answers.Store("namespaces/a/b", map[string]any{idlePolicy.key: idle(3600)})
+	result := p.Apply(t.Context(), []provider.Change{change}, func() error { return nil })[0]
+	if s.deletes.Load() != 1 || s.writes.Load() != 1 {
+		t.Errorf("%d of %d writes removed the policy: %+v", s.deletes.Load(), s.writes.Load(), result)
+	}
+}
+
+func TestAClusterThatStallsEndsALongApply(t *testing.T) {
+	const topics = 200
+	s, p, query := startWith(t, topics, 500*time.Millisecond)
+	var changes []provider.Change
+	for _, want := range query.Wanted {
+		changes = append(changes, provider.Change{Key: want.Key, Set: resource.Values{messageTTL: resource.Of("5")}})
+	}
+	p.freshFor = 0
+	s.stalled.Store(true)
+	s.reads.Store(0)
+	results := p.Apply(t.Context(), changes, func() error { return nil })
+	if reads := s.reads.Load(); reads > topics/2 || results[topics-1].Failed[messageTTL] == "" {
+		t.Errorf("it sent %d reads, and ended with %+v", reads, results[topics-1])
 	}
 }

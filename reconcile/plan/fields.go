@@ -15,7 +15,8 @@ func (p *planner) compare() {
 		p.missing()
 		return
 	}
-	p.agree(resource.Exists, resource.Value{}, resource.Value{})
+	p.forgetDrift(resource.Exists)
+	p.adopted(resource.Exists)
 	for _, name := range p.fieldNames() {
 		p.compareField(name)
 	}
@@ -146,14 +147,19 @@ func (p *planner) accept(name string, v resource.Value) {
 	delete(p.entry.Offered, name)
 	delete(p.entry.Merged, name)
 	delete(p.entry.Rejected, name)
+	p.adopted(name)
 }
 
 // agree records that Git and the cluster are at one on a field.
 func (p *planner) agree(name string, declared, echoed resource.Value) {
 	p.entry.Declared.Put(name, declared)
 	p.entry.Echoed.Put(name, echoed)
-	p.entry.Unadopted = slices.DeleteFunc(p.entry.Unadopted, func(n string) bool { return n == name })
+	p.adopted(name)
 	p.forgetDrift(name)
+}
+
+func (p *planner) adopted(name string) {
+	p.entry.Unadopted = slices.DeleteFunc(p.entry.Unadopted, func(n string) bool { return n == name })
 }
 
 func (p *planner) diff(field *resource.Field, wanted resource.Value) Diff {

@@ -129,8 +129,7 @@ func (p *planner) land(name string, sent resource.Value, after resource.Live) {
 	if changed {
 		p.happened(Happening(actionOf(name, sent, w.Cause)), w.Cause, Change{name, w.From, sent})
 	}
-	// If the broker makes the same of it again, what was there was our own write, as it had clamped it.
-	if overwrote := w.Cause == ByRevert || w.Cause == ByConflict && !field.Equal(w.From, after.Fields.Get(name)); changed && overwrote {
+	if changed && (w.Cause == ByRevert || w.Cause == ByConflict) && !p.wasOwnClamp(field, w, after) {
 		e.Undone[name] = w.From
 	}
 	if w.Cause.unattended() {
@@ -153,6 +152,16 @@ func (p *planner) land(name string, sent resource.Value, after resource.Live) {
 	default:
 		p.agree(name, sent, echo(field, sent, after))
 	}
+}
+
+// wasOwnClamp reports whether a conflict was with what the broker had made of our
+// own unsettled write, going by its having made the same of it again.
+func (p *planner) wasOwnClamp(field *resource.Field, w Intended, after resource.Live) bool {
+	if p.Entry == nil || w.Cause != ByConflict {
+		return false
+	}
+	_, unsettled := p.Entry.Intent[field.Name]
+	return unsettled && field.Equal(w.From, after.Fields.Get(field.Name))
 }
 
 // echo is what the broker made of a write. Where none would alter it, any other value is a hand's, and so drift.

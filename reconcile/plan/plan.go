@@ -113,7 +113,7 @@ func newPlanner(in Input) planner {
 func (p *planner) untouched() bool {
 	e, def := p.Entry, p.Definition
 	if e == nil || def == nil || !e.AtRest() || e.Standing != Owned || def.Unmanaged ||
-		!p.Live.Found || p.Live.Unreadable+p.Live.Leftover != "" || len(p.Live.Frozen)+len(p.Live.Unfit) > 0 ||
+		!p.Live.Found || p.Live.Unreadable != "" || p.Live.Leftover != "" || len(p.Live.Frozen)+len(p.Live.Unfit) > 0 ||
 		e.ID != p.Live.ID || e.File != def.File || !maps.Equal(e.Kept, def.Kept) || !slices.Equal(e.Ignored, p.ignored) ||
 		!def.Fields.Equal(e.Declared) || !e.Declared.Equal(e.Echoed) {
 		return false

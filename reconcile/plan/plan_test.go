@@ -110,6 +110,7 @@ func TestDecide(t *testing.T) {
 		{name: "merged proposal", git: r30, declared: r7, echoed: r7, live: r30, with: with{offered(r30)}, want: InSync},
 		{name: "merged stale proposal writes nothing", git: r1, declared: r7, echoed: r7, live: r7, with: with{offered(r1)}, want: Drifted},
 		{name: "proposal merged during a reassignment", git: "replicationFactor=2", declared: "replicationFactor=1", echoed: "replicationFactor=1", live: "replicationFactor=3", with: with{offered("replicationFactor=2"), moving}, want: InSync},
+		{name: "nor does one that removes a key changed before adoption", declared: r1, echoed: r1, live: r3, with: with{offered("retention.ms="), adopt, func(in *Input) { in.Entry.Unadopted = []string{retention} }}, want: Drifted},
 		{name: "merged, then another commit", git: r3, declared: r7, echoed: r7, live: r30, with: with{offered(r30), func(in *Input) { in.Entry.Merged = values(r30) }}, want: Pending, action: Update, set: r3},
 		{name: "close restores", git: r7, declared: r7, echoed: r7, live: r3, with: with{closed(r3)}, want: Pending, action: Restore, set: r7},
 		{name: "close does not discard data", git: r7, declared: r7, echoed: r7, live: r30, with: with{closed(r30)}, want: Blocked, note: "can discard data"},
@@ -171,6 +172,7 @@ func TestDecide(t *testing.T) {
 		{name: "until a person asks", git: r14, declared: r7, echoed: r7, live: r7, with: with{announced(r7, r14), uneven, abandoned, restore}, want: Pending, action: Update, set: r14},
 		{name: "reverting an abandoned change undoes it", git: r7, declared: r7, echoed: r7, live: r14, with: with{announced(r7, r14), uneven, abandoned}, want: Pending, action: Update, set: r7},
 		{name: "a reset that did not show is not sent again", declared: r1, echoed: r1, live: r1, with: with{announced(r1, "retention.ms="), abandoned}, want: Failed, note: "it stopped"},
+		{name: "nor does it hide a hand change", declared: r1, echoed: r1, live: r3, with: with{announced(r1, "retention.ms="), abandoned}, want: Pending, action: Update, set: "retention.ms=", undone: r3},
 		{name: "and is no drift when it does", declared: r1, echoed: r1, with: with{announced(r1, "retention.ms="), abandoned, revert}, want: InSync},
 		{name: "an abandoned change that was finished by hand", git: r14, declared: r7, echoed: r7, live: r14, with: with{announced(r7, r14), abandoned}, want: InSync},
 
@@ -270,8 +272,11 @@ func TestASecondRefusalDoesNotFreeTheFirst(t *testing.T) {
 	in := topic("retention.ms=14d", "retention.ms=7d", "retention.ms=7d", "retention.ms=7d")
 	revert(&in)
 	for _, field := range []string{retention, "config.segment.ms"} {
-		in.Entry = Settle(in, Decide(in), provider.Result{After: in.Live, Refused: map[string]string{field: "not authorised"}}).Entry
+		in.Entry = Settle(in, Decide(in), provider.Result{After: in.Live, Refused: map[string]string{field: "no " + field}}).Entry
 		in.Live.Fields = fields("retention.ms=7d segment.ms=1d")
+	}
+	if got := text(Decide(in).Notes); !strings.Contains(got, "no "+retention) || !strings.Contains(got, "no config.segment.ms") {
+		t.Errorf("it says only: %s", got)
 	}
 	requireQuiet(t, in)
 }
@@ -297,6 +302,13 @@ func TestAClampedWriteWhoseReplyWasLostIsNotShownAsUndone(t *testing.T) {
 		t.Errorf("the entry is %+v", in.Entry)
 	}
 	requireQuiet(t, in)
+}
+
+func TestAConflictWhoseWriteIsSlowToShowIsShownAsUndone(t *testing.T) {
+	in := topic("retention.ms=30d", "retention.ms=7d", "retention.ms=7d", "retention.ms=14d")
+	if got := Settle(in, Decide(in), provider.Result{After: in.Live}).Entry.Undone; !maps.Equal(got, values("retention.ms=14d")) {
+		t.Errorf("saved %v as undone", got)
+	}
 }
 
 func TestAWriteThatMayBeInFlightIsOverwrittenEvenAfterASecondCrash(t *testing.T) {

@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"topicsync/provider"
 	"topicsync/reconcile/resource"
@@ -99,6 +100,9 @@ func (p *planner) withdraw(refused resource.Values, reason string) {
 	if held := p.entry.Refusal; held != nil { // if these replaced those, the two would take turns for ever
 		refusal.Set, refusal.Final = maps.Clone(held.Set), held.Final
 		maps.Copy(refusal.Set, refused)
+		if refusal.Reason = held.Reason; !strings.Contains(held.Reason, reason) {
+			refusal.Reason += "; and: " + reason
+		}
 	}
 	p.entry.Refusal = refusal
 	_, whole := refused[resource.Exists]

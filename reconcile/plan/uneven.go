@@ -29,8 +29,12 @@ func (p *planner) uneven(field *resource.Field, how string) {
 // holdAbandoned reports a write that the provider gave up on, and whether it still stands.
 func (p *planner) holdAbandoned(field *resource.Field) bool {
 	w, git := p.entry.Intent[field.Name], p.Definition.Fields.Get(field.Name)
-	if w.Abandoned == "" || p.Restore || !field.Equal(git, w.latest()) || field.Equal(git, p.Live.Fields.Get(field.Name)) {
+	live := p.Live.Fields.Get(field.Name)
+	if w.Abandoned == "" || p.Restore || !field.Equal(git, w.latest()) || field.Equal(git, live) {
 		return false
+	}
+	if !git.IsSet && !field.Equal(w.From, live) {
+		return false // a reset is never half made, so this is a hand's value
 	}
 	p.step.Diffs = append(p.step.Diffs, Diff{Field: field.Name, Git: git, Live: w.From, Outcome: Block})
 	p.reportAbandoned(field.Name, w.Abandoned)

@@ -129,7 +129,8 @@ func (s *Store) Save(ctx context.Context, r *Record, subject string, now time.Ti
 		r.shards[n].dirty = false
 	}
 	// A leased record is about to change, and its copy would keep every intent in memory.
-	if s.last = (Record{}); r.Lease == nil {
+	s.last = Record{}
+	if r.Lease == nil {
 		s.last = *r
 	}
 	return nil
