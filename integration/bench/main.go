@@ -35,6 +35,7 @@ var benchmarks = []benchmark{
 	{"commit", (*bench).commit},
 	{"memory", (*bench).memory},
 	{"growth", (*bench).growth},
+	{"limits", (*bench).limits},
 	{"pulsar", (*bench).pulsarIdle},
 }
 

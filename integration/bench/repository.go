@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
+	"iter"
 	"os/exec"
 	"time"
 
@@ -25,19 +27,41 @@ func newRepository(ctx context.Context, dir string) (*repository, error) {
 
 // define commits the first so many topics, with the given value for floor.Varied.
 func (r *repository) define(ctx context.Context, count int, value string) error {
+	return r.commit(ctx, func(stream io.Writer) {
+		for path, text := range definitions(count, value) {
+			importFile(stream, path, text)
+		}
+	})
+}
+
+// definitions yields the path and text of each of the first so many topics.
+func definitions(count int, value string) iter.Seq2[string, string] {
+	return func(yield func(path, text string) bool) {
+		for i, name := range floor.Names(count) {
+			text := fmt.Sprintf("kind: Topic\nname: %s\npartitions: 1\nreplicationFactor: 1\nconfig:\n", name)
+			for _, setting := range floor.Settings(value) {
+				text += fmt.Sprintf("  %s: %s\n", setting[0], setting[1])
+			}
+			if !yield(fmt.Sprintf("topics-%d/%s.yaml", i/filesPerFolder, name), text) {
+				return
+			}
+		}
+	}
+}
+
+func importFile(stream io.Writer, path, text string) {
+	fmt.Fprintf(stream, "M 100644 inline %s\ndata %d\n%s\n", path, len(text), text)
+}
+
+// commit makes one commit of what changes writes, in the language of git fast-import.
+func (r *repository) commit(ctx context.Context, changes func(stream io.Writer)) error {
 	var stream bytes.Buffer
 	fmt.Fprintf(&stream, "commit refs/heads/main\ncommitter bench <bench@localhost> %d +0000\ndata 7\nDefine\n", time.Now().Unix())
 	if r.commits > 0 {
 		stream.WriteString("from refs/heads/main^0\n")
 	}
 	r.commits++
-	for i, name := range floor.Names(count) {
-		text := fmt.Sprintf("kind: Topic\nname: %s\npartitions: 1\nreplicationFactor: 1\nconfig:\n", name)
-		for _, setting := range floor.Settings(value) {
-			text += fmt.Sprintf("  %s: %s\n", setting[0], setting[1])
-		}
-		fmt.Fprintf(&stream, "M 100644 inline topics-%d/%s.yaml\ndata %d\n%s", i/filesPerFolder, name, len(text), text)
-	}
+	changes(&stream)
 	return git(ctx, stream.Bytes(), "--git-dir", r.dir, "fast-import", "--quiet")
 }
 
