@@ -74,6 +74,23 @@ func (e excess) importFiles(stream io.Writer) {
 	}
 }
 
+// writeFiles makes each further file in a folder a hard link to the first. Only
+// their number matters, and a disk can take a minute to free so many real ones.
+func (e excess) writeFiles(dir string) (err error) {
+	var first string
+	for path, text := range e.files {
+		if path = filepath.Join(dir, path); filepath.Dir(path) == filepath.Dir(first) {
+			err = os.Link(first, path)
+		} else {
+			first, err = path, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func copies(folder, into string, count int) func(io.Writer) {
 	return func(stream io.Writer) {
 		for i := range count {
@@ -85,11 +102,8 @@ func copies(folder, into string, count int) func(io.Writer) {
 func (b *bench) refuseFolder(ctx context.Context, e excess) error {
 	dir := filepath.Join(b.dir, "excess")
 	defer os.RemoveAll(dir)
-	for path, text := range e.files {
-		path = filepath.Join(dir, path)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
-			return err
-		}
+	if err := e.writeFiles(dir); err != nil {
+		return err
 	}
 	return b.addRefusal(e, "validate", func() (usage, error) { return b.refuse(ctx, e, "validate", dir) })
 }
