@@ -87,7 +87,11 @@ func (t *Topic) Fill(count int) []string {
 
 // KeepProducing writes messages until stop, which returns those that were acknowledged.
 func (t *Topic) KeepProducing() (stop func() []string) {
+	t.s.t.Helper()
 	producer := t.newProducer()
+	// Getting an ID needs Kafka's only controller, which the test may be about to stop.
+	_, _, err := producer.ProducerID(t.s.t.Context())
+	t.s.Must(err)
 	running, cancel := context.WithCancel(t.s.t.Context())
 	result := make(chan []string)
 	go func() {
