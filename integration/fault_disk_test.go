@@ -82,3 +82,27 @@ func TestFullDiskWritesNothing(t *testing.T) {
 	disk.Free()
 	b.expectDone()
 }
+
+func TestDiskFillsBetweenIntentAndResult(t *testing.T) {
+	s := scenario.New(t)
+	disk, relay := s.SmallDisk(), s.Relay()
+	b := newBacklog(t, s)
+
+	during := relay.Hold(brokerWrite, 1)
+	job := s.Start("sync")
+	during(func() {
+		expectMidApply(t, s, true)
+		disk.FillUnder(job)
+	})
+	// A push does not go through the cache, so the pass can finish.
+	if code := job.Wait(); code != 0 || !strings.Contains(job.Output(), "could not cache") {
+		t.Errorf("the pass exited %d, want 0 and a warning about the cache", code)
+	}
+	expectMidApply(t, s, false)
+	expectError(t, s.SyncFailing().ExpectNoWrites(), "cacheDir")
+
+	disk.Free()
+	if writes := s.Watch(b.expectDone); !writes.None() {
+		t.Errorf("with room again, passes wrote %+v, want nothing left to do", writes)
+	}
+}

@@ -1,14 +1,37 @@
 package integration
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"topicsync/integration/internal/scenario"
 )
 
 const recordBranch = "topicsync/state/" + scenario.Cluster
+
+// brokerWrite is a change on its way to Kafka, so its intent has been pushed.
+var brokerWrite = scenario.Message{Peer: scenario.Broker, Write: true}
+
+// leaseExpiry returns when the lease in the remote's record runs out; zero if there is none.
+func leaseExpiry(s *scenario.Scenario) time.Time {
+	var header struct{ Lease struct{ Expires time.Time } }
+	s.Repo.Git("fetch", "origin")
+	s.Must(json.Unmarshal([]byte(s.Repo.Git("show", "origin/"+recordBranch+":record.json")), &header))
+	return header.Lease.Expires
+}
+
+// expectMidApply checks whether the remote's record holds a lease and an intent, or neither.
+func expectMidApply(t *testing.T, s *scenario.Scenario, want bool) {
+	t.Helper()
+	leased := !leaseExpiry(s).IsZero()
+	intent := strings.Contains(s.Repo.Git("archive", "origin/"+recordBranch, "resources"), `"intent":`)
+	if leased != want || intent != want {
+		t.Fatalf("the record has a lease: %t, and an intent: %t; want %t for both", leased, intent, want)
+	}
+}
 
 // stock puts a message in each topic. The check that it returns fails if one
 // has been lost, or its topic replaced.
@@ -31,11 +54,15 @@ func stock(t *testing.T, topics ...*scenario.Topic) (expectIntact func()) {
 }
 
 // converge allows three passes, then wants one that succeeds and writes nothing.
-func converge(t *testing.T, s *scenario.Scenario) *scenario.Report {
+// Any repairs are made after each pass that is not yet such a one.
+func converge(t *testing.T, s *scenario.Scenario, repairs ...func()) *scenario.Report {
 	t.Helper()
 	for range 3 {
 		if out := s.Exec("sync"); out.ExitCode == 0 && out.Writes.None() {
 			break
+		}
+		for _, repair := range repairs {
+			repair()
 		}
 	}
 	return s.Sync().ExpectNoWrites()

@@ -1,12 +1,9 @@
 package integration
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"topicsync/gitsource/forge/forgetest"
 	"topicsync/integration/internal/scenario"
 )
 
@@ -23,19 +20,6 @@ func TestRefusedPushWritesNothing(t *testing.T) {
 
 	s.GrantBot("write")
 	b.expectDone()
-}
-
-func TestLockLeftOnTheGitServerIsExplained(t *testing.T) {
-	fake := forgetest.NewGitHub(t) // its pushes go to real Git
-	s, orders := deployOrders(t, scenario.OnGitHub(fake))
-	s.Repo.Commit(orders.Definition(retaining("30d")))
-	lock := filepath.Join(fake.Dir, "refs/heads", recordBranch+".lock")
-
-	s.Must(os.WriteFile(lock, nil, 0o600))
-	expectError(t, s.SyncFailing().ExpectNoBrokerWrites(), "lock file on the Git server")
-
-	s.Must(os.Remove(lock))
-	s.Sync().Expect(orders, "in-sync", "update")
 }
 
 // overwriteRecord commits other content to the record's files that start with prefix.

@@ -43,7 +43,7 @@ func TestTwoControllersDoEachThingOnce(t *testing.T) {
 			t.Errorf("the passes exited %d and %d, want 0; they collided: %t", a, b, collided())
 		}
 	})
-	for _, api := range []string{"CREATE_TOPICS", "CREATE_PARTITIONS"} {
+	for _, api := range []string{"CREATE_TOPICS", "CREATE_PARTITIONS", "DELETE_TOPICS"} {
 		if others := slices.DeleteFunc(slices.Clone(writes.Broker), func(w string) bool { return w == api }); len(writes.Broker)-len(others) != 1 {
 			t.Errorf("the broker was sent %v, want %s once", writes.Broker, api)
 		}

@@ -11,8 +11,8 @@ import (
 )
 
 // A workload is a busy team. Each round starts a pair of topics and moves older
-// pairs on, so from the third round every pass has to create, change, revert,
-// propose, and follow a merge or a close.
+// pairs on, so from the third round every pass has to create, change, delete,
+// revert, propose, and follow a merge or a close.
 type workload struct {
 	t      *testing.T
 	s      *scenario.Scenario
@@ -25,7 +25,9 @@ type workload struct {
 
 type pair struct {
 	proposed, reverted *scenario.Topic
-	merged             bool
+	// removed comes with the pair, and its definition lasts for one round.
+	removed *scenario.Topic
+	merged  bool
 }
 
 var grown = strings.Replace(weekly, "partitions: 2", "partitions: 3", 1) + "  max.message.bytes: 2Mi\n"
@@ -53,12 +55,15 @@ func (w *workload) aged(rounds int) *pair {
 func (w *workload) nextRound() {
 	w.t.Helper()
 	n := len(w.pairs)
-	fresh := &pair{proposed: w.s.Topic(fmt.Sprintf("p%03d", n)), reverted: w.s.Topic(fmt.Sprintf("r%03d", n))}
+	topic := func(letter string) *scenario.Topic { return w.s.Topic(fmt.Sprintf("%s%03d", letter, n)) }
+	fresh := &pair{proposed: topic("p"), reverted: topic("r"), removed: topic("d")}
 	w.pairs = append(w.pairs, fresh)
 	if old := w.aged(2); old != nil {
 		w.decide(old)
 	}
-	files := []scenario.File{fresh.proposed.Definition(weekly), fresh.reverted.Definition(weekly + "onDrift: revert\n")}
+	files := []scenario.File{
+		fresh.proposed.Definition(weekly), fresh.reverted.Definition(weekly + "onDrift: revert\n"), fresh.removed.Definition(weekly + deletable),
+	}
 	young := w.aged(1)
 	if young == nil {
 		w.s.Repo.Commit(files...)
@@ -66,6 +71,7 @@ func (w *workload) nextRound() {
 	}
 	w.checks = append(w.checks, stock(w.t, young.proposed, young.reverted))
 	w.s.Repo.Commit(append(files, young.proposed.Definition(grown))...)
+	w.s.Repo.Remove(young.removed)
 	young.proposed.Set("retention.ms", days3)
 	young.reverted.Set("retention.ms", days20)
 }
@@ -83,14 +89,16 @@ func (w *workload) decide(p *pair) {
 }
 
 // expectRoundDone checks the brokers and the forge against what the team did.
-func (w *workload) expectRoundDone() {
+func (w *workload) expectRoundDone(repairs ...func()) {
 	w.t.Helper()
 	fresh, young, old := w.aged(0), w.aged(1), w.aged(2)
-	converge(w.t, w.s).Expect(young.proposed, "drifted", "none").ExpectSummary(scenario.Summary{Drifted: 1, InSync: 2*len(w.pairs) - 1})
+	converge(w.t, w.s, repairs...).Expect(young.proposed, "drifted", "none").ExpectSummary(scenario.Summary{Drifted: 1, InSync: 2 * len(w.pairs)})
 
-	for _, topic := range []*scenario.Topic{fresh.proposed, fresh.reverted, young.reverted, old.reverted} {
+	for _, topic := range []*scenario.Topic{fresh.proposed, fresh.reverted, fresh.removed, young.reverted, old.reverted} {
 		w.expectLive(topic, 2, map[string]string{"retention.ms": days7, "cleanup.policy": "delete"})
 	}
+	young.removed.ExpectAbsent()
+	old.removed.ExpectAbsent()
 	decided := days7
 	if old.merged {
 		decided = days3

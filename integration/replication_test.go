@@ -34,6 +34,7 @@ func TestReplicationFactorChangesInPlace(t *testing.T) {
 	orders.ExpectSame(before)
 	expectSettled(s, 1)
 
+	killAtEachWrite(t, s)
 	reassignByHand(t, s, orders)
 }
 
@@ -55,6 +56,34 @@ func raiseAndCrash(t *testing.T, s *scenario.Scenario, orders *scenario.Topic) {
 
 	syncUntilSettled(t, s, orders)
 }
+
+// killAtEachWrite raises and lowers a factor again and again, and dies one write later each time.
+func killAtEachWrite(t *testing.T, s *scenario.Scenario) {
+	relay, small := s.Relay(), s.Topic("small")
+	s.Deploy(replicated(small, 1))
+	placed, expectIntact := small.Replicas(), stock(t, small)
+	kills, throttled := 0, 0
+	for nth := int32(1); kills >= int(nth)-1; nth++ {
+		for _, factor := range []int{3, 1} {
+			s.Repo.Commit(replicated(small, factor))
+			if syncUntil(t, s, relay, moment{among: isAnsweredWrite, nth: nth}) && factor == 3 {
+				kills++
+				throttled += min(len(small.Throttles()), 1)
+			}
+			syncUntilSettled(t, s, small)
+			expectPlacement(t, small, placed, factor)
+		}
+	}
+	t.Logf("%d raises were killed, %d of them with throttles set", kills, throttled)
+	if throttled == 0 {
+		t.Error("no kill left a throttle to clear")
+	}
+	expectIntact()
+	s.Repo.Remove(small)
+	s.Sync().Expect(small, "in-sync", "release")
+}
+
+func isAnsweredWrite(m scenario.Message) bool { return m.Peer == scenario.Broker && m.Write && m.Reply }
 
 func syncUntilSettled(t *testing.T, s *scenario.Scenario, orders *scenario.Topic) {
 	t.Helper()

@@ -76,7 +76,7 @@ func TestRunRestoresUnattended(t *testing.T) {
 
 func TestRunSurvivesKafkaRestart(t *testing.T) {
 	s, orders := deployOrders(t, scenario.OwnKafka(servers.KafkaOptions{}))
-	broker := s.Kafka.Brokers[0]
+	broker, relay := s.Kafka.Brokers[0], s.Relay()
 	run := s.Run()
 	s.AwaitFetches(2)
 
@@ -91,16 +91,34 @@ func TestRunSurvivesKafkaRestart(t *testing.T) {
 	s.Must(broker.Start(t.Context()))
 
 	awaitRecorded(t, s, run, orders, days30)
+
+	// Kafka stops again, between the two writes of one apply.
+	refunds := s.Topic("refunds")
+	expectIntact := stock(t, orders)
+	during := relay.Hold(brokerWrite, 2)
+	s.Repo.Commit(orders.Definition(weekly), refunds.Definition(weekly))
+	during(func() {
+		expectMidApply(t, s, true)
+		s.Must(broker.Stop())
+	})
+	s.AwaitFetches(1)
+	s.Must(broker.Start(t.Context()))
+
+	awaitRetention(t, run, refunds, days7)
+	awaitRecorded(t, s, run, orders, days7)
+	expectMidApply(t, s, false)
+	expectIntact()
 	if pulls := s.PullRequests("all"); len(pulls) > 0 {
-		t.Errorf("the outage was taken for drift: %v", pulls)
+		t.Errorf("an outage was taken for drift: %v", pulls)
 	}
 	orders.Set("retention.ms", days3)
-	awaitOpen(t, s, run, 1)[0].ExpectChanges(retentionEdit("30d", "3d")...)
+	awaitOpen(t, s, run, 1)[0].ExpectChanges(retentionEdit("7d", "3d")...)
 	run.Stop()
 }
 
 func TestRunSurvivesGiteaRestart(t *testing.T) {
 	s := scenario.New(t, scenario.OwnGitea)
+	relay := s.Relay()
 	orders := s.Topic("orders")
 	s.Deploy(orders.Definition(weekly + "onDrift: revert\n"))
 	run := s.Run()
@@ -117,5 +135,25 @@ func TestRunSurvivesGiteaRestart(t *testing.T) {
 
 	awaitRetention(t, run, orders, days7)
 	awaitOpen(t, s, run, 1)[0].ExpectChanges(retentionEdit("7d", "30d")...)
+	awaitRecorded(t, s, run, orders, days7)
+
+	// Gitea stops again, between an apply's intent and its result.
+	writes := s.Watch(func() {
+		during := relay.Hold(brokerWrite, 1)
+		s.Repo.Commit(orders.Definition(retaining("20d") + "onDrift: revert\n"))
+		during(func() {
+			expectMidApply(t, s, true)
+			s.Must(s.Gitea.Stop())
+		})
+		awaitRetention(t, run, orders, days20)
+		s.AwaitFetches(3)
+		s.Must(s.Gitea.Start(t.Context()))
+		run.Await("the result to be recorded", func() bool { return leaseExpiry(s).IsZero() })
+		awaitRecorded(t, s, run, orders, days20)
+	})
+	expectMidApply(t, s, false)
+	if pulls := s.PullRequests("all"); len(pulls) != 1 || len(writes.Broker) != 1 {
+		t.Errorf("the pull requests are %v and the broker was sent %v, want one of each", pulls, writes.Broker)
+	}
 	run.Stop()
 }

@@ -3,11 +3,13 @@ package scenario
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -76,6 +78,9 @@ func (j *Job) Wait() int {
 	return j.cmd.ProcessState.ExitCode()
 }
 
+// Output returns what the job printed, once Wait has returned.
+func (j *Job) Output() string { return j.output.String() }
+
 // SmallDisk is the disk under a scenario's cache.
 type SmallDisk struct {
 	s       *Scenario
@@ -107,9 +112,31 @@ func (d *SmallDisk) Fill() {
 	}
 }
 
-// Free undoes Fill.
+// FillUnder is Fill for a job that is running too. With neither a tmpfs nor
+// prlimit, as on macOS, the cache's folders become read-only.
+func (d *SmallDisk) FillUnder(job *Job) {
+	d.s.t.Helper()
+	d.Fill()
+	if !d.mounted && exec.Command("prlimit", "--fsize=0", "--pid", strconv.Itoa(job.cmd.Process.Pid)).Run() != nil {
+		d.s.t.Cleanup(d.Free)
+		d.chmodFolders(0o500)
+	}
+}
+
+func (d *SmallDisk) chmodFolders(mode fs.FileMode) {
+	d.s.t.Helper()
+	d.s.Must(filepath.WalkDir(d.s.CacheDir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		return os.Chmod(path, mode)
+	}))
+}
+
+// Free undoes Fill and FillUnder.
 func (d *SmallDisk) Free() {
 	d.s.t.Helper()
 	d.s.launcher = nil
+	d.chmodFolders(0o700)
 	d.s.Must(os.RemoveAll(d.filler()))
 }

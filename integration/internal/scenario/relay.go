@@ -4,16 +4,19 @@ import (
 	"bytes"
 	"context"
 	wire "encoding/binary"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
 
+	"github.com/twmb/franz-go/pkg/kbin"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -36,7 +39,31 @@ type Message struct {
 
 // A Relay carries all of topicsync's connections, and can hold any of them up.
 type Relay struct {
-	stall atomic.Pointer[func(Message) bool]
+	s         *Scenario
+	stall     atomic.Pointer[func(Message) bool]
+	cutPushes atomic.Int32
+}
+
+// CutPushes counts the pushes whose client left while they were with Gitea.
+func (r *Relay) CutPushes() int { return int(r.cutPushes.Load()) }
+
+// Hold keeps back the nth message from now that equals m. The function that it
+// returns waits for that message, runs meanwhile, and then lets the message go on.
+func (r *Relay) Hold(m Message, nth int32) (during func(meanwhile func())) {
+	var seen atomic.Int32
+	held, release := context.WithCancel(r.s.t.Context())
+	r.Stall(func(next Message) bool {
+		if next == m && seen.Add(1) == nth {
+			<-held.Done()
+		}
+		return false
+	})
+	return func(meanwhile func()) {
+		r.s.t.Helper()
+		defer release()
+		r.s.Await(fmt.Sprintf("message %d like %+v", nth, m), func() bool { return seen.Load() >= nth })
+		meanwhile()
+	}
 }
 
 // Stall has each message shown to choose, until the next call; nil ends that.
@@ -51,12 +78,14 @@ func (r *Relay) stalls(m Message) bool {
 // Relay points topicsync's configuration at a new relay.
 func (s *Scenario) Relay() *Relay {
 	s.t.Helper()
-	r := &Relay{}
-	upstream, err := url.Parse(s.proxy.url)
-	s.Must(err)
-	server := httptest.NewServer(r.carryHTTP(upstream))
-	s.t.Cleanup(server.Close)
-	s.Configure("repo.url", server.URL+"/"+s.project+".git")
+	r := &Relay{s: s}
+	if !s.local {
+		upstream, err := url.Parse(s.proxy.url)
+		s.Must(err)
+		server := httptest.NewServer(r.carryHTTP(upstream))
+		s.t.Cleanup(server.Close)
+		s.Configure("repo.url", server.URL+"/"+s.project+".git")
+	}
 
 	var listeners []net.Listener
 	var addresses []string
@@ -93,15 +122,7 @@ func (r *Relay) carryHTTP(upstream *url.URL) http.HandlerFunc {
 		request.Body = io.NopCloser(bytes.NewReader(body))
 		r.holdUp(request.Context(), m)
 
-		// A request that has arrived whole runs to its end, even if its client dies.
-		// Otherwise Gitea kills Git mid-push, which can leave a lock file on the server.
-		detached, cancel := context.WithTimeout(context.WithoutCancel(request.Context()), patience)
-		defer cancel()
-		answer := httptest.NewRecorder()
-		(&httputil.ReverseProxy{
-			Rewrite:      func(p *httputil.ProxyRequest) { p.SetURL(upstream) },
-			ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
-		}).ServeHTTP(answer, request.WithContext(detached))
+		answer := r.forward(request, m, upstream)
 		m.Reply = true
 		r.holdUp(request.Context(), m)
 
@@ -111,6 +132,19 @@ func (r *Relay) carryHTTP(upstream *url.URL) http.HandlerFunc {
 		w.WriteHeader(answer.Code)
 		_, _ = answer.Body.WriteTo(w)
 	}
+}
+
+// forward hangs up on the server if the client dies, as the client's own connection would.
+func (r *Relay) forward(request *http.Request, m Message, upstream *url.URL) *httptest.ResponseRecorder {
+	if m == (Message{Peer: Git, Write: true}) {
+		defer context.AfterFunc(request.Context(), func() { r.cutPushes.Add(1) })()
+	}
+	answer := httptest.NewRecorder()
+	(&httputil.ReverseProxy{
+		Rewrite:      func(p *httputil.ProxyRequest) { p.SetURL(upstream) },
+		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
+	}).ServeHTTP(answer, request)
+	return answer
 }
 
 func (r *Relay) holdUp(client context.Context, m Message) {
@@ -128,7 +162,27 @@ func (s *Scenario) advertised(address string) []byte {
 	return wire.BigEndian.AppendUint32([]byte(resolved.IP.String()), uint32(resolved.Port))
 }
 
-var kafkaWrites = []kmsg.Key{kmsg.CreateTopics, kmsg.DeleteTopics, kmsg.CreatePartitions, kmsg.IncrementalAlterConfigs, kmsg.AlterConfigs}
+var kafkaWrites = []kmsg.Key{
+	kmsg.CreateTopics, kmsg.DeleteTopics, kmsg.CreatePartitions, kmsg.IncrementalAlterConfigs, kmsg.AlterConfigs, kmsg.AlterPartitionAssignments,
+}
+
+// isKafkaWrite leaves out requests that only validate, since those come before the intent is pushed.
+func isKafkaWrite(frame []byte) bool {
+	header := kbin.Reader{Src: frame[4:]}
+	key := kmsg.Key(header.Int16())
+	if !slices.Contains(kafkaWrites, key) {
+		return false
+	}
+	request := key.Request()
+	request.SetVersion(header.Int16())
+	header.Int32()          // the correlation ID
+	header.NullableString() // the client ID
+	if request.IsFlexible() {
+		kmsg.SkipTags(&header)
+	}
+	validateOnly := reflect.ValueOf(request).Elem().FieldByName("ValidateOnly")
+	return request.ReadFrom(header.Src) != nil || !validateOnly.IsValid() || !validateOnly.Bool()
+}
 
 // carryKafka takes requests in turn, as a broker does. It puts the relay's
 // addresses into the replies, or the client would go round it.
@@ -152,7 +206,7 @@ func (r *Relay) carryKafka(client net.Conn, address string, moved map[string][]b
 		if err != nil {
 			return
 		}
-		m := Message{Peer: Broker, Write: slices.Contains(kafkaWrites, kmsg.Key(wire.BigEndian.Uint16(request[4:])))}
+		m := Message{Peer: Broker, Write: isKafkaWrite(request)}
 		if !deliver(m, request, broker) {
 			return
 		}

@@ -14,11 +14,12 @@ import (
 )
 
 // The variables that name a Gitea which already runs. The tokens belong to two
-// different users, and have every scope.
+// different users, and have every scope. Only Gitea.RepositoryDir needs the folder.
 const (
 	EnvGiteaURL           = "TOPICSYNC_TEST_GITEA_URL"
 	EnvGiteaBotToken      = "TOPICSYNC_TEST_GITEA_BOT_TOKEN"
 	EnvGiteaReviewerToken = "TOPICSYNC_TEST_GITEA_REVIEWER_TOKEN"
+	EnvGiteaRepositories  = "TOPICSYNC_TEST_GITEA_REPOSITORIES"
 )
 
 const (
@@ -72,8 +73,9 @@ type Gitea struct {
 	Bot      User   // for topicsync
 	Reviewer User   // for the person; owns the repositories
 
-	dir    string
-	daemon *daemon // nil for a server that was already running
+	dir          string
+	repositories string
+	daemon       *daemon // nil for a server that was already running
 }
 
 // A User is a Gitea account. Its token also serves as its Git password.
@@ -84,7 +86,7 @@ type User struct {
 
 // GiteaFromEnv returns the server that EnvGiteaURL names, or nil if it is unset.
 func GiteaFromEnv(ctx context.Context) (*Gitea, error) {
-	g := &Gitea{URL: strings.TrimSuffix(os.Getenv(EnvGiteaURL), "/")}
+	g := &Gitea{URL: strings.TrimSuffix(os.Getenv(EnvGiteaURL), "/"), repositories: os.Getenv(EnvGiteaRepositories)}
 	if g.URL == "" {
 		return nil, nil
 	}
@@ -120,7 +122,7 @@ func StartGitea(ctx context.Context) (*Gitea, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Gitea{dir: dir}
+	g := &Gitea{dir: dir, repositories: filepath.Join(dir, "data", "gitea-repositories")}
 	if err := g.boot(ctx, program); err != nil {
 		return nil, errors.Join(err, g.Close())
 	}
@@ -242,7 +244,23 @@ func (g *Gitea) Restart(ctx context.Context) error {
 
 // Env returns the NAME=value pairs from which GiteaFromEnv finds this server.
 func (g *Gitea) Env() []string {
-	return []string{EnvGiteaURL + "=" + g.URL, EnvGiteaBotToken + "=" + g.Bot.Token, EnvGiteaReviewerToken + "=" + g.Reviewer.Token}
+	return []string{
+		EnvGiteaURL + "=" + g.URL, EnvGiteaRepositories + "=" + g.repositories,
+		EnvGiteaBotToken + "=" + g.Bot.Token, EnvGiteaReviewerToken + "=" + g.Reviewer.Token,
+	}
+}
+
+// RepositoryDir returns where the server keeps the repository owner/name.
+func (g *Gitea) RepositoryDir(project string) (string, error) {
+	const advice = "Set " + EnvGiteaRepositories + " to its [repository] ROOT, or unset " + EnvGiteaURL
+	if g.repositories == "" {
+		return "", fmt.Errorf("this test looks for lock files in Gitea's folder, which is unknown for the one at %s. %s", g.URL, advice)
+	}
+	dir := filepath.Join(g.repositories, strings.ToLower(project)+".git")
+	if _, err := os.Stat(dir); err != nil {
+		return "", fmt.Errorf("the Gitea at %s does not keep its repositories there: %w. %s", g.URL, err, advice)
+	}
+	return dir, nil
 }
 
 // Close kills the server and removes its data. It leaves alone a server that
