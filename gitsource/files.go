@@ -30,7 +30,7 @@ func (m *Mirror) Files(commit string) ([]File, error) {
 		if files, ok := m.listings.reuse(found.TreeHash); ok {
 			return files, nil
 		}
-		w := walk{mirror: m, listing: listing{root: found.TreeHash, folders: map[folder]span{}}}
+		w := walk{mirror: m, trees: map[plumbing.Hash][]treeEntry{}, listing: listing{root: found.TreeHash, folders: map[folder]span{}}}
 		if err := w.visit(folder{id: found.TreeHash}, 0); err != nil {
 			return nil, fmt.Errorf("listing commit %s: %w", id, err)
 		}
@@ -64,6 +64,8 @@ type walk struct {
 	listing
 	mirror *Mirror
 	spent  cost
+	// trees holds an entry for each that has been read, and the content of those that have come up again.
+	trees map[plumbing.Hash][]treeEntry
 }
 
 func (w *walk) visit(f folder, depth int) error {
@@ -84,7 +86,7 @@ func (w *walk) visit(f folder, depth int) error {
 }
 
 func (w *walk) read(f folder, depth int) error {
-	entries, err := w.mirror.tree(f.id)
+	entries, err := w.tree(f.id)
 	if err != nil {
 		return err
 	}
@@ -101,6 +103,18 @@ func (w *walk) read(f folder, depth int) error {
 		}
 	}
 	return nil
+}
+
+func (w *walk) tree(id plumbing.Hash) ([]treeEntry, error) {
+	entries, again := w.trees[id]
+	if entries != nil {
+		return entries, nil
+	}
+	entries, err := w.mirror.tree(id)
+	if w.trees[id] = nil; again {
+		w.trees[id] = entries
+	}
+	return entries, err
 }
 
 func (w *walk) spend(c cost) error {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,18 +15,23 @@ import (
 )
 
 // gathered joins files and folders from anywhere into one tree, so that a
-// profile in one serves a topic in another. Its keys are paths in that tree.
-type gathered map[string]gatheredFile
+// profile in one serves a topic in another. It is sorted by path in that tree.
+type gathered []gatheredFile
 
 type gatheredFile struct {
-	gitsource.File
-	from manifest.Tree
-	// shown is the file's name as the user would type it.
-	shown string
+	path string
+	file *gitsource.File
+	from *origin
+}
+
+// origin is one folder, or a file's, as the user typed it.
+type origin struct {
+	folder string
+	tree   manifest.Tree
 }
 
 func gatherFiles(paths []string) (gathered, error) {
-	all := gathered{}
+	var all gathered
 	var problems problemList
 	for _, path := range paths {
 		if err := all.add(path); err != nil {
@@ -37,10 +41,11 @@ func gatherFiles(paths []string) (gathered, error) {
 	if len(problems) > 0 {
 		return nil, problems
 	}
-	return all, nil
+	slices.SortStableFunc(all, func(a, b gatheredFile) int { return strings.Compare(a.path, b.path) })
+	return slices.CompactFunc(all, func(a, b gatheredFile) bool { return a.path == b.path }), nil
 }
 
-func (g gathered) add(path string) error {
+func (g *gathered) add(path string) error {
 	tree, err := manifest.Dir(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return errors.New("there is no such file or folder. Check the path")
@@ -57,8 +62,9 @@ func (g gathered) add(path string) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range tree.Files {
-		g[prefix+file.Path] = gatheredFile{File: file, from: tree, shown: filepath.Join(folder, file.Path)}
+	from := &origin{folder, tree}
+	for i, file := range tree.Files {
+		*g = append(*g, gatheredFile{prefix + file.Path, &tree.Files[i], from})
 	}
 	return nil
 }
@@ -83,22 +89,43 @@ func placeInTree(folder string) (string, error) {
 	return strings.TrimLeft(strings.ReplaceAll(rooted, "/.", "/_."), "/"), nil
 }
 
-func (g gathered) tree() manifest.Tree {
-	tree := manifest.Tree{Read: func(path string, limit int64) ([]byte, error) { return g[path].from.Read(g[path].ID, limit) }}
-	for _, path := range slices.Sorted(maps.Keys(g)) {
-		tree.Files = append(tree.Files, gitsource.File{Path: path, ID: path, Link: g[path].Link})
+func (g gathered) find(path string) (gatheredFile, bool) {
+	if i, found := slices.BinarySearchFunc(g, path, func(f gatheredFile, path string) int { return strings.Compare(f.path, path) }); found {
+		return g[i], true
 	}
-	return tree
+	return gatheredFile{}, false
+}
+
+func (g gathered) tree() manifest.Tree {
+	files := make([]gitsource.File, len(g))
+	for i, f := range g {
+		files[i] = gitsource.File{Path: f.path, ID: f.path, Link: f.file.Link}
+	}
+	return manifest.Tree{Files: files, Read: func(path string, limit int64) ([]byte, error) {
+		f, found := g.find(path)
+		if !found {
+			return nil, fs.ErrNotExist
+		}
+		return f.from.tree.Read(f.file.ID, limit)
+	}}
+}
+
+// shown is a file's name as the user would type it, or "" for no file.
+func (g gathered) shown(path string) string {
+	if f, found := g.find(path); found {
+		return filepath.Join(f.from.folder, f.file.Path)
+	}
+	return ""
 }
 
 func (g gathered) restoreNames(report *manifest.Report) {
 	for i, problem := range report.Problems {
-		report.Problems[i].File = g[problem.File].shown
+		report.Problems[i].File = g.shown(problem.File)
 	}
 	for i, def := range report.Definitions {
-		report.Definitions[i].File = g[def.File].shown
+		report.Definitions[i].File = g.shown(def.File)
 	}
 	for i, skipped := range report.Skipped {
-		report.Skipped[i].File = g[skipped.File].shown
+		report.Skipped[i].File = g.shown(skipped.File)
 	}
 }

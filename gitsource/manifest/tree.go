@@ -28,6 +28,9 @@ type Tree struct {
 	Read func(fileID string, limit int64) ([]byte, error)
 }
 
+// maxFilesOnDisk counts files of every kind, as the limit on a commit does.
+const maxFilesOnDisk = 500_000
+
 // Dir returns the tree of a folder on disk, or of one file under its base name.
 // Symbolic links inside the folder are listed and never followed.
 func Dir(root string) (Tree, error) {
@@ -50,8 +53,11 @@ func Dir(root string) (Tree, error) {
 			return fmt.Errorf("list %s: %w", root, err)
 		case entry.IsDir() && entry.Name() == ".git":
 			return fs.SkipDir
+		case len(files) == maxFilesOnDisk:
+			return fmt.Errorf("there are more than %d files, which is the limit. Name the folder that holds the definitions: %w", maxFilesOnDisk, gitsource.ErrTooLarge)
 		case !entry.IsDir():
-			files = append(files, gitsource.File{Path: name, ID: prefix + name, Link: !entry.Type().IsRegular()})
+			id := prefix + name
+			files = append(files, gitsource.File{Path: id[len(prefix):], ID: id, Link: !entry.Type().IsRegular()})
 		}
 		return nil
 	})

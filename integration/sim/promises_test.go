@@ -96,7 +96,7 @@ func (c *controller) checkFieldWrite(b *broker, def *resource.Definition, seen *
 	_, w.resumed = w.before.Intent[field]
 	if w.cause = intent.Cause; w.from != to && !w.resumed {
 		c.checkCause(b, def, w)
-		c.checkDataGuard(b, seen, w)
+		c.checkDataGuard(seen, w)
 	}
 }
 
@@ -126,7 +126,7 @@ func (w *world) policy(def *resource.Definition) resource.OnDrift {
 	return cmp.Or(def.OnDrift, w.settings.OnDrift)
 }
 
-func (c *controller) checkDataGuard(b *broker, seen *topic, w fieldWrite) {
+func (c *controller) checkDataGuard(seen *topic, w fieldWrite) {
 	if w.field != retention || !lowers(w.from, w.to) || slices.Contains(c.restoring, w.topic) {
 		return
 	}

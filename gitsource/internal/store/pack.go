@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 
 	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 )
 
 // Pack is a pack file and its index, in Git's formats.
@@ -79,21 +78,6 @@ func (s *Store) receive(fill func(*os.File) (*idxfile.MemoryIndex, error)) (*Pac
 		return nil, writeError(dir, err)
 	}
 	return nil, err
-}
-
-func buildIndex(file *os.File) (*idxfile.MemoryIndex, error) {
-	if _, err := file.Seek(0, io.SeekStart); err != nil {
-		return nil, err
-	}
-	var index idxfile.Writer
-	parser, err := packfile.NewParser(packfile.NewScanner(file), &index)
-	if err == nil {
-		_, err = parser.Parse()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the download is incomplete or corrupt: %w", err)
-	}
-	return index.Index()
 }
 
 func (p *Pack) install(incoming string) error {
