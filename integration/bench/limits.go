@@ -105,7 +105,7 @@ func (b *bench) refuseFolder(ctx context.Context, e excess) error {
 	if err := e.writeFiles(dir); err != nil {
 		return err
 	}
-	return b.addRefusal(e, "validate", func() (usage, error) { return b.refuse(ctx, e, "validate", dir) })
+	return b.addRefusal(e, "validate", true, func() (usage, error) { return b.refuse(ctx, e, "validate", dir) })
 }
 
 // refuseCommits adds the commits to a repository of one topic that is in sync.
@@ -122,13 +122,14 @@ func (s *stage) refuseCommits(ctx context.Context, e excess, commits ...func(io.
 			return err
 		}
 	}
-	err := s.addRefusal(e, "sync, empty cache", func() (usage, error) {
+	// This one has no target, since it measures the download too, and the Git that sends it.
+	err := s.addRefusal(e, "sync, empty cache", false, func() (usage, error) {
 		if err := os.RemoveAll(filepath.Join(filepath.Dir(s.config), "cache")); err != nil {
 			return usage{}, err
 		}
 		return s.refuse(ctx, e, "sync", "--config", s.config)
 	})
-	return errors.Join(err, s.addRefusal(e, "plan, warm cache", func() (usage, error) { return s.refuse(ctx, e, "plan", "--config", s.config) }))
+	return errors.Join(err, s.addRefusal(e, "plan, warm cache", true, func() (usage, error) { return s.refuse(ctx, e, "plan", "--config", s.config) }))
 }
 
 // refuse runs a command that must fail, and name the limit.
@@ -146,7 +147,7 @@ func (b *bench) refuse(ctx context.Context, e excess, args ...string) (usage, er
 }
 
 // addRefusal shows the median time and the highest peak.
-func (b *bench) addRefusal(e excess, how string, measure func() (usage, error)) error {
+func (b *bench) addRefusal(e excess, how string, hasTarget bool, measure func() (usage, error)) error {
 	var peak int64
 	times, err := b.interleave(b.slowRepeats(), e.name+": "+how, func() (time.Duration, error) {
 		used, err := measure()
@@ -157,9 +158,10 @@ func (b *bench) addRefusal(e excess, how string, measure func() (usage, error)) 
 		return err
 	}
 	took := median(times[0])
-	b.add(figure{
-		name: "Refusing " + e.name + ": " + how, measured: showTime(took) + ", " + showBytes(peak),
-		target: "≤ " + showTime(refusalTime) + ", " + showBytes(refusalMemory), met: took <= refusalTime && peak <= refusalMemory,
-	})
+	f := figure{name: "Refusing " + e.name + ": " + how, measured: showTime(took) + ", " + showBytes(peak)}
+	if hasTarget {
+		f.target, f.met = "≤ "+showTime(refusalTime)+", "+showBytes(refusalMemory), took <= refusalTime && peak <= refusalMemory
+	}
+	b.add(f)
 	return nil
 }
