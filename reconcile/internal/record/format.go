@@ -102,7 +102,9 @@ func decodeShard(n int, data []byte) shard {
 					l.Echoed.Put(name, v)
 				}
 			}
-			l.Tidy()
+			if l.Tidy().Equal(&plan.Entry{}) {
+				l.Entry = nil // as it would be once saved, and no claim to own anything
+			}
 		}
 		s.put(l.Key, Item{Entry: l.Entry, Proposal: l.Proposal, Reverted: l.Reverted, Found: l.Found, Left: l.Left})
 	}

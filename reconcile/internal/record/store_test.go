@@ -172,6 +172,7 @@ func FuzzShard(f *testing.F) {
 		data, _ := encodeShard(map[resource.Key]Item{key: item})
 		f.Add(uint8(shardOf(key)), data)
 	}
+	f.Add(uint8(shardOf(topic("orders"))), []byte(`{"kind":"Topic","name":"orders","id":""}`))
 	f.Fuzz(func(t *testing.T, n uint8, data []byte) {
 		items := decodeShard(int(n), data).items
 		again, err := encodeShard(items)
