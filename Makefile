@@ -4,7 +4,8 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PREFIX ?= /usr/local
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/arm64 darwin/amd64 windows/amd64
 BROKERS ?= 1
-FUZZTIME ?= 3s
+# A count, since Go 1.26 now and then fails a target just because its time is up.
+FUZZTIME ?= 5000x
 KILLS ?= 100
 SOAK ?= 30m
 
