@@ -35,7 +35,7 @@ func (r *Reconciler) Export(ctx context.Context, name string) (map[string][]byte
 	return files, problems, err
 }
 
-func (c *Cluster) describeAll(ctx context.Context) (defs []resource.Definition, problems []resource.Problem, err error) {
+func (c *cluster) describeAll(ctx context.Context) (defs []resource.Definition, problems []resource.Problem, err error) {
 	inventory, err := c.list(ctx)
 	if err != nil {
 		return nil, nil, err

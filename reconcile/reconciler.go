@@ -33,6 +33,7 @@ type cluster struct {
 	store   record.Store
 	reviews review.Memory
 	roster  roster
+	listing listing
 	// leaseSeen is when we first saw another holder's lease at the record's commit leaseTip.
 	leaseTip  string
 	leaseSeen time.Time
