@@ -78,20 +78,20 @@ func (p *pass) takeStock(ctx context.Context) (err error) {
 		return err
 	}
 	p.members = p.roster.with(p.record)
-	listing, recorded := p.inventory.Keys, 0
+	rest, recorded := p.inventory.Keys, 0
 	for i := range p.members {
 		m := &p.members[i]
-		for ; len(listing) > 0 && listing[0].Compare(m.Key) < 0; listing = listing[1:] {
-			p.strangers = append(p.strangers, listing[0])
+		for ; len(rest) > 0 && rest[0].Compare(m.Key) < 0; rest = rest[1:] {
+			p.strangers = append(p.strangers, rest[0])
 		}
-		if m.listed = len(listing) > 0 && listing[0] == m.Key; m.listed {
-			listing = listing[1:]
+		if m.listed = len(rest) > 0 && rest[0] == m.Key; m.listed {
+			rest = rest[1:]
 		}
 		if m.item != (record.Item{}) {
 			recorded++
 		}
 	}
-	p.strangers, p.onlyMembersRecorded = append(p.strangers, listing...), recorded == p.record.Len()
+	p.strangers, p.onlyMembersRecorded = append(p.strangers, rest...), recorded == p.record.Len()
 	return p.checkIdentity(ctx)
 }
 

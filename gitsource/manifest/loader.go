@@ -63,7 +63,7 @@ func (l *Loader) evict() {
 
 // parse returns the wanted files that can hold definitions, in order.
 func (l *Loader) parse(tree Tree, wanted func(path string) bool) ([]file, error) {
-	files := make([]file, 0, min(len(tree.Files), maxFiles+1))
+	files := make([]file, 0, len(tree.Files))
 	for _, f := range tree.Files {
 		switch {
 		case !wanted(f.Path):

@@ -103,7 +103,7 @@ func (j *job) confirm(ctx context.Context) bool {
 	if time.Now().Before(j.freshUntil) {
 		return true
 	}
-	now, err := (&reading{Provider: j.Provider, careful: true}).read(ctx, provider.Want{Key: j.Key, Declared: j.Declared})
+	now, err := j.tryReadOne(ctx, j.Key, j.Declared)
 	j.watch(err)
 	now = orUnreadable(now, err)
 	for _, field := range j.Set.Names() {

@@ -54,8 +54,12 @@ func orUnreadable(live resource.Live, err error) resource.Live {
 
 // readOne is a careful read of one resource.
 func (p *Provider) readOne(ctx context.Context, key resource.Key, declared resource.Fields) resource.Live {
+	return orUnreadable(p.tryReadOne(ctx, key, declared))
+}
+
+func (p *Provider) tryReadOne(ctx context.Context, key resource.Key, declared resource.Fields) (resource.Live, error) {
 	r := &reading{Provider: p, careful: true}
-	return orUnreadable(r.read(ctx, provider.Want{Key: key, Declared: declared}))
+	return r.read(ctx, provider.Want{Key: key, Declared: declared})
 }
 
 func (r *reading) read(ctx context.Context, want provider.Want) (live resource.Live, err error) {

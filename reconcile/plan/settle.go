@@ -96,7 +96,7 @@ func (p *planner) warnOfEcho(name string, after resource.Live) {
 // withdraw takes refused writes out of the intent. What an earlier pass
 // announced stays, since that may have reached the broker.
 func (p *planner) withdraw(refused resource.Values, reason string) {
-	refusal := &Refusal{Set: maps.Clone(refused), Reason: reason, Git: p.gitFields(), Final: p.Retry}
+	refusal := &Refusal{Set: refused, Reason: reason, Git: p.gitFields(), Final: p.Retry}
 	if held := p.entry.Refusal; held != nil { // if these replaced those, the two would take turns for ever
 		refusal.Set, refusal.Final = maps.Clone(held.Set), held.Final
 		maps.Copy(refusal.Set, refused)
