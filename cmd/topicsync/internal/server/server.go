@@ -39,7 +39,7 @@ func (s *Server) Listen(address string) (stop func(), err error) {
 	}
 	s.loopback = isLoopback(listener.Addr().String())
 	server := &http.Server{
-		Handler: s.handler(), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug), MaxHeaderBytes: 64 << 10,
+		Handler: s.Handler(), ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug), MaxHeaderBytes: 64 << 10,
 		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute,
 	}
 	go func() {
@@ -54,7 +54,8 @@ func (s *Server) Listen(address string) (stop func(), err error) {
 	return func() { server.Close() }, nil
 }
 
-func (s *Server) handler() http.Handler {
+// Handler has every route.
+func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", s.serveHealth)
 	mux.HandleFunc("GET /readyz", s.serveReadiness)
