@@ -21,6 +21,14 @@ func (s *Scenario) openPull(head string) *PullRequest {
 	return pull
 }
 
+// OpenPullAsBot opens a pull request from a branch that is there, with topicsync's account.
+func (s *Scenario) OpenPullAsBot(branch, title, body string) *PullRequest {
+	s.t.Helper()
+	pull, draft := &PullRequest{s: s}, map[string]any{"head": branch, "base": "main", "title": title, "body": body}
+	s.Must(s.Gitea.API(s.t.Context(), s.Gitea.Bot, http.MethodPost, "/repos/"+s.project+"/pulls", draft, pull))
+	return pull
+}
+
 // OpenPullFromFork is OpenPull from a fork that an organisation owns.
 func (s *Scenario) OpenPullFromFork(branch string, files ...File) *PullRequest {
 	s.t.Helper()

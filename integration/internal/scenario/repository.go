@@ -43,9 +43,14 @@ func (s *Scenario) hostLocally() {
 // Git runs git in the clone, without the user's own settings, and returns its output.
 func (r *Repository) Git(args ...string) string {
 	r.s.t.Helper()
+	return r.gitWithInput("", args...)
+}
+
+func (r *Repository) gitWithInput(input string, args ...string) string {
+	r.s.t.Helper()
 	settings := []string{"-c", "user.name=reviewer", "-c", "user.email=reviewer@example.com", "-c", "maintenance.auto=false"}
 	cmd := exec.Command("git", append(settings, args...)...)
-	cmd.Dir = r.Dir
+	cmd.Dir, cmd.Stdin = r.Dir, strings.NewReader(input)
 	cmd.Env = append(environment(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0")
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
