@@ -5,13 +5,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
 
-// Version is the format that this release writes. docs/record.md describes it.
-const Version = 1
+// The formats that docs/record.md describes. They differ only in who may open them.
+const (
+	// firstFormat holds nothing that the first release would drop.
+	firstFormat = 1
+	// openFormat is for readers that carry through what they do not know.
+	openFormat = 2
+)
 
 const (
 	headerFile = "record.json"
@@ -40,17 +47,40 @@ type line struct {
 	Left     bool            `json:"left,omitempty"`
 }
 
-func encodeShard(items map[resource.Key]Item) ([]byte, error) {
-	lines := make([]line, 0, len(items))
-	for _, key := range resource.SortedKeys(items) {
-		item := items[key]
+// otherLine is of a kind that this release does not know.
+type otherLine struct {
+	key  resource.Key
+	text []byte
+}
+
+func (s *shard) encode() ([]byte, error) {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(s.items)), maps.Keys(s.originals))
+	slices.SortFunc(keys, resource.Key.Compare)
+	var out bytes.Buffer
+	encoder, others := json.NewEncoder(&out), s.others
+	encoder.SetEscapeHTML(false)
+	for _, key := range slices.Compact(keys) {
+		for ; len(others) > 0 && others[0].key.Compare(key) < 0; others = others[1:] {
+			out.Write(others[0].text)
+		}
+		item, start := s.items[key], out.Len()
 		l := line{Key: key, Entry: item.Entry, Proposal: item.Proposal, Reverted: item.Reverted, Found: item.Found, Left: item.Left}
 		if item.Entry != nil {
 			l.Echo = differences(item.Entry.Declared, item.Entry.Echoed)
 		}
-		lines = append(lines, l)
+		if err := encoder.Encode(&l); err != nil {
+			return nil, err
+		}
+		if read := s.originals[key]; read != nil {
+			whole := read.keptIn(out.Bytes()[start:])
+			out.Truncate(start)
+			out.Write(whole)
+		}
 	}
-	return encodeLines(lines)
+	for _, other := range others {
+		out.Write(other.text)
+	}
+	return out.Bytes(), nil
 }
 
 // encodeLines returns nil for no lines, which removes the file.
@@ -87,12 +117,16 @@ func differences(declared, echoed resource.Fields) resource.Values {
 
 // decodeShard returns the items that it can read. The shard is dirty if that was not all of them.
 func decodeShard(n int, data []byte) shard {
-	s := shard{items: map[resource.Key]Item{}}
+	s := shard{items: map[resource.Key]Item{}, originals: map[resource.Key]*original{}}
 	for text := range bytes.Lines(data) {
 		var l line
-		if err := errors.Join(json.Unmarshal(text, &l), l.check(n)); err != nil {
-			s.dirty = true
+		read, err := decode(text, &l)
+		if err != nil || l.check(n) != nil {
+			s.keepIfOtherKind(text)
 			continue
+		}
+		if read != nil {
+			s.originals[l.Key] = read
 		}
 		if l.Entry != nil {
 			l.Echoed = l.Declared
@@ -111,6 +145,15 @@ func decodeShard(n int, data []byte) shard {
 	return s
 }
 
+func (s *shard) keepIfOtherKind(text []byte) {
+	var key resource.Key
+	if json.Unmarshal(text, &key) != nil || key.Kind == "" || resource.KindNamed(key.Kind) != nil {
+		s.dirty = true
+		return
+	}
+	s.others = append(s.others, otherLine{key, ending(text)})
+}
+
 func (l *line) check(shard int) error {
 	if resource.KindNamed(l.Kind) == nil || l.Name == "" || shardOf(l.Key) != shard {
 		return errors.New("not a resource of this file")
@@ -126,13 +169,36 @@ func (l *line) check(shard int) error {
 }
 
 // decodeHeader reads the version first, since a newer format may differ in everything else.
-func decodeHeader(data []byte) (header Header, readable bool, err error) {
+func (r *Record) decodeHeader(data []byte) error {
 	var version struct{ Version int }
-	if json.Unmarshal(data, &version) == nil && version.Version > Version {
-		return header, false, fmt.Errorf("it is in format %d, and this topicsync knows formats up to %d. Upgrade topicsync; the record is left as it is", version.Version, Version)
+	_ = json.Unmarshal(data, &version) // damage shows below
+	read, err := decode(data, &r.Header)
+	switch {
+	case version.Version > openFormat, version.Version == openFormat && err != nil:
+		return fmt.Errorf("it is in a form of format %d that this topicsync does not know. Upgrade topicsync; the record is left as it is", version.Version)
+	case err != nil || r.Version < firstFormat:
+		r.Header, r.Damage = Header{Version: firstFormat}, append(r.Damage, headerFile)
+	default:
+		r.saved, r.originals[headerFile] = r.Header, read
 	}
-	if readable = json.Unmarshal(data, &header) == nil && header.Version >= 1; !readable {
-		header = Header{Version: Version}
+	return nil
+}
+
+// format returns the oldest in which no reader drops any of the record.
+func (r *Record) format() int {
+	if r.originals[headerFile] != nil || slices.ContainsFunc(r.shards[:], func(s shard) bool { return len(s.originals)+len(s.others) > 0 }) {
+		return openFormat
 	}
-	return header, readable, nil
+	return firstFormat
+}
+
+// encodeFile returns a file that holds one object.
+func (r *Record) encodeFile(path string, value any) ([]byte, error) {
+	text, err := encode(value)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	err = json.Indent(&out, r.originals[path].keptIn(text), "", "  ")
+	return out.Bytes(), err
 }

@@ -118,6 +118,8 @@ type Record struct {
 	saved  Header
 	shards [shardCount]shard
 	events []Event
+	// originals holds, by path, each file of one object that has unknown keys.
+	originals map[string]*original
 }
 
 // shard is the items of one file.
@@ -127,6 +129,9 @@ type shard struct {
 	dirty bool
 	// inReview counts such items, so that most shards need no search for them.
 	inReview int
+	// originals and others are what a later release wrote: lines with unknown keys, and of unknown kinds.
+	originals map[resource.Key]*original
+	others    []otherLine
 }
 
 func (s *shard) put(key resource.Key, item Item) {

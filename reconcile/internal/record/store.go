@@ -39,7 +39,7 @@ type Store struct {
 // Load returns the record at the branch's tip, which is "" if there is no branch.
 func (s *Store) Load(tip string) (*Record, error) {
 	if tip == "" {
-		return &Record{Header: Header{Version: Version}, saved: Header{Version: Version}}, nil
+		return &Record{Header: Header{Version: firstFormat}, saved: Header{Version: firstFormat}}, nil
 	}
 	if s.last.tip != tip || len(s.last.Damage) > 0 {
 		read, err := s.read(tip)
@@ -57,20 +57,14 @@ func (s *Store) read(tip string) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Record{tip: tip}
+	r := &Record{tip: tip, originals: map[string]*original{}}
 	data, err := s.readFile(files, headerFile)
 	if err != nil {
 		return nil, err
 	}
-	var readable bool
-	if r.Header, readable, err = decodeHeader(data); err != nil {
+	if err := r.decodeHeader(data); err != nil {
 		return nil, err
-	} else if readable {
-		r.saved = r.Header
-	} else {
-		r.Damage = append(r.Damage, headerFile)
 	}
-
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for n := range r.shards {
@@ -137,8 +131,9 @@ func (s *Store) Save(ctx context.Context, r *Record, subject string, now time.Ti
 }
 
 func changedFiles(r *Record) (map[string][]byte, error) {
-	header, errHeader := json.MarshalIndent(r.Header, "", "  ")
-	files := map[string][]byte{headerFile: append(header, '\n')}
+	r.Version = r.format()
+	header, errHeader := r.encodeFile(headerFile, r.Header)
+	files := map[string][]byte{headerFile: header}
 	if r.tip == "" {
 		files[readmeFile] = []byte(readme)
 	}
@@ -157,7 +152,7 @@ func changedFiles(r *Record) (map[string][]byte, error) {
 	add(eventsFile, func() ([]byte, error) { return encodeLines(r.events) })
 	for n, s := range r.shards {
 		if s.dirty {
-			add(shardFile(n), func() ([]byte, error) { return encodeShard(s.items) })
+			add(shardFile(n), s.encode)
 		}
 	}
 	return files, errors.Join(errHeader, group.Wait())

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"context"
 	"io/fs"
 	"iter"
@@ -142,9 +143,11 @@ func TestWhatIsSavedReadsBack(t *testing.T) {
 }
 
 func TestNewerFormatIsRefused(t *testing.T) {
-	_, err := (&Store{Git: branch{headerFile: []byte(`{"version": 2, "lease": "of another shape"}`)}}).Load("tip")
-	if err == nil || !strings.Contains(err.Error(), "Upgrade topicsync") {
-		t.Errorf("got %v, want it refused", err)
+	for _, header := range []string{`{"version": 3}`, `{"version": 2, "lease": "of another shape"}`} {
+		_, err := (&Store{Git: branch{headerFile: []byte(header)}}).Load("tip")
+		if err == nil || !strings.Contains(err.Error(), "Upgrade topicsync") {
+			t.Errorf("%s gave %v, want it refused", header, err)
+		}
 	}
 }
 
@@ -169,18 +172,60 @@ func TestUnsavedChangesDoNotReachTheNextPass(t *testing.T) {
 func FuzzShard(f *testing.F) {
 	_, items, _ := formatOne()
 	for key, item := range items {
-		data, _ := encodeShard(map[resource.Key]Item{key: item})
+		data, _ := (&shard{items: map[resource.Key]Item{key: item}}).encode()
 		f.Add(uint8(shardOf(key)), data)
 	}
 	f.Add(uint8(shardOf(topic("orders"))), []byte(`{"kind":"Topic","name":"orders","id":""}`))
+	f.Add(uint8(shardOf(topic("orders"))), []byte(`{"kind":"Topic","name":"orders","id":"1","new":{}}`+"\n"+`{"kind":"New"}`))
 	f.Fuzz(func(t *testing.T, n uint8, data []byte) {
-		items := decodeShard(int(n), data).items
-		again, err := encodeShard(items)
+		read := decodeShard(int(n), data)
+		again, err := read.encode()
 		if err != nil {
 			t.Skip("a time that JSON cannot hold")
 		}
-		if reread := decodeShard(int(n), again); reread.dirty || len(reread.items) != len(items) {
+		if reread := decodeShard(int(n), again); reread.dirty || len(reread.items) != len(read.items) || len(reread.others) != len(read.others) {
 			t.Errorf("what was read cannot be saved and read again:\n%s", again)
 		}
 	})
+}
+
+func TestWhatALaterReleaseWroteIsCarriedThrough(t *testing.T) {
+	files, orders, payments := fixture(t), topic("orders"), topic("payments")
+	edit := func(path, from, to string) {
+		if !bytes.Contains(files[path], []byte(from)) {
+			t.Fatalf("%s lacks %s", path, from)
+		}
+		files[path] = bytes.Replace(files[path], []byte(from), []byte(to), 1)
+	}
+	const otherKind = `{"name": "orders", "kind": "Stream", "declared": ["of another shape"]}` + "\n"
+	edit(shardFile(shardOf(orders)), `"id"`, `"owner":{"id":12345678901234567890,"team":"<a>"},"id"`)
+	edit(shardFile(shardOf(orders)), "\n", "\n"+otherKind)
+	edit(shardFile(shardOf(payments)), `"number":12`, `"number":12,"approvers":["ann"]`)
+	edit(headerFile, `"version": 1,`, `"version": 1, "pauses": [{"for": "2h"}],`)
+
+	for _, partitions := range []string{"7", "8"} {
+		store := &Store{Git: files}
+		r, err := store.Load("tip")
+		if err != nil || len(r.Damage) > 0 || r.Unsaved() {
+			t.Fatalf("opening it gave %v and %+v", err, r)
+		}
+		r.Commit = partitions
+		for _, key := range []resource.Key{orders, payments} {
+			r.Amend(key, func(e *plan.Entry) { e.Declared["partitions"] = partitions })
+		}
+		if err := store.Save(t.Context(), r, "Save", time.Time{}); err != nil {
+			t.Fatal(err)
+		}
+		for path, wanted := range map[string][]string{
+			shardFile(shardOf(orders)):   {otherKind, `"owner":{"id":12345678901234567890,"team":"<a>"}`, `"partitions":"` + partitions},
+			shardFile(shardOf(payments)): {`"approvers":["ann"]`, `"partitions":"` + partitions},
+			headerFile:                   {`"for": "2h"`, `"version": 2`, `"commit": "` + partitions},
+		} {
+			for _, text := range wanted {
+				if !strings.Contains(string(files[path]), text) {
+					t.Errorf("%s lacks %s:\n%s", path, text, files[path])
+				}
+			}
+		}
+	}
 }
