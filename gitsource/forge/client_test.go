@@ -26,11 +26,11 @@ func TestAPIURL(t *testing.T) {
 	}
 }
 
-func stub(t *testing.T, timeout time.Duration, handler http.HandlerFunc) Forge {
+func stub(t *testing.T, kind string, timeout time.Duration, handler http.HandlerFunc) Forge {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	f, err := New(Config{
-		Type: GitHub, URL: server.URL, Repository: "acme/topics", Timeout: timeout,
+		Type: kind, URL: server.URL, Repository: "acme/topics", Timeout: timeout,
 		Token: func() (string, error) { return "s3cret\n", nil },
 	})
 	if err != nil {
@@ -53,16 +53,45 @@ func TestOddAnswersAreErrors(t *testing.T) {
 			http.Error(w, fmt.Sprintf(`{"message":%q}`, r.Header.Get("Authorization")), http.StatusUnauthorized)
 		},
 	} {
-		err := stub(t, 0, handler).Edit(t.Context(), 1, "title", "body")
+		err := stub(t, GitHub, 0, handler).Edit(t.Context(), 1, "title", "body")
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }
 
+func TestWhichAnswersAreRefusals(t *testing.T) {
+	for _, c := range []struct {
+		status  int
+		message string
+		want    bool
+	}{
+		{400, "", true},
+		{403, "", true},
+		{404, "", true},
+		{409, "", true},
+		{422, "", true},
+		{401, "", false},
+		{403, "You have exceeded a secondary rate limit.", false},
+		{408, "", false},
+		{429, "", false},
+		{500, "", false},
+		{503, "", false},
+	} {
+		for _, kind := range []string{GitHub, Gitea, GitLab} {
+			f := stub(t, kind, 0, func(w http.ResponseWriter, _ *http.Request) {
+				http.Error(w, fmt.Sprintf(`{"message":%q}`, c.message), c.status)
+			})
+			if err := f.Edit(t.Context(), 1, "title", "body"); err == nil || errors.Is(err, ErrRefused) != c.want {
+				t.Errorf("%s, %+v: %v", kind, c, err)
+			}
+		}
+	}
+}
+
 func TestSilentForgeTimesOut(t *testing.T) {
-	f := stub(t, 50*time.Millisecond, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	if _, err := f.ListOpen(t.Context()); !errors.Is(err, context.DeadlineExceeded) {
+	f := stub(t, GitHub, 50*time.Millisecond, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
+	if _, err := f.ListOpen(t.Context()); !errors.Is(err, context.DeadlineExceeded) || errors.Is(err, ErrRefused) {
 		t.Error(err)
 	}
 }
@@ -84,7 +113,7 @@ func TestTimelines(t *testing.T) {
 		"closed by nobody":        {[]string{`{"event":"committed"}`, `{"event":"closed","actor":null}`}, Dismissed},
 		"close never shown":       {nil, Dismissed},
 	} {
-		f := stub(t, 0, func(w http.ResponseWriter, r *http.Request) {
+		f := stub(t, GitHub, 0, func(w http.ResponseWriter, r *http.Request) {
 			if strings.HasSuffix(r.URL.Path, "/timeline") {
 				fmt.Fprintf(w, "[%s]", strings.Join(c.events, ","))
 				return

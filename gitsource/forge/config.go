@@ -43,7 +43,8 @@ type Config struct {
 	PageSize int
 }
 
-// New checks the configuration. It does not use the network. What it returns is also Statuses.
+// New checks the configuration. It does not use the network. What it returns is also Statuses,
+// Retargeter and Reviser.
 func New(cfg Config) (Forge, error) {
 	if cfg.Type == GitLab {
 		return asForge(newGitLab(cfg))
@@ -54,6 +55,8 @@ func New(cfg Config) (Forge, error) {
 type adapter interface {
 	Forge
 	Statuses
+	Retargeter
+	Reviser
 }
 
 // asForge keeps a nil pointer from becoming a Forge that is not nil.

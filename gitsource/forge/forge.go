@@ -1,10 +1,7 @@
 // Package forge opens and follows pull requests.
 package forge
 
-import (
-	"context"
-	"errors"
-)
+import "context"
 
 // Forge is one repository's pull requests. It is safe for concurrent use, and
 // every request has a deadline of its own.
@@ -26,6 +23,18 @@ type Forge interface {
 	Close(ctx context.Context, number int) error
 	// EnsureLabel creates a label in the repository unless it is there.
 	EnsureLabel(ctx context.Context, name, description string) error
+}
+
+// Retargeter is a Forge that can move a pull request to another base.
+type Retargeter interface {
+	// Retarget changes the branch that an open pull request would be merged into.
+	Retarget(ctx context.Context, number int, base string) error
+}
+
+// Reviser is a Forge that can correct what it has said, without saying anything new.
+type Reviser interface {
+	// Revise is Comment, but writes nothing unless we have a comment on that subject.
+	Revise(ctx context.Context, number int, subject, body string) error
 }
 
 // State is whether a pull request is open, or else how it ended.
@@ -61,6 +70,3 @@ type Draft struct {
 	Branch, Base string
 	Title, Body  string
 }
-
-// ErrNotFound says that the repository is there and the pull request is not.
-var ErrNotFound = errors.New("no such pull request")

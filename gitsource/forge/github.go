@@ -118,7 +118,7 @@ func (c *githubClient) explain(err error, doing string, needs permission) error 
 	}
 	doing = fmt.Sprintf("%s in %s/%s on %s", doing, c.owner, c.name, c.api.BaseURL.Host)
 	if refusal, refused := errors.AsType[*github.ErrorResponse](err); refused {
-		return fmt.Errorf("%s: %s", doing, c.describe(refusal, needs))
+		return answered(refusal.Response.StatusCode, fmt.Errorf("%s: %s", doing, c.describe(refusal, needs)))
 	}
 	return explainFailure(err, doing)
 }

@@ -12,37 +12,47 @@ import (
 )
 
 func (c *githubClient) Comment(ctx context.Context, number int, subject, body string) error {
+	return c.keepComment(ctx, number, subject, body, true)
+}
+
+func (c *githubClient) Revise(ctx context.Context, number int, subject, body string) error {
+	return c.keepComment(ctx, number, subject, body, false)
+}
+
+func (c *githubClient) keepComment(ctx context.Context, number int, subject, body string, mayAdd bool) error {
 	marker := markerOf(subject)
-	err := c.keepComment(ctx, number, marker, fitBody(marker+"\n\n"+body))
+	body = fitBody(marker + "\n\n" + body)
+	ours, err := c.ourComment(ctx, number, marker, body)
+	switch {
+	case err != nil:
+	case ours == nil && mayAdd:
+		err = c.addComment(ctx, number, body)
+	case ours != nil && !sameText(ours.GetBody(), body):
+		_, _, err = c.api.Issues.EditComment(ctx, c.owner, c.name, ours.GetID(), &github.IssueComment{Body: &body})
+	}
 	return c.explainPull(ctx, err, "commenting on", number, writeIssues)
 }
 
-func (c *githubClient) keepComment(ctx context.Context, number int, marker, body string) error {
+// ourComment returns our latest comment with the marker, or nil. If we cannot know our
+// account, the latest passes for ours only where it has the body, and so needs no edit.
+func (c *githubClient) ourComment(ctx context.Context, number int, marker, body string) (*github.IssueComment, error) {
 	comments, err := listAll[*github.IssueComment](ctx, c, fmt.Sprintf("issues/%d/comments", number), url.Values{})
-	if err != nil {
-		return err
-	}
-	comments = slices.DeleteFunc(comments, func(found *github.IssueComment) bool { return !strings.HasPrefix(found.GetBody(), marker) })
-	if len(comments) == 0 {
-		return c.addComment(ctx, number, body)
+	marked := slices.DeleteFunc(comments, func(found *github.IssueComment) bool { return !strings.HasPrefix(found.GetBody(), marker) })
+	if err != nil || len(marked) == 0 {
+		return nil, err
 	}
 	us, err := c.us.get(func() (int64, error) { return c.account(ctx) })
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, comment := range slices.Backward(comments) {
-		ours := us != 0 && comment.GetUser().GetID() == us
-		switch {
-		case (ours || us == 0) && sameText(comment.GetBody(), body):
-			return nil
-		case ours:
-			_, _, err := c.api.Issues.EditComment(ctx, c.owner, c.name, comment.GetID(), &github.IssueComment{Body: &body})
-			return err
-		case us == 0: // not knowing whose the latest is, leave it alone
-			return c.addComment(ctx, number, body)
-		}
+	slices.Reverse(marked)
+	if us == 0 && sameText(marked[0].GetBody(), body) {
+		return marked[0], nil
 	}
-	return c.addComment(ctx, number, body)
+	if i := slices.IndexFunc(marked, func(found *github.IssueComment) bool { return found.GetUser().GetID() == us }); us != 0 && i >= 0 {
+		return marked[i], nil
+	}
+	return nil, nil
 }
 
 func (c *githubClient) addComment(ctx context.Context, number int, body string) error {

@@ -110,6 +110,11 @@ func (c *githubClient) Edit(ctx context.Context, number int, title, body string)
 	return c.explainPull(ctx, err, "editing", number, writePulls)
 }
 
+func (c *githubClient) Retarget(ctx context.Context, number int, base string) error {
+	_, _, err := c.api.PullRequests.Edit(ctx, c.owner, c.name, number, &github.PullRequest{Base: &github.PullRequestBranch{Ref: &base}})
+	return c.explainPull(ctx, err, "changing the base of", number, writePulls)
+}
+
 func (c *githubClient) Close(ctx context.Context, number int) error {
 	_, _, err := c.api.PullRequests.Edit(ctx, c.owner, c.name, number, &github.PullRequest{State: github.String("closed")})
 	if err == nil {

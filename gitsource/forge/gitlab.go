@@ -93,21 +93,24 @@ func (c *gitlabClient) explain(err error, doing string) error {
 		return nil
 	}
 	doing = fmt.Sprintf("%s in %s on %s", doing, c.project, c.api.BaseURL().Host)
-	refusal, refused := errors.AsType[*gitlab.ErrorResponse](err)
-	if !refused {
-		return explainFailure(err, doing)
+	if refusal, refused := errors.AsType[*gitlab.ErrorResponse](err); refused {
+		return answered(refusal.StatusCode, fmt.Errorf("%s: %s", doing, c.describe(refusal)))
 	}
+	return explainFailure(err, doing)
+}
+
+func (*gitlabClient) describe(refusal *gitlab.ErrorResponse) string {
 	const need = "the token needs the scope api and the role Developer"
 	said := web.Quote(fmt.Sprintf("%d: %s", refusal.StatusCode, refusal.Message))
 	switch refusal.StatusCode {
 	case http.StatusUnauthorized:
-		return fmt.Errorf("%s: the token is missing, wrong or expired. Check forge.token (%s)", doing, said)
+		return fmt.Sprintf("the token is missing, wrong or expired. Check forge.token (%s)", said)
 	case http.StatusForbidden:
-		return fmt.Errorf("%s: %s, and for a status the right to merge into the commit's branch (%s)", doing, need, said)
+		return fmt.Sprintf("%s, and for a status the right to merge into the commit's branch (%s)", need, said)
 	case http.StatusNotFound:
-		return fmt.Errorf("%s: not found. Check forge.url, forge.type and forge.repository; %s (%s)", doing, need, said)
+		return fmt.Sprintf("not found. Check forge.url, forge.type and forge.repository; %s (%s)", need, said)
 	}
-	return fmt.Errorf("%s: the forge answered %s", doing, said)
+	return "the forge answered " + said
 }
 
 // explainRequest tells a missing merge request from a missing project or permission, which are 404 too.

@@ -9,15 +9,23 @@ import (
 )
 
 func (c *gitlabClient) Comment(ctx context.Context, number int, subject, body string) error {
+	return c.keepNote(ctx, number, subject, body, true)
+}
+
+func (c *gitlabClient) Revise(ctx context.Context, number int, subject, body string) error {
+	return c.keepNote(ctx, number, subject, body, false)
+}
+
+func (c *gitlabClient) keepNote(ctx context.Context, number int, subject, body string, mayAdd bool) error {
 	marker := markerOf(subject)
 	body = gitlabText(marker + "\n\n" + body)
 	ours, err := c.ourNote(ctx, number, marker)
 	switch {
 	case err != nil:
-	case ours == nil:
+	case ours == nil && mayAdd:
 		_, _, err = c.api.Notes.CreateMergeRequestNote(c.project, int64(number),
 			&gitlab.CreateMergeRequestNoteOptions{Body: &body}, gitlab.WithContext(ctx))
-	case !sameText(ours.Body, body):
+	case ours != nil && !sameText(ours.Body, body):
 		_, _, err = c.api.Notes.UpdateMergeRequestNote(c.project, int64(number), ours.ID,
 			&gitlab.UpdateMergeRequestNoteOptions{Body: &body}, gitlab.WithContext(ctx))
 	}

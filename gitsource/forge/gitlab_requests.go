@@ -95,6 +95,11 @@ func (c *gitlabClient) Edit(ctx context.Context, number int, title, body string)
 	return c.explainRequest(ctx, err, "editing", number)
 }
 
+func (c *gitlabClient) Retarget(ctx context.Context, number int, base string) error {
+	_, err := c.update(ctx, number, gitlab.UpdateMergeRequestOptions{TargetBranch: &base})
+	return c.explainRequest(ctx, err, "changing the target of", number)
+}
+
 func (c *gitlabClient) Close(ctx context.Context, number int) error {
 	// GitLab answers 200 also when it has changed nothing, as during a merge.
 	request, err := c.update(ctx, number, gitlab.UpdateMergeRequestOptions{StateEvent: new("close")})

@@ -4,15 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"time"
 )
-
-// ErrRateLimited says that the forge wants no requests for now. None is sent until that ends.
-var ErrRateLimited = errors.New("the forge's rate limit is reached")
 
 // A limiter sends requests one at a time, as GitHub asks, and obeys rate limits.
 type limiter struct {

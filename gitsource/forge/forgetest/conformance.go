@@ -22,6 +22,7 @@ func Conform(t *testing.T, site Site) {
 		{"create-is-idempotent", createIsIdempotent},
 		{"head-follows-a-force-push", headFollowsForcePush},
 		{"long-text-is-cut", longTextIsCut},
+		{"retarget", retarget},
 		{"merges", merges},
 		{"close-rejects", closeRejects},
 		{"deleting-the-branch-dismisses", deletionDismisses},
@@ -29,6 +30,7 @@ func Conform(t *testing.T, site Site) {
 		{"last-close-counts", lastCloseCounts},
 		{"own-close", ownClose},
 		{"comments", comments},
+		{"revise", revise},
 		{"labels", labels},
 		{"labels-and-reviewers", routing},
 		{"statuses", statuses},
@@ -103,6 +105,18 @@ func longTextIsCut(f fixture) {
 	if !strings.HasSuffix(title, "é…") || len(body) < 60_000 || !strings.HasSuffix(body, "`välue`\n\n… The rest did not fit.") {
 		f.Errorf("title %q, and a body of %d bytes that ends %q", title, len(body), body[max(0, len(body)-50):])
 	}
+}
+
+func retarget(f fixture) {
+	pull := f.open("")
+	pull.Base = "topicsync/trunk"
+	f.push(pull.Base, "content")
+	for range 2 {
+		must(f, f.forge.(forge.Retargeter).Retarget(f.Context(), pull.Number, pull.Base))
+		f.equal(pull, f.listed(pull.Number))
+	}
+	title, body := f.site.Text(f, pull.Number)
+	f.equal([]string{"Title", "Body"}, []string{title, body})
 }
 
 func merges(f fixture) {
@@ -198,6 +212,21 @@ func comments(f fixture) {
 	}
 }
 
+func revise(f fixture) {
+	number := f.open("").Number
+	restarted := f.connect(f.site.Config(f.site.BotToken)).(forge.Reviser)
+	must(f, restarted.Revise(f.Context(), number, "plan", "unasked"))
+	f.equal(0, len(f.site.Comments(f, number)))
+
+	must(f, f.forge.Comment(f.Context(), number, "plan", "one"))
+	must(f, restarted.Revise(f.Context(), number, "plan", "two"))
+	must(f, restarted.Revise(f.Context(), number, "other", "three"))
+	must(f, f.connect(f.site.Config(f.site.ReviewerToken)).(forge.Reviser).Revise(f.Context(), number, "plan", "not theirs"))
+	if got := f.site.Comments(f, number); len(got) != 1 || !strings.HasSuffix(got[0], " -->\n\ntwo") {
+		f.Errorf("want ours edited, and no other; got %q", got)
+	}
+}
+
 func labels(f fixture) {
 	const name = "topicsync/restore"
 	closed, unlabelled, open := f.open("-closed"), f.open("-unlabelled"), f.open("-open")
@@ -238,7 +267,7 @@ func routing(f fixture) {
 }
 
 func failures(f fixture) {
-	if _, err := f.forge.Get(f.Context(), 9999); !errors.Is(err, forge.ErrNotFound) {
+	if _, err := f.forge.Get(f.Context(), 9999); !errors.Is(err, forge.ErrNotFound) || !errors.Is(err, forge.ErrRefused) {
 		f.Errorf("a missing pull request: %v", err)
 	}
 	cfg := f.site.Config(f.site.BotToken)
@@ -247,7 +276,7 @@ func failures(f fixture) {
 		f.Errorf("a missing repository: %v", err)
 	}
 	const wrong = "0123456789abcdef0123456789abcdef01234567"
-	if _, err := f.connect(f.site.Config(wrong)).ListOpen(f.Context()); !says(err, "forge.token") || says(err, wrong) {
+	if _, err := f.connect(f.site.Config(wrong)).ListOpen(f.Context()); !says(err, "forge.token") || says(err, wrong) || errors.Is(err, forge.ErrRefused) {
 		f.Errorf("a wrong token: %v", err)
 	}
 	if _, err := f.site.Mirror(f, wrong).Fetch(f.Context()); !says(err, "credentials were refused") || says(err, wrong) {
@@ -255,6 +284,10 @@ func failures(f fixture) {
 	}
 	if _, err := f.forge.Create(f.Context(), forge.Draft{Branch: "topicsync/absent", Base: "main", Title: "Title"}); !says(err, "topicsync/absent") {
 		f.Errorf("a missing branch: %v", err)
+	}
+	stranger := f.connect(cfg).(forge.Statuses)
+	if err := stranger.SetStatus(f.Context(), wrong, forge.Status{Name: "plan", State: forge.Success}); !errors.Is(err, forge.ErrRefused) {
+		f.Errorf("a status in a missing repository: %v", err)
 	}
 }
 

@@ -134,13 +134,17 @@ func checkText(title, body *string) (problem string) {
 }
 
 func (g *GitHub) editPull(c call, p *pull) answer {
-	var edit struct{ Title, Body, State *string }
+	var edit struct{ Title, Body, State, Base *string }
 	if !c.decode(&edit) {
 		return malformed
 	}
 	switch problem := checkText(edit.Title, edit.Body); {
 	case problem != "":
 		return invalid(problem)
+	case edit.Base != nil && !p.open():
+		return invalid("Cannot change the base branch of a closed pull request.")
+	case edit.Base != nil && g.repo.Tip(*edit.Base) == "":
+		return invalid("Proposed base branch '" + *edit.Base + "' was not found")
 	case edit.State != nil && p.GetMerged():
 		return invalid("state cannot be changed. The pull request has been merged.")
 	case edit.State == nil || *edit.State == p.GetState():
@@ -152,7 +156,8 @@ func (g *GitHub) editPull(c call, p *pull) answer {
 		p.State, p.ClosedAt, p.branchGone = github.String("open"), nil, false
 		g.note(p, "reopened", c.user)
 	}
-	p.Title, p.Body = cmp.Or(edit.Title, p.Title), cmp.Or(edit.Body, p.Body)
+	p.Title, p.Body, p.Base.Ref = cmp.Or(edit.Title, p.Title), cmp.Or(edit.Body, p.Body), cmp.Or(edit.Base, p.Base.Ref)
+	p.Base.Label = github.String("acme:" + p.Base.GetRef())
 	return answer{http.StatusOK, p.PullRequest}
 }
 

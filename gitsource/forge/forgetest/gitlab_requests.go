@@ -1,6 +1,7 @@
 package forgetest
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -116,6 +117,7 @@ func (g *GitLab) updateRequest(c call, r *mergeRequest) answer {
 
 // apply ignores a change of state that is not possible.
 func (g *GitLab) apply(edit requestEdit, r *mergeRequest, by *github.User) {
+	r.TargetBranch = cmp.Or(edit.TargetBranch, r.TargetBranch)
 	if edit.Title != nil {
 		r.Title = *edit.Title
 	}
