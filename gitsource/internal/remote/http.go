@@ -15,9 +15,14 @@ import (
 	"topicsync/gitsource/internal/web"
 )
 
-// tokenUser is the name that GitHub wants beside an App's token. With other
-// tokens GitHub, Gitea and GitLab take any name.
-const tokenUser = "x-access-token"
+// tokenUser returns the name that goes with a token. Bitbucket wants one beside its
+// access tokens, and GitHub beside an App's. Otherwise GitHub, Gitea and GitLab take any.
+func tokenUser(home *url.URL) string {
+	if strings.EqualFold(home.Hostname(), "bitbucket.org") {
+		return "x-token-auth"
+	}
+	return "x-access-token"
+}
 
 type httpDialer struct {
 	home      *url.URL
@@ -39,7 +44,7 @@ func newHTTPDialer(home *url.URL, user *url.Userinfo, cfg Config) (*httpDialer, 
 		}
 		password = func() (string, error) { return secret, nil }
 	}
-	return &httpDialer{home, cmp.Or(cfg.Username, name, tokenUser), password, transport}, nil
+	return &httpDialer{home, cmp.Or(cfg.Username, name, tokenUser(home)), password, transport}, nil
 }
 
 func (d *httpDialer) closeIdle() { d.transport.CloseIdleConnections() }

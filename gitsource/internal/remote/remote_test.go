@@ -21,3 +21,21 @@ func TestParseAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestUserNameFollowsTheHost(t *testing.T) {
+	for _, c := range []struct{ url, configured, want string }{
+		{"https://github.com/acme/topics.git", "", "x-access-token"},
+		{"https://bitbucket.org/acme/topics.git", "", "x-token-auth"},
+		{"https://TOKEN@Bitbucket.org:443/acme/topics.git", "", "x-token-auth"},
+		{"https://ann:TOKEN@bitbucket.org/acme/topics.git", "", "ann"},
+		{"https://bitbucket.org/acme/topics.git", "ann", "ann"},
+	} {
+		r, err := New(Config{URL: c.url, Username: c.configured})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := r.dialer.(*httpDialer).username; got != c.want {
+			t.Errorf("%s signs in as %s, want %s", c.url, got, c.want)
+		}
+	}
+}
