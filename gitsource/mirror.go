@@ -43,7 +43,7 @@ type Config struct {
 	Username string
 	// Password returns the token or password for HTTP. It is called at each use; nil means none.
 	Password func() (string, error)
-	// Without SSHKeyFile the SSH agent is asked, and without KnownHostsFile the user's and the system's files.
+	// Without SSHKeyFile the SSH agent and ssh_config are asked, and without KnownHostsFile the user's and the system's files.
 	SSHKeyFile, KnownHostsFile string
 	SSHKeyPassphrase           func() (string, error)
 	// CAFile holds authorities to trust beside the system's.

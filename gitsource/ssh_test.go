@@ -63,6 +63,17 @@ func listen(t *testing.T, network, address string, handle func(net.Conn)) string
 	return listener.Addr().String()
 }
 
+func startAgent(t *testing.T, keys ...ed25519.PrivateKey) {
+	keyring := agent.NewKeyring()
+	for _, key := range keys {
+		must(t, keyring.Add(agent.AddedKey{PrivateKey: key}))
+	}
+	dir, err := os.MkdirTemp("", "agent") // a test's own folder can be too long for a socket's name
+	must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	t.Setenv("SSH_AUTH_SOCK", listen(t, "unix", filepath.Join(dir, "a"), func(conn net.Conn) { _ = agent.ServeAgent(keyring, conn) }))
+}
+
 type sshServer struct {
 	config  Config
 	address string
@@ -155,9 +166,64 @@ func TestSSHPassphraseAndAgent(t *testing.T) {
 	cfg.SSHKeyPassphrase = func() (string, error) { return secret, nil }
 	fetch(t, open(t, cfg))
 
-	keyring := agent.NewKeyring()
-	must(t, keyring.Add(agent.AddedKey{PrivateKey: s.userKey}))
-	t.Setenv("SSH_AUTH_SOCK", listen(t, "unix", filepath.Join(t.TempDir(), "a"), func(conn net.Conn) { _ = agent.ServeAgent(keyring, conn) }))
+	startAgent(t, s.userKey)
 	cfg.SSHKeyFile = ""
 	fetch(t, open(t, cfg))
+}
+
+func TestSSHConfigNamesTheKey(t *testing.T) {
+	s, home := serveSSH(t, seeded(t)), t.TempDir()
+	host, _, err := net.SplitHostPort(s.address)
+	must(t, err)
+	t.Setenv("HOME", home)
+	must(t, os.Mkdir(filepath.Join(home, ".ssh"), 0o700))
+	put := func(name string, content []byte) {
+		must(t, os.WriteFile(filepath.Join(home, ".ssh", name), content, 0o600))
+	}
+	putKey := func(name string, key ed25519.PrivateKey, passphrase string) {
+		block, err := ssh.MarshalPrivateKey(key, "")
+		if passphrase != "" {
+			block, err = ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte(passphrase))
+		}
+		must(t, err)
+		put(name, pem.EncodeToMemory(block))
+	}
+	stranger, _ := newKey(t)
+	putKey(host+".key", s.userKey, "")
+	putKey("locked", s.userKey, secret)
+	putKey("stranger", stranger, "")
+	// The server hangs up after six keys.
+	var crowd []ed25519.PrivateKey
+	for range 7 {
+		key, _ := newKey(t)
+		crowd = append(crowd, key)
+	}
+	for name, c := range map[string]struct {
+		settings, keyFile, problem string
+		agent                      []ed25519.PrivateKey
+	}{
+		"a file":                   {settings: "IdentityFile ~/.ssh/missing\nIdentityFile ~/.ssh/stranger\nIdentityFile %d/.ssh/%h.key"},
+		"a file, not the agent":    {settings: "IdentityFile ~/.ssh/%h.key\nIdentitiesOnly yes", agent: crowd},
+		"the agent, not the file":  {settings: "IdentityFile ~/.ssh/stranger", agent: []ed25519.PrivateKey{s.userKey}},
+		"unlocked in the agent":    {settings: "IdentityFile ~/.ssh/locked", agent: append(crowd, s.userKey)},
+		"locked":                   {settings: "IdentityFile ~/.ssh/locked", problem: "passphrase"},
+		"repo.sshKeyFile":          {settings: "IdentityFile ~/.ssh/stranger\nIdentitiesOnly yes", keyFile: s.config.SSHKeyFile},
+		"repo.sshKeyFile, or none": {settings: "IdentityFile ~/.ssh/%h.key", keyFile: keyFile(t, stranger), problem: "refused the SSH key"},
+		"no key":                   {problem: "there is no SSH key"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			put("config", []byte("Match host "+host+"\n"+c.settings+"\n"))
+			t.Setenv("SSH_AUTH_SOCK", "")
+			if c.agent != nil {
+				startAgent(t, c.agent...)
+			}
+			cfg := s.config
+			cfg.SSHKeyFile = c.keyFile
+			if _, err := open(t, cfg).Fetch(t.Context()); c.problem != "" {
+				wantError(t, err, c.problem)
+			} else {
+				must(t, err)
+			}
+		})
+	}
 }

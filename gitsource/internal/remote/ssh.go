@@ -8,12 +8,10 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"strings"
 
 	gitssh "github.com/go-git/go-git/v5/plumbing/transport/ssh"
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/agent"
 	"golang.org/x/crypto/ssh/knownhosts"
 )
 
@@ -21,6 +19,9 @@ type sshDialer struct {
 	user, address, path     string
 	keyFile, knownHostsFile string
 	passphrase              func() (string, error)
+	// identityFiles are the keys that ssh_config names. They may go before the agent's others.
+	identityFiles   []string
+	identitiesFirst bool
 }
 
 func newSSHDialer(u *url.URL, user *url.Userinfo, cfg Config) *sshDialer {
@@ -28,12 +29,10 @@ func newSSHDialer(u *url.URL, user *url.Userinfo, cfg Config) *sshDialer {
 	if strings.HasPrefix(path, "/~") {
 		path = path[1:]
 	}
-	alias, settings := u.Hostname(), gitssh.DefaultSSHConfig
-	host := cmp.Or(strings.ReplaceAll(settings.Get(alias, "Hostname"), "%h", alias), alias)
+	settings := readSSHConfig(u.Hostname(), cmp.Or(user.Username(), cfg.Username), u.Port())
 	return &sshDialer{
-		user:    cmp.Or(user.Username(), cfg.Username, settings.Get(alias, "User"), "git"),
-		address: net.JoinHostPort(host, cmp.Or(u.Port(), settings.Get(alias, "Port"), "22")),
-		path:    path,
+		user: settings.user(), address: net.JoinHostPort(settings.host(), settings.port()), path: path,
+		identityFiles: settings.keyFiles(), identitiesFirst: strings.EqualFold(settings.values["identitiesonly"], "yes"),
 		keyFile: cfg.SSHKeyFile, knownHostsFile: cfg.KnownHostsFile, passphrase: cfg.SSHKeyPassphrase,
 	}
 }
@@ -102,52 +101,17 @@ func (d *sshDialer) clientConfig(ctx context.Context) (*ssh.ClientConfig, error)
 		return nil, fmt.Errorf("cannot read %s. Set repo.knownHostsFile to a file with the server's key, as ssh-keyscan prints it: %w",
 			cmp.Or(d.knownHostsFile, "known_hosts"), err)
 	}
-	auth, err := d.auth(ctx)
+	keys, err := d.keys(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return &ssh.ClientConfig{
 		User:            d.user,
-		Auth:            []ssh.AuthMethod{auth},
+		Auth:            []ssh.AuthMethod{ssh.PublicKeys(keys...)},
 		HostKeyCallback: hosts.HostKeyCallback(),
 		// Otherwise the server may pick a kind of key that the file lacks, which reads as a mismatch.
 		HostKeyAlgorithms: hosts.HostKeyAlgorithms(d.address),
 	}, nil
-}
-
-func (d *sshDialer) auth(ctx context.Context) (ssh.AuthMethod, error) {
-	if d.keyFile != "" {
-		key, err := d.readKey()
-		if err != nil {
-			return nil, fmt.Errorf("reading the SSH key %s: %w", d.keyFile, err)
-		}
-		return ssh.PublicKeys(key), nil
-	}
-	path := os.Getenv("SSH_AUTH_SOCK")
-	if path == "" {
-		return nil, errors.New("there is no SSH key. Set repo.sshKeyFile, or start an SSH agent")
-	}
-	socket, err := dialUntilDone(ctx, "unix", path)
-	if err != nil {
-		return nil, fmt.Errorf("repo.sshKeyFile is not set, and the SSH agent does not answer: %w", err)
-	}
-	return ssh.PublicKeysCallback(agent.NewClient(socket).Signers), nil
-}
-
-func (d *sshDialer) readKey() (ssh.Signer, error) {
-	pem, err := os.ReadFile(d.keyFile)
-	if err != nil {
-		return nil, err
-	}
-	key, err := ssh.ParsePrivateKey(pem)
-	if locked := (*ssh.PassphraseMissingError)(nil); !errors.As(err, &locked) || d.passphrase == nil {
-		return key, err
-	}
-	passphrase, err := readSecret(d.passphrase, "passphrase")
-	if err != nil {
-		return nil, err
-	}
-	return ssh.ParsePrivateKeyWithPassphrase(pem, []byte(passphrase))
 }
 
 func (d *sshDialer) explainHandshake(err error) error {
