@@ -7,6 +7,29 @@ import (
 	"topicsync/gitsource/internal/gittest"
 )
 
+// BenchmarkHistory walks a local repository of 10,000 commits, beside 1,000 files.
+func BenchmarkHistory(b *testing.B) {
+	repo := gittest.New(b)
+	repo.Commit("main", manyFiles(1000))
+	commits := repo.Grow("main", 10_000)
+	repo.Git("gc")
+	b.Run("deepen to the start", func(b *testing.B) {
+		for b.Loop() {
+			walkBack(b, openShallow(b, Config{URL: repo.Dir}), commits[0], len(commits))
+		}
+	})
+	m := open(b, Config{URL: repo.Dir})
+	fetch(b, m)
+	b.Run("read a commit and its changes", func(b *testing.B) {
+		for i := 0; b.Loop(); i = (i + 1) % (len(commits) - 1) {
+			commit, err := m.Commit(commits[i])
+			must(b, err)
+			_, err = m.Changes(commit.Parents[0], commit.ID)
+			must(b, err)
+		}
+	})
+}
+
 // BenchmarkMirror works on a local repository of 10,000 files in one folder.
 func BenchmarkMirror(b *testing.B) {
 	repo := gittest.New(b)

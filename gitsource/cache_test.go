@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strconv"
 	"testing"
 )
 
@@ -35,7 +34,7 @@ func TestCacheOutlivesTheProcess(t *testing.T) {
 	next := open(t, cfg)
 	refs, err := next.Cached()
 	must(t, err)
-	equal(t, Refs{"main", files{"main": head, stateBranch: record}}, refs)
+	equal(t, Refs{Tracked: "main", Tips: files{"main": head, stateBranch: record}}, refs)
 	equal(t, files{"record": "1"}, contents(t, next, record))
 }
 
@@ -123,22 +122,4 @@ func TestFullDisk(t *testing.T) {
 	fetch(t, m)
 	must(t, m.Close())
 	equal(t, files{"record": "1"}, contents(t, open(t, cfg), record))
-}
-
-func TestPacksDoNotPileUp(t *testing.T) {
-	cfg := Config{URL: seeded(t).Dir, CacheDir: t.TempDir()}
-	m := open(t, cfg)
-	m.maxPacks = 5
-	fetch(t, m)
-	tip := ""
-	for i := range 4 {
-		next := write(t, m, tip, files{strconv.Itoa(i): "x"})
-		must(t, m.Push(t.Context(), stateBranch, tip, next))
-		tip = next
-	}
-	unpushed := write(t, m, tip, files{"later": "x"})
-	fetch(t, m)
-	equal(t, 1, len(cacheFiles(t, cfg.CacheDir, "*.pack")))
-	must(t, m.Push(t.Context(), stateBranch, tip, unpushed))
-	equal(t, 5, len(contents(t, m, unpushed)))
 }

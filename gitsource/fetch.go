@@ -4,179 +4,122 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"topicsync/gitsource/internal/remote"
 )
 
-const branchRefs = "refs/heads/"
+// maxCatchUp is about how many new commits of a branch a shallow fetch brings unasked.
+const maxCatchUp = 1024
 
 // Fetch brings the tracked branch and our own branches up to date, as of one moment.
+//
+// A shallow mirror gets only the tip of a branch that is new to it. Of one that
+// has moved it gets the new commits along first parents, up to about a thousand.
 func (m *Mirror) Fetch(ctx context.Context) (Refs, error) {
 	if err := m.network.Acquire(ctx, maxPushes); err != nil {
 		return Refs{}, err
 	}
 	defer m.network.Release(maxPushes)
+	m.mergePacks(ctx)
 	return m.fetch(ctx)
 }
 
+// fetch is Fetch for a caller that holds all of the network.
 func (m *Mirror) fetch(ctx context.Context) (Refs, error) {
+	before, _ := m.Cached()
 	var refs Refs
-	err := m.download(ctx, func(session *remote.Session) (wanted []plumbing.Hash, err error) {
-		if refs, err = m.selectRefs(session); err != nil {
-			return nil, err
+	var unusable error
+	err := m.remote.Fetch(ctx, func(s *remote.Session) error {
+		if err := m.listBranches(s, before.Tracked); err != nil {
+			return err
 		}
-		for _, tip := range refs.Tips {
-			wanted = append(wanted, plumbing.NewHash(tip))
+		if refs, unusable = m.selectRefs(s); unusable != nil {
+			return nil //nolint:nilerr // a second try would not help
 		}
-		return wanted, nil
-	}, m.needsClone())
+		return m.update(s, before, refs)
+	})
 	if err != nil {
-		return Refs{}, err
+		return Refs{}, fmt.Errorf("fetching %s: %w", m.remote, err)
+	} else if unusable != nil {
+		return Refs{}, unusable
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.damaged = m.life.Err() != nil
+	if m.damaged && m.life.Err() == nil {
+		m.damaged = false
+		m.generation.Add(1)
+	}
 	if err := m.setRefs(refs); err != nil {
 		return Refs{}, err
 	}
 	return refs.clone(), nil
 }
 
-func (m *Mirror) needsClone() bool {
+// A move is a branch's new tip, and the one that the store had.
+type move struct{ from, to plumbing.Hash }
+
+func (m *Mirror) update(s *remote.Session, before, after Refs) error {
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.damaged || m.store.PackCount() >= m.maxPacks
-}
-
-// A selector picks the objects to download from what a session advertises.
-type selector func(*remote.Session) ([]plumbing.Hash, error)
-
-// download adds the selected objects to the store or, for a clone, replaces
-// its content with them. The caller holds all of the network.
-func (m *Mirror) download(ctx context.Context, selectWanted selector, clone bool) error {
-	for attempt := 1; ; attempt++ {
-		session, err := m.remote.OpenFetch(ctx)
-		if err != nil {
-			return fmt.Errorf("fetching %s: %w", m.remote, err)
-		}
-		wanted, err := selectWanted(session)
-		if err != nil {
-			session.Close()
-			return err
-		}
-		err = m.transfer(session, wanted, clone)
-		session.Close()
-		if err == nil {
-			return nil
-		}
-		// Over HTTP, a branch that is rewritten between the two requests fails the second.
-		if attempt == 2 || ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
-			return fmt.Errorf("fetching %s: %w", m.remote, err)
+	if !s.CanCut() && len(m.store.Edge()) > 0 {
+		m.wipe(errors.New("the server no longer gives a part of the history"))
+	}
+	if m.listed = nil; !s.GivesByID() {
+		m.listed = s.Refs
+	}
+	var wants, near []plumbing.Hash
+	var moves []move
+	for _, branch := range slices.Sorted(maps.Keys(after.Tips)) {
+		from, to := plumbing.NewHash(before.Tips[branch]), plumbing.NewHash(after.Tips[branch])
+		if wants = append(wants, to); m.store.Has(from) && !m.store.Has(to) {
+			near, moves = append(near, from), append(moves, move{from, to})
 		}
 	}
-}
-
-func (m *Mirror) transfer(session *remote.Session, wanted []plumbing.Hash, clone bool) error {
-	wants, haves := m.negotiate(session, wanted, clone)
-	if len(wants) == 0 {
-		return nil
-	}
-	pack, err := m.store.Receive(func(w io.Writer) error { return session.Download(wants, haves, w) })
-	if err != nil {
+	lost := m.damaged
+	m.mu.Unlock()
+	// Any more depth could reach behind the edge, by way of an old branch that was merged.
+	if err := m.download(s, wants, 1, near...); err != nil {
 		return err
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if clone {
-		m.store.Replace(pack)
-	} else {
-		m.store.Add(pack)
+	if lost {
+		m.restore(s)
 	}
-	m.unsaved = true
-	if i := slices.IndexFunc(wants, func(id plumbing.Hash) bool { return !m.store.Has(id) }); i >= 0 {
-		return fmt.Errorf("the server did not send %s", wants[i])
+	return m.catchUp(s, moves)
+}
+
+// catchUp deepens the branches that have moved by more than one commit, until each meets its old tip.
+func (m *Mirror) catchUp(s *remote.Session, moves []move) error {
+	for depth := growth; m.shallow && len(moves) > 0 && depth <= maxCatchUp; depth *= growth {
+		var wants []plumbing.Hash
+		moves = slices.DeleteFunc(moves, func(one move) bool { return !m.hasGap(one) })
+		for _, one := range moves {
+			wants = append(wants, one.to)
+		}
+		if err := m.download(s, wants, depth); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// negotiate relies on the store holding all the history of each commit in it.
-func (m *Mirror) negotiate(session *remote.Session, wanted []plumbing.Hash, clone bool) (wants, haves []plumbing.Hash) {
+// hasGap says whether a commit is missing between a move's ends. One that is older
+// than the old tip shows that the branch was rewritten, and will never lead to it.
+func (m *Mirror) hasGap(one move) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if clone {
-		for name := range m.resolved {
-			if id, ok := session.Refs[name]; ok {
-				wanted = append(wanted, id)
-			}
+	old, err := m.peek(one.from)
+	if err != nil {
+		return false
+	}
+	for id, steps := one.to, 0; id != one.from && steps < maxCatchUp; steps++ {
+		commit, err := m.peek(id)
+		if err != nil || len(commit.ParentHashes) == 0 || commit.Committer.When.Before(old.Committer.When) {
+			return errors.Is(err, ErrNotFound)
 		}
-		return wanted, nil
+		id = commit.ParentHashes[0]
 	}
-	haves = slices.Collect(maps.Values(m.resolved))
-	for _, tip := range m.refs.Tips {
-		haves = append(haves, plumbing.NewHash(tip))
-	}
-	return slices.DeleteFunc(wanted, m.store.Has),
-		slices.DeleteFunc(haves, func(id plumbing.Hash) bool { return !m.store.Has(id) })
-}
-
-func (m *Mirror) selectRefs(session *remote.Session) (Refs, error) {
-	refs := Refs{Tips: map[string]string{}}
-	var others []string
-	for name, id := range session.Refs {
-		branch, isBranch := strings.CutPrefix(name, branchRefs)
-		if isBranch && strings.HasPrefix(branch, m.prefix) {
-			refs.Tips[branch] = id.String()
-		} else if isBranch {
-			others = append(others, branch)
-		}
-	}
-	slices.Sort(others)
-	if refs.Tracked = m.branch; refs.Tracked == "" && m.remote.IsCheckout() {
-		// Its HEAD is only what someone is working on, which must not go live.
-		refs.Tracked = defaultBranch("", others)
-	} else if refs.Tracked == "" {
-		refs.Tracked = defaultBranch(session.DefaultBranch, others)
-	}
-	id, exists := session.Refs[branchRefs+refs.Tracked]
-	switch {
-	case exists:
-		refs.Tips[refs.Tracked] = id.String()
-	case refs.Tracked == "":
-		return Refs{}, fmt.Errorf("%s has no default branch. Set repo.branch to one of: %s", m.remote, shortList(others))
-	case m.branch != "" && len(others)+len(refs.Tips) > 0:
-		found := append(others, slices.Sorted(maps.Keys(refs.Tips))...)
-		return Refs{}, fmt.Errorf("%s has no branch %q. Check repo.branch; it has: %s", m.remote, m.branch, shortList(found))
-	}
-	return refs, nil
-}
-
-// defaultBranch copes with a HEAD that names a missing branch, as after
-// "git init --bare", or one of ours, as when ours was the first to be pushed.
-func defaultBranch(head string, branches []string) string {
-	for _, name := range []string{head, "main", "master"} {
-		if slices.Contains(branches, name) {
-			return name
-		}
-	}
-	switch len(branches) {
-	case 0:
-		return "main"
-	case 1:
-		return branches[0]
-	}
-	return ""
-}
-
-func shortList(names []string) string {
-	const shown = 10
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
+	return false
 }

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
@@ -18,7 +17,7 @@ func TestFetchFollowsTheRemote(t *testing.T) {
 		state := repo.Commit(stateBranch, files{"record": "1"})
 		repo.Commit("topicsync-other/x", files{"x": "x"})
 		refs := fetch(t, m)
-		equal(t, Refs{"main", files{"main": first, stateBranch: state}}, refs)
+		equal(t, Refs{Tracked: "main", Tips: files{"main": first, stateBranch: state}}, refs)
 		clear(refs.Tips)
 
 		second := repo.Commit("main", files{"b": "b"})
@@ -88,18 +87,22 @@ func TestLocalPaths(t *testing.T) {
 }
 
 func TestIdleFetchIsOneRequestAndNoWrite(t *testing.T) {
-	s, cache := serve(t, seeded(t)), t.TempDir()
-	m := open(t, Config{URL: s.url, CacheDir: cache})
-	fetch(t, m)
-	must(t, m.Push(t.Context(), stateBranch, "", write(t, m, "", files{"record": "1"})))
-	catalog := cacheFiles(t, cache, "catalog")[0]
-	before, err := os.Stat(catalog)
-	must(t, err)
-	s.requests.Store(0)
-	fetch(t, m)
-	equal(t, int64(1), s.requests.Load())
-	if after, err := os.Stat(catalog); err != nil || !os.SameFile(before, after) || !after.ModTime().Equal(before.ModTime()) {
-		t.Error("the catalog was written again", err)
+	for _, s := range []*server{serve(t, seeded(t)), serve(t, seeded(t)).speakV0(azureOffers)} {
+		cache := t.TempDir()
+		m := openShallow(t, Config{URL: s.url, CacheDir: cache})
+		must(t, m.Push(t.Context(), stateBranch, "", write(t, m, "", files{"record": "1"})))
+		catalog := cacheFiles(t, cache, "catalog")[0]
+		before, err := os.Stat(catalog)
+		must(t, err)
+		requests, _ := s.cost(func() {
+			fetch(t, m)
+			must(t, m.Close())
+			openShallow(t, Config{URL: s.url, CacheDir: cache})
+		})
+		equal(t, 2, requests)
+		if after, err := os.Stat(catalog); err != nil || !os.SameFile(before, after) || !after.ModTime().Equal(before.ModTime()) {
+			t.Error("the catalog was written again", err)
+		}
 	}
 }
 
@@ -108,32 +111,12 @@ func TestBranchRewrittenDuringFetch(t *testing.T) {
 	s := serve(t, repo)
 	replacement := repo.Commit("other", files{"b": "b"})
 	var once sync.Once
-	s.onPost(func(w http.ResponseWriter, r *http.Request) {
-		once.Do(func() { repo.Git("update-ref", "refs/heads/main", replacement) })
+	s.onTransfer(func(w http.ResponseWriter, r *http.Request) {
+		once.Do(func() {
+			repo.Git("update-ref", "refs/heads/main", replacement)
+			repo.Git("gc", "--prune=now")
+		})
 		s.backend.ServeHTTP(w, r)
 	})
 	equal(t, replacement, fetch(t, open(t, Config{URL: s.url})).Head())
-}
-
-func TestResolve(t *testing.T) {
-	repo := seeded(t)
-	feature, pull := repo.Commit("feature", files{"f": "f"}), repo.Commit("pull", files{"p": "p"})
-	repo.Git("tag", "-a", "-m", "Release", "v1", feature)
-	repo.Git("update-ref", "refs/pull/7/head", pull)
-	repo.Git("branch", "-D", "pull")
-	repo.Commit("feature", files{"f": "later"})
-	for ref, want := range (files{
-		"HEAD": repo.Tip("main"), "feature": repo.Tip("feature"), "origin/feature": repo.Tip("feature"), "v1": feature,
-		"refs/pull/7/head": pull, feature: feature, strings.ToUpper(pull[:8]): pull,
-	}) {
-		m := open(t, Config{URL: repo.Dir})
-		got, err := m.Resolve(t.Context(), ref)
-		must(t, err)
-		equal(t, want, got)
-		equal(t, 1, len(contents(t, m, got)))
-	}
-	for _, ref := range []string{"absent", "", "abcdef12", strings.Repeat("1", 40), repo.Git("rev-parse", "main^{tree}")} {
-		_, err := open(t, Config{URL: repo.Dir}).Resolve(t.Context(), ref)
-		wantIs(t, err, ErrNotFound)
-	}
 }

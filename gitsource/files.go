@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"topicsync/gitsource/internal/store"
 )
 
 // A small repository can describe a vast tree by naming one folder many times.
@@ -14,6 +16,8 @@ const (
 	maxDepth     = 100
 	maxPathBytes = 64 << 20
 )
+
+var errTooDeep = fmt.Errorf("%w: folders nest more than %d deep", ErrTooLarge, maxDepth)
 
 // Files returns a commit's whole tree, sorted by path. The slice is shared and
 // must not be modified.
@@ -30,7 +34,7 @@ func (m *Mirror) Files(commit string) ([]File, error) {
 		if files, ok := m.listings.reuse(found.TreeHash); ok {
 			return files, nil
 		}
-		w := walk{mirror: m, trees: map[plumbing.Hash][]treeEntry{}, listing: listing{root: found.TreeHash, folders: map[folder]span{}}}
+		w := walk{mirror: m, trees: map[plumbing.Hash][]store.TreeEntry{}, listing: listing{root: found.TreeHash, folders: map[folder]span{}}}
 		if err := w.visit(folder{id: found.TreeHash}, 0); err != nil {
 			return nil, fmt.Errorf("listing commit %s: %w", id, err)
 		}
@@ -65,16 +69,16 @@ type walk struct {
 	mirror *Mirror
 	spent  cost
 	// trees holds an entry for each that has been read, and the content of those that have come up again.
-	trees map[plumbing.Hash][]treeEntry
+	trees map[plumbing.Hash][]store.TreeEntry
 }
 
 func (w *walk) visit(f folder, depth int) error {
 	if depth > maxDepth {
-		return fmt.Errorf("%w: folders nest more than %d deep", ErrTooLarge, maxDepth)
+		return errTooDeep
 	}
 	start, before := len(w.files), w.spent
 	if files, known, ok := w.mirror.listings.folder(f); ok {
-		if err := w.spend(known); err != nil {
+		if err := w.spent.add(known); err != nil {
 			return err
 		}
 		w.files = append(w.files, files...)
@@ -92,20 +96,20 @@ func (w *walk) read(f folder, depth int) error {
 	}
 	w.files = slices.Grow(w.files, min(len(entries), maxEntries))
 	for _, entry := range entries {
-		path := f.path + entry.name
-		if err := w.spend(cost{1, len(path)}); err != nil {
+		path := f.path + entry.Name
+		if err := w.spent.add(cost{1, len(path)}); err != nil {
 			return err
 		}
-		if !entry.isFolder() {
-			w.files = append(w.files, File{Path: path, ID: entry.id.String(), Link: !entry.isFile()})
-		} else if err := w.visit(folder{path + "/", entry.id}, depth+1); err != nil {
+		if !entry.IsFolder() {
+			w.files = append(w.files, fileAt(path, entry))
+		} else if err := w.visit(folder{path + "/", entry.ID}, depth+1); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *walk) tree(id plumbing.Hash) ([]treeEntry, error) {
+func (w *walk) tree(id plumbing.Hash) ([]store.TreeEntry, error) {
 	entries, again := w.trees[id]
 	if entries != nil {
 		return entries, nil
@@ -117,10 +121,10 @@ func (w *walk) tree(id plumbing.Hash) ([]treeEntry, error) {
 	return entries, err
 }
 
-func (w *walk) spend(c cost) error {
-	w.spent.entries += c.entries
-	w.spent.pathBytes += c.pathBytes
-	if w.spent.entries > maxEntries || w.spent.pathBytes > maxPathBytes {
+func (c *cost) add(more cost) error {
+	c.entries += more.entries
+	c.pathBytes += more.pathBytes
+	if c.entries > maxEntries || c.pathBytes > maxPathBytes {
 		return fmt.Errorf("%w: more than %d files and folders, or %d MiB of names", ErrTooLarge, maxEntries, maxPathBytes>>20)
 	}
 	return nil

@@ -3,10 +3,7 @@ package gitsource
 import (
 	"errors"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -102,52 +99,4 @@ func contents(t testing.TB, m *Mirror, commit string) files {
 		found[file.Path] = string(content)
 	}
 	return found
-}
-
-// A server is git http-backend, behind a handler that a test can swap.
-type server struct {
-	url       string
-	backend   http.Handler
-	intercept atomic.Pointer[http.HandlerFunc]
-	requests  atomic.Int64
-}
-
-func serve(t testing.TB, repo *gittest.Repository) *server {
-	s := &server{backend: repo.Handler("/topics.git")}
-	s.handle(s.backend.ServeHTTP)
-	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		s.requests.Add(1)
-		(*s.intercept.Load())(w, r)
-	}))
-	t.Cleanup(listener.Close)
-	s.url = listener.URL + "/topics.git"
-	return s
-}
-
-func (s *server) handle(handler http.HandlerFunc) { s.intercept.Store(&handler) }
-
-// onPost handles the second request of each fetch or push.
-func (s *server) onPost(handler http.HandlerFunc) {
-	s.handle(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost {
-			handler(w, r)
-			return
-		}
-		s.backend.ServeHTTP(w, r)
-	})
-}
-
-// eachTransport runs a test over each way to reach a seeded repository.
-func eachTransport(t *testing.T, test func(*testing.T, *gittest.Repository, Config)) {
-	for name, reach := range map[string]func(*testing.T, *gittest.Repository) Config{
-		"local": func(_ *testing.T, repo *gittest.Repository) Config { return Config{URL: repo.Dir} },
-		"http":  func(t *testing.T, repo *gittest.Repository) Config { return Config{URL: serve(t, repo).url} },
-		"ssh":   func(t *testing.T, repo *gittest.Repository) Config { return serveSSH(t, repo).config },
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			repo := seeded(t)
-			test(t, repo, reach(t, repo))
-		})
-	}
 }

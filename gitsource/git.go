@@ -13,6 +13,9 @@ type Refs struct {
 	Tracked string
 	// Tips maps the tracked branch, and each branch under our prefix, to its commit.
 	Tips map[string]string
+	// Queued maps the branches of GitHub's merge queue for the tracked branch to their
+	// commits, which only Resolve downloads. It is not kept for a later process.
+	Queued map[string]string
 }
 
 // Head returns the tracked branch's commit, or "" in a repository with no commits.
@@ -25,6 +28,12 @@ type File struct {
 	ID string
 	// Link marks a symbolic link or a submodule, which is never followed.
 	Link bool
+}
+
+// Change is a file that differs between two commits. Before or After is zero where there is no such file.
+type Change struct {
+	Path          string
+	Before, After File
 }
 
 // Commit describes a commit.
@@ -54,6 +63,7 @@ var (
 	// ErrTooLarge says that a file or a tree is past the limits of what is read.
 	ErrTooLarge = errors.New("too large")
 	// ErrNotFound says that the repository has no such ref, commit or file, as
-	// after a force push. A damaged cache never causes it.
+	// after a force push. From a shallow mirror's reads it may also mean history
+	// that Deepen has yet to bring. Otherwise a damaged cache never causes it.
 	ErrNotFound = errors.New("not in the repository")
 )

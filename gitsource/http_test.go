@@ -131,22 +131,3 @@ func TestStalledHookTimesOut(t *testing.T) {
 	m := open(t, Config{URL: repo.Dir, Timeout: 300 * time.Millisecond})
 	wantIs(t, m.Push(t.Context(), stateBranch, "", write(t, m, "", nil)), context.DeadlineExceeded)
 }
-
-func TestCutAdvertisementIsNotFewerBranches(t *testing.T) {
-	repo := seeded(t)
-	repo.Commit(stateBranch, files{"record": "1"})
-	s := serve(t, repo)
-	whole := httptest.NewRecorder()
-	s.backend.ServeHTTP(whole, httptest.NewRequest(http.MethodGet, s.url+"/info/refs?service=git-upload-pack", nil))
-	m := open(t, Config{URL: s.url})
-	equal(t, 2, len(fetch(t, m).Tips))
-	for length := range whole.Body.Len() {
-		s.handle(func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", whole.Header().Get("Content-Type"))
-			_, _ = w.Write(whole.Body.Bytes()[:length])
-		})
-		if refs, err := m.Fetch(t.Context()); err == nil {
-			t.Errorf("%q gave %v", whole.Body.Bytes()[:length], refs)
-		}
-	}
-}

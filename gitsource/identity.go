@@ -93,6 +93,15 @@ func encoded(encode func(plumbing.EncodedObject) error) ([]byte, error) {
 	return io.ReadAll(reader)
 }
 
+// withSignature decodes all of a commit.
+func withSignature(data []byte) (*object.Commit, error) {
+	var encoded plumbing.MemoryObject
+	encoded.SetType(plumbing.CommitObject)
+	_, _ = encoded.Write(data) // to memory
+	commit := new(object.Commit)
+	return commit, commit.Decode(&encoded)
+}
+
 // Verify returns an error unless a key in Config.TrustedKeysFile has signed the commit.
 func (m *Mirror) Verify(commit string) error {
 	id, err := parseID(commit)
@@ -103,9 +112,13 @@ func (m *Mirror) Verify(commit string) error {
 	if err != nil {
 		return err
 	}
-	found, err := healing(m, func() (*object.Commit, error) { return m.commit(id) })
+	data, err := healing(m, func() ([]byte, error) { return m.object(plumbing.CommitObject, id, maxCommitBytes) })
 	if err != nil {
 		return err
+	}
+	found, err := withSignature(data)
+	if err != nil {
+		return fmt.Errorf("commit %s: %w", id, err)
 	}
 	payload, err := encoded(found.EncodeWithoutSignature)
 	if err != nil {

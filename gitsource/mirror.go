@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -38,6 +39,8 @@ type Config struct {
 	BranchPrefix string
 	// CacheDir may be shared with other processes.
 	CacheDir string
+	// Shallow leaves history on the server until Deepen asks for it.
+	Shallow bool
 
 	// Username may be empty when the password is a token.
 	Username string
@@ -66,18 +69,23 @@ type Config struct {
 // Mirror is a local copy of the tracked branch and of our own branches. It is
 // safe for concurrent use.
 type Mirror struct {
-	remote *remote.Remote
-	branch string
-	prefix string // with its trailing slash
-	log    *slog.Logger
+	remote  *remote.Remote
+	branch  string
+	prefix  string // with its trailing slash
+	shallow bool
+	log     *slog.Logger
 
 	identity        identity
 	trustedKeysFile string
 
-	// maxPacks is where a new clone replaces the packs that fetches and pushes have piled up.
+	// maxPacks is where the packs that fetches and pushes have piled up are merged.
 	maxPacks int
 	// network keeps a fetch from overwriting the result of a later push.
 	network *semaphore.Weighted
+	// exploring is held by Deepen and Resolve, whose long downloads must hold up no fetch or push.
+	exploring *semaphore.Weighted
+	// generation rises when the store is wiped, and when it is filled again.
+	generation atomic.Int64
 	// life ends at Close. It bounds the repairs that reads start.
 	life context.Context
 	end  context.CancelFunc
@@ -89,8 +97,17 @@ type Mirror struct {
 	unsaved bool
 	// damaged says that the store was wiped and has not been filled again.
 	damaged bool
-	// resolved holds the other refs that were asked for, which a new clone must bring too.
-	resolved map[string]plumbing.Hash
+	// unmerged is the number of packs when a merge last failed.
+	unmerged int
+	// absent holds the commits that the remote could not give, since the refs last changed.
+	absent map[plumbing.Hash]bool
+	// listed holds all the refs of the last fetch, if the server may give only their tips.
+	listed map[string]plumbing.Hash
+	habits uint32
+
+	lately   lately
+	decoded  recentCommits
+	compared recentTrees
 	drafts   drafts
 	listings listings
 }
@@ -120,23 +137,25 @@ func Open(cfg Config) (*Mirror, error) {
 		return nil, err
 	}
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", origin, branch, prefix))
-	objects, err := store.Open(filepath.Join(cfg.CacheDir, "git", fmt.Sprintf("%x", key[:8])))
+	objects, err := store.Open(filepath.Join(cfg.CacheDir, "git", fmt.Sprintf("%x", key[:8])), cfg.Shallow)
 	if err != nil {
 		return nil, err
 	}
 	m := &Mirror{
-		remote: origin, branch: branch, prefix: prefix, store: objects, maxPacks: defaultMaxPacks,
+		remote: origin, branch: branch, prefix: prefix, shallow: cfg.Shallow, store: objects, maxPacks: defaultMaxPacks,
 		identity: us, trustedKeysFile: cfg.TrustedKeysFile,
-		log:      cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)),
-		network:  semaphore.NewWeighted(maxPushes),
-		resolved: map[string]plumbing.Hash{},
+		log:       cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)),
+		network:   semaphore.NewWeighted(maxPushes),
+		exploring: semaphore.NewWeighted(1),
+		absent:    map[plumbing.Hash]bool{},
 	}
 	m.life, m.end = context.WithCancel(context.Background())
 	saved, err := objects.Load()
 	if err != nil {
 		m.wipe(err)
 	}
-	m.refs = Refs(saved)
+	m.refs, m.habits = Refs{Tracked: saved.Tracked, Tips: saved.Tips}, saved.Habits
+	origin.Recall(saved.Habits)
 	return m, nil
 }
 
@@ -147,6 +166,7 @@ func (m *Mirror) Close() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.damaged = true // so that a late read fails, and does not find things absent
+	m.generation.Add(1)
 	return m.store.Close()
 }
 
@@ -160,17 +180,26 @@ func (m *Mirror) Cached() (Refs, error) {
 	return m.refs.clone(), nil
 }
 
-func (r Refs) clone() Refs { return Refs{Tracked: r.Tracked, Tips: maps.Clone(r.Tips)} }
+func (r Refs) clone() Refs {
+	return Refs{Tracked: r.Tracked, Tips: maps.Clone(r.Tips), Queued: maps.Clone(r.Queued)}
+}
 
 // setRefs touches the disk only if something has changed. The caller holds mu.
 func (m *Mirror) setRefs(refs Refs) error {
-	if !m.unsaved && refs.Tracked == m.refs.Tracked && maps.Equal(refs.Tips, m.refs.Tips) {
+	moved := refs.Tracked != m.refs.Tracked || !maps.Equal(refs.Tips, m.refs.Tips)
+	if m.refs = refs; moved {
+		m.absent = map[plumbing.Hash]bool{}
+	} else if !m.unsaved && m.habits == m.remote.Habits() {
 		return nil
 	}
-	m.refs = refs
-	err := m.store.Save(store.Refs(refs))
+	m.habits = m.remote.Habits()
+	err := m.store.Save(m.saved())
 	m.unsaved = err != nil
 	return err
+}
+
+func (m *Mirror) saved() store.Refs {
+	return store.Refs{Tracked: m.refs.Tracked, Tips: m.refs.Tips, Habits: m.habits}
 }
 
 func validBranch(name string) bool { return plumbing.NewBranchReferenceName(name).Validate() == nil }

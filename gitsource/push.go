@@ -84,12 +84,12 @@ func (m *Mirror) push(ctx context.Context, p push) error {
 }
 
 func (m *Mirror) send(ctx context.Context, p push) error {
-	session, err := m.remote.OpenPush(ctx)
+	ref := branchRefs + p.branch
+	session, err := m.remote.OpenPush(ctx, ref)
 	if err != nil {
 		return err
 	}
 	defer session.Close()
-	ref := branchRefs + p.branch
 	switch current := session.Refs[ref]; {
 	case current == p.to:
 		return nil
@@ -109,12 +109,9 @@ func (m *Mirror) settle(ctx context.Context, p push, failure error) error {
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), lastLook)
 		defer cancel()
 	}
-	session, err := m.remote.OpenFetch(ctx)
-	if err != nil {
+	switch current, err := m.remote.Tip(ctx, branchRefs+p.branch); {
+	case err != nil:
 		return failure
-	}
-	defer session.Close()
-	switch current := session.Refs[branchRefs+p.branch]; {
 	case current == p.to:
 		return nil
 	case current != p.from:

@@ -51,7 +51,7 @@ func TestRaceHasOneWinner(t *testing.T) {
 		// Each sees the branch where it expects it, so only the server can tell them apart.
 		var advertised, done sync.WaitGroup
 		advertised.Add(racers)
-		s.onPost(func(w http.ResponseWriter, r *http.Request) {
+		s.onTransfer(func(w http.ResponseWriter, r *http.Request) {
 			advertised.Done()
 			advertised.Wait()
 			s.backend.ServeHTTP(w, r)
@@ -82,11 +82,11 @@ func TestLostMessages(t *testing.T) {
 	m := open(t, Config{URL: s.url})
 	commit := write(t, m, "", files{"record": "1"})
 
-	s.onPost(func(http.ResponseWriter, *http.Request) {})
+	s.onTransfer(func(http.ResponseWriter, *http.Request) {})
 	if err := m.Push(t.Context(), stateBranch, "", commit); err == nil || errors.Is(err, ErrMoved) {
 		t.Errorf("a lost request: %v", err)
 	}
-	s.onPost(func(_ http.ResponseWriter, r *http.Request) {
+	s.onTransfer(func(_ http.ResponseWriter, r *http.Request) {
 		s.backend.ServeHTTP(httptest.NewRecorder(), r)
 		panic(http.ErrAbortHandler)
 	})

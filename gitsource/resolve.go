@@ -12,90 +12,112 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"topicsync/gitsource/internal/remote"
+	"topicsync/gitsource/internal/store"
 )
 
 var commitID = regexp.MustCompile(`^[0-9a-fA-F]{4,40}$`)
 
+// uniqueDigits is the length from which the first commit that fits an abbreviation is taken to be the only one.
+const uniqueDigits = 7
+
 // Resolve returns the commit that a branch, a tag, a full ref or a commit ID,
-// which may be abbreviated, stands for. It fetches what is missing.
-func (m *Mirror) Resolve(ctx context.Context, ref string) (string, error) {
+// which may be abbreviated, stands for. It fetches what is missing; a shallow
+// mirror, if it can, only that commit.
+func (m *Mirror) Resolve(ctx context.Context, ref string) (commit string, err error) {
+	var target plumbing.Hash
+	download := func(s *remote.Session) (err error) {
+		target, err = m.fetchName(s, ref)
+		return err
+	}
+	read := func() (err error) {
+		commit, err = m.target(ref, target)
+		return err
+	}
 	if plumbing.IsHash(ref) {
-		if commit, err := m.Commit(ref); !errors.Is(err, ErrNotFound) {
-			return commit.ID, err
+		target = plumbing.NewHash(ref)
+		if err := m.reading(ctx, read); !errors.Is(err, ErrNotFound) {
+			return commit, err
 		}
+		download = func(s *remote.Session) error { return m.fetchID(s, target) }
 	}
-	target, err := m.fetchRef(ctx, ref)
-	if err != nil {
-		return "", err
-	}
-	if target.IsZero() {
-		return healing(m, func() (string, error) { return m.expand(ref) })
-	}
-	commit, err := m.Commit(target.String())
-	return commit.ID, err
+	err = m.explore(ctx, download, read)
+	return commit, err
 }
 
-// fetchRef downloads a ref and returns what it points at. For what may be a
-// commit ID, and is no ref's tip, it downloads every ref and returns zero.
-func (m *Mirror) fetchRef(ctx context.Context, ref string) (target plumbing.Hash, err error) {
-	if err := m.network.Acquire(ctx, maxPushes); err != nil {
-		return target, err
-	}
-	defer m.network.Release(maxPushes)
-	var selected map[string]plumbing.Hash
-	err = m.download(ctx, func(session *remote.Session) ([]plumbing.Hash, error) {
-		switch name := fullName(session, ref); {
-		case name != "":
-			selected = map[string]plumbing.Hash{name: session.Refs[name]}
-			if target = session.Peeled[name]; target.IsZero() {
-				target = session.Refs[name]
-			}
-		case commitID.MatchString(ref):
-			selected = session.Refs
-		default:
-			return nil, fmt.Errorf("branch, tag or commit %q is %w %s", ref, ErrNotFound, m.remote)
-		}
-		return slices.Collect(maps.Values(selected)), nil
-	}, false)
-	if err != nil {
-		return target, err
+func (m *Mirror) fetchID(s *remote.Session, id plumbing.Hash) error {
+	if settled, err := m.askByID(s, id, 1); settled {
+		return err
 	}
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	maps.Copy(m.resolved, selected)
-	if m.damaged {
-		return target, nil
+	wasTip := slices.Contains(slices.Collect(maps.Values(m.listed)), id)
+	m.mu.Unlock()
+	if wasTip { // its ref has moved on from it, or was rewritten
+		return m.download(s, m.moved(s), firstDepth)
 	}
-	return target, m.setRefs(m.refs)
+	return m.search(s, func() bool { return m.has(id) }, false)
 }
 
-// fullName tries the places that Git does, in its order, and then the spelling of a clone's remote branch.
-func fullName(session *remote.Session, ref string) string {
-	for _, name := range []string{ref, "refs/" + ref, "refs/tags/" + ref, branchRefs + ref,
-		"refs/remotes/" + ref, branchRefs + strings.TrimPrefix(ref, "origin/")} {
-		if _, ok := session.Refs[name]; ok {
-			return name
+// fetchName downloads a ref and returns what it points at. If there is no such
+// ref it returns zero, after a search for the commit that the name may abbreviate.
+func (m *Mirror) fetchName(s *remote.Session, ref string) (plumbing.Hash, error) {
+	// These are the places that Git tries, in its order, and then the spelling of a clone's remote branch.
+	names := []string{ref, "refs/" + ref, "refs/tags/" + ref, branchRefs + ref, "refs/remotes/" + ref, branchRefs + strings.TrimPrefix(ref, "origin/")}
+	if err := s.List(names...); err != nil {
+		return plumbing.ZeroHash, err
+	}
+	for _, name := range names {
+		if id, ok := s.Refs[name]; ok {
+			return id, m.download(s, []plumbing.Hash{id}, 1)
 		}
 	}
-	return pointingAt(session, ref)
+	if !commitID.MatchString(ref) {
+		return plumbing.ZeroHash, nil
+	}
+	return plumbing.ZeroHash, m.fetchAbbreviation(s, strings.ToLower(ref))
 }
 
-// pointingAt finds a ref whose tip is the commit, such as the one that a forge keeps for a pull request.
-func pointingAt(session *remote.Session, commit string) (found string) {
-	if !plumbing.IsHash(commit) {
-		return ""
+func (m *Mirror) fetchAbbreviation(s *remote.Session, prefix string) error {
+	found := func() bool {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		_, err := m.expand(prefix)
+		return len(prefix) >= uniqueDigits && !errors.Is(err, ErrNotFound)
 	}
-	id := plumbing.NewHash(commit)
-	for name, tip := range session.Refs {
-		if tip == id && name > found {
-			found = name
-		}
+	if found() {
+		return nil
 	}
-	return found
+	if err := s.List(); err != nil {
+		return err
+	}
+	tips := slices.DeleteFunc(slices.Collect(maps.Values(s.Refs)), func(id plumbing.Hash) bool { return !strings.HasPrefix(id.String(), prefix) })
+	if err := m.download(s, tips, 1); err != nil || found() {
+		return err
+	}
+	return m.search(s, found, true)
+}
+
+// target returns the commit that an object is or tags, or without one the commit
+// that the name abbreviates. The caller holds mu.
+func (m *Mirror) target(name string, id plumbing.Hash) (string, error) {
+	if id.IsZero() {
+		return m.expand(name)
+	}
+	_, err := m.commit(id)
+	if !errors.Is(err, ErrNotFound) {
+		return id.String(), err
+	}
+	tag, _ := m.object(plumbing.TagObject, id, maxCommitBytes)
+	if tagged, _, ok := store.CutID(tag, "object"); ok {
+		return m.target(name, tagged)
+	}
+	return "", m.noSuchRef(name)
 }
 
 // expand returns the one commit whose ID starts with prefix. The caller holds mu.
 func (m *Mirror) expand(prefix string) (string, error) {
+	if !commitID.MatchString(prefix) {
+		return "", m.noSuchRef(prefix)
+	}
 	candidates, err := m.store.WithPrefix(strings.ToLower(prefix))
 	if err != nil {
 		return "", err
@@ -110,9 +132,13 @@ func (m *Mirror) expand(prefix string) (string, error) {
 	}
 	switch len(commits) {
 	case 0:
-		return "", fmt.Errorf("branch, tag or commit %q is %w %s", prefix, ErrNotFound, m.remote)
+		return "", m.noSuchRef(prefix)
 	case 1:
 		return commits[0], nil
 	}
 	return "", fmt.Errorf("%q could be any of the commits %s. Give more digits", prefix, shortList(commits))
+}
+
+func (m *Mirror) noSuchRef(name string) error {
+	return fmt.Errorf("branch, tag or commit %q is %w %s", name, ErrNotFound, m.remote)
 }

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -81,7 +82,8 @@ type sshServer struct {
 }
 
 // serveSSH offers an ECDSA host key too, which clients prefer and known_hosts lacks.
-func serveSSH(t *testing.T, repo *gittest.Repository) sshServer {
+// Like sshd, it passes on only the variables that it is told to accept.
+func serveSSH(t *testing.T, repo *gittest.Repository, accepted ...string) sshServer {
 	userKey, user := newKey(t)
 	_, host := newKey(t)
 	ecdsaKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
@@ -103,7 +105,7 @@ func serveSSH(t *testing.T, repo *gittest.Repository) sshServer {
 		}
 		go ssh.DiscardRequests(requests)
 		for offered := range channels {
-			runGitService(offered, repo.Dir)
+			runGitService(offered, repo.Dir, accepted)
 		}
 	})
 	return sshServer{address: address, userKey: userKey, config: Config{
@@ -111,13 +113,20 @@ func serveSSH(t *testing.T, repo *gittest.Repository) sshServer {
 	}}
 }
 
-func runGitService(offered ssh.NewChannel, dir string) {
+func runGitService(offered ssh.NewChannel, dir string, accepted []string) {
 	channel, requests, err := offered.Accept()
 	if err != nil {
 		return
 	}
 	defer channel.Close()
-	request := <-requests
+	request, env := <-requests, os.Environ()
+	for ; request != nil && request.Type == "env"; request = <-requests {
+		var variable struct{ Name, Value string }
+		accepts := ssh.Unmarshal(request.Payload, &variable) == nil && slices.Contains(accepted, variable.Name)
+		if _ = request.Reply(accepts, nil); accepts {
+			env = append(env, variable.Name+"="+variable.Value)
+		}
+	}
 	var payload struct{ Command string }
 	if request == nil || ssh.Unmarshal(request.Payload, &payload) != nil {
 		return
@@ -129,7 +138,7 @@ func runGitService(offered ssh.NewChannel, dir string) {
 		return
 	}
 	cmd := exec.Command("git", service, dir)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = channel, channel, channel.Stderr()
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = env, channel, channel, channel.Stderr()
 	_ = cmd.Run()
 	_, _ = channel.SendRequest("exit-status", false, make([]byte, 4))
 }

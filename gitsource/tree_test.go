@@ -59,8 +59,15 @@ func TestVastTreesAreRefused(t *testing.T) {
 	repo.Commit("deep", files{strings.Repeat("d/", maxDepth+1) + "f": "f"})
 	for _, branch := range []string{"wide", "deep"} {
 		m := open(t, Config{URL: repo.Dir, Branch: branch})
-		_, err := m.Files(fetch(t, m).Head())
+		head := fetch(t, m).Head()
+		_, err := m.Files(head)
 		wantIs(t, err, ErrTooLarge)
+		_, err = m.Changes("", head)
+		wantIs(t, err, ErrTooLarge)
+		// What is the same in both is not read.
+		changes, err := m.Changes(head, write(t, m, head, files{"new": "x"}))
+		must(t, err)
+		equal(t, 1, len(changes))
 	}
 }
 

@@ -118,11 +118,11 @@ func (b builder) tree(f folder, changes *folderChanges) (plumbing.Hash, error) {
 		return f.id, err
 	}
 	// Only the entries that change are looked up, so that a large folder stays cheap.
-	touched := map[string]treeEntry{}
-	kept := slices.DeleteFunc(old, func(entry treeEntry) bool {
-		_, changed := changes.files[entry.name]
-		if changed = changed || changes.folders[entry.name] != nil; changed {
-			touched[entry.name] = entry
+	touched := map[string]store.TreeEntry{}
+	kept := slices.DeleteFunc(old, func(entry store.TreeEntry) bool {
+		_, changed := changes.files[entry.Name]
+		if changed = changed || changes.folders[entry.Name] != nil; changed {
+			touched[entry.Name] = entry
 		}
 		return changed
 	})
@@ -135,49 +135,49 @@ func (b builder) tree(f folder, changes *folderChanges) (plumbing.Hash, error) {
 	return b.add(plumbing.TreeObject, encodeTree(slices.AppendSeq(kept, maps.Values(touched)))), nil
 }
 
-func (b builder) changeFiles(path string, entries map[string]treeEntry, files map[string][]byte) error {
+func (b builder) changeFiles(path string, entries map[string]store.TreeEntry, files map[string][]byte) error {
 	for name, content := range files {
 		entry, exists := entries[name]
 		switch {
 		case !exists:
-			entry = treeEntry{name: name, mode: filemode.Regular}
-		case !entry.isFile():
+			entry = store.TreeEntry{Name: name, Mode: filemode.Regular}
+		case !entry.IsFile():
 			return inTheWay(path, entry)
 		}
 		if content == nil {
 			delete(entries, name)
 			continue
 		}
-		entry.id = b.add(plumbing.BlobObject, bytes.Clone(content))
+		entry.ID = b.add(plumbing.BlobObject, bytes.Clone(content))
 		entries[name] = entry
 	}
 	return nil
 }
 
-func (b builder) changeFolders(path string, entries map[string]treeEntry, folders map[string]*folderChanges) (err error) {
+func (b builder) changeFolders(path string, entries map[string]store.TreeEntry, folders map[string]*folderChanges) (err error) {
 	for name, changes := range folders {
 		entry, exists := entries[name]
 		switch {
 		case !exists:
-			entry = treeEntry{name: name, mode: filemode.Dir, id: emptyTree}
-		case !entry.isFolder():
+			entry = store.TreeEntry{Name: name, Mode: filemode.Dir, ID: emptyTree}
+		case !entry.IsFolder():
 			return inTheWay(path, entry)
 		}
-		if entry.id, err = b.tree(folder{path + name + "/", entry.id}, changes); err != nil {
+		if entry.ID, err = b.tree(folder{path + name + "/", entry.ID}, changes); err != nil {
 			return err
 		}
-		if entries[name] = entry; entry.id == emptyTree {
+		if entries[name] = entry; entry.ID == emptyTree {
 			delete(entries, name)
 		}
 	}
 	return nil
 }
 
-func inTheWay(path string, entry treeEntry) error {
-	switch path += entry.name; {
-	case entry.isFolder():
+func inTheWay(path string, entry store.TreeEntry) error {
+	switch path += entry.Name; {
+	case entry.IsFolder():
 		return fmt.Errorf("cannot write the file %s: it is a folder", path)
-	case entry.isFile():
+	case entry.IsFile():
 		return fmt.Errorf("cannot write under %s: it is a file", path)
 	}
 	return fmt.Errorf("cannot write to %s: it is a symbolic link or a submodule, which is never followed", path)

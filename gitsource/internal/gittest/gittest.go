@@ -3,6 +3,7 @@ package gittest
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -36,6 +37,8 @@ func Run(dir, stdin string, args ...string) (string, error) {
 type Repository struct {
 	Dir string
 	t   testing.TB
+	// seconds is the clock of Grow.
+	seconds int
 }
 
 // New makes an empty repository.
@@ -86,6 +89,48 @@ func (r *Repository) Commit(branch string, files map[string]string) string {
 	}
 	r.Pipe(script.String(), "fast-import", "--quiet")
 	return r.Tip(branch)
+}
+
+// Grow adds commits to a branch, a second apart, that each change one file. It
+// returns the branch's first-parent history, the latest first.
+func (r *Repository) Grow(branch string, count int) []string {
+	r.t.Helper()
+	var script strings.Builder
+	tip := r.Tip(branch)
+	for i := range count {
+		r.seconds++
+		fmt.Fprintf(&script, "commit refs/heads/%s\ncommitter reviewer <reviewer@example.com> %d +0100\ndata 5\nGrow\n", branch, 1700000000+r.seconds)
+		if i == 0 && tip != "" {
+			fmt.Fprintf(&script, "from %s\n", tip)
+		}
+		fmt.Fprintf(&script, "M 100644 inline %s.txt\ndata <<END\n%d\nEND\n", branch, r.seconds)
+	}
+	r.Pipe(script.String(), "fast-import", "--quiet")
+	return strings.Fields(r.Git("rev-list", "--first-parent", "refs/heads/"+branch))
+}
+
+// Merge adds a commit to main, on Grow's clock, with the other as its second parent.
+func (r *Repository) Merge(other string) string {
+	r.t.Helper()
+	r.seconds++
+	const form = "commit refs/heads/main\ncommitter reviewer <reviewer@example.com> %d +0100\ndata 6\nMerge\nfrom %s\nmerge %s\n"
+	r.Pipe(fmt.Sprintf(form, 1700000000+r.seconds, r.Tip("main"), other), "fast-import", "--quiet")
+	return r.Tip("main")
+}
+
+// Crowd adds many refs, named by a format with one number, that point at a commit.
+func (r *Repository) Crowd(format string, count int, commit string) {
+	r.t.Helper()
+	r.Git("pack-refs", "--all")
+	path := filepath.Join(r.Dir, "packed-refs")
+	packed, err := os.ReadFile(path)
+	_, packed, _ = bytes.Cut(packed, []byte("\n")) // the header says that the lines are sorted
+	for i := range count {
+		packed = fmt.Appendf(packed, "%s "+format+"\n", commit, i)
+	}
+	if err := errors.Join(err, os.WriteFile(path, packed, 0o600)); err != nil {
+		r.t.Fatal(err)
+	}
 }
 
 // Hook installs a shell script as a hook.

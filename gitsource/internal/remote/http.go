@@ -49,48 +49,63 @@ func newHTTPDialer(home *url.URL, user *url.Userinfo, cfg Config) (*httpDialer, 
 
 func (d *httpDialer) closeIdle() { d.transport.CloseIdleConnections() }
 
-func (d *httpDialer) dial(ctx context.Context, service string) (connection, error) {
+func (d *httpDialer) at(path string) string {
+	return strings.TrimRight(d.home.String(), "/") + "/" + path
+}
+
+func (d *httpDialer) prepare(ctx context.Context, service string) (*httpConnection, error) {
 	password, err := readSecret(d.password, "repository's token or password")
+	return &httpConnection{ctx: ctx, dialer: d, service: service, target: d.at(service), password: password}, err
+}
+
+func (d *httpDialer) dial(ctx context.Context, service string) (connection, error) {
+	c, err := d.prepare(ctx, service)
 	if err != nil {
 		return nil, err
 	}
-	c := &httpConnection{ctx: ctx, dialer: d, service: service, password: password}
-	base := strings.TrimRight(d.home.String(), "/")
-	if err := c.send(http.MethodGet, base+"/info/refs?service="+service, nil, "advertisement"); err != nil {
+	if err := c.send(http.MethodGet, d.at("info/refs?service="+service), nil, "advertisement", service == uploadPack); err != nil {
 		return nil, errors.New(web.Quote(err.Error(), c.secrets()...))
+	}
+	// The advertisement may have been redirected, as for a renamed repository.
+	if last := c.response.Request; last.Response != nil {
+		target := *last.URL
+		target.Path = strings.TrimSuffix(target.Path, "info/refs") + service
+		target.RawPath, target.RawQuery = "", ""
+		c.target = target.String()
 	}
 	return c, nil
 }
 
 type httpConnection struct {
-	ctx      context.Context
-	dialer   *httpDialer
-	service  string
-	password string
-	response *http.Response
+	ctx             context.Context
+	dialer          *httpDialer
+	service, target string
+	password        string
+	response        *http.Response
 }
 
 func (c *httpConnection) advertisement() io.Reader { return c.response.Body }
 
-func (c *httpConnection) exchange(request []byte) (io.Reader, error) {
-	// The advertisement may have been redirected, as for a renamed repository.
-	target := *c.response.Request.URL
-	target.Path = strings.TrimSuffix(target.Path, "info/refs") + c.service
-	target.RawPath, target.RawQuery = "", ""
+func (c *httpConnection) exchange(request []byte, v2, _ bool) (io.Reader, error) {
 	c.close()
-	if err := c.send(http.MethodPost, target.String(), request, "result"); err != nil {
+	if err := c.send(http.MethodPost, c.target, request, "result", v2); err != nil {
 		return nil, err
 	}
 	return c.response.Body, nil
 }
 
-func (c *httpConnection) send(method, target string, body []byte, replyKind string) error {
+func (c *httpConnection) spent() bool { return false }
+
+func (c *httpConnection) send(method, target string, body []byte, replyKind string, v2 bool) error {
 	request, err := http.NewRequestWithContext(c.ctx, method, target, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
 	mediaType := "application/x-" + c.service + "-"
 	request.Header.Set("User-Agent", "git/topicsync") // some hosts serve Git only to this prefix
+	if v2 {
+		request.Header.Set("Git-Protocol", askForV2)
+	}
 	if body != nil {
 		request.Header.Set("Content-Type", mediaType+"request")
 		request.Header.Set("Accept", mediaType+replyKind)
@@ -157,7 +172,11 @@ func (c *httpConnection) secrets() []string {
 }
 
 func (c *httpConnection) close() {
+	if c.response == nil {
+		return
+	}
 	// Reading to the end lets the connection be used again.
 	_, _ = io.CopyN(io.Discard, c.response.Body, 4096)
 	_ = c.response.Body.Close()
+	c.response = nil
 }

@@ -33,6 +33,9 @@ func (d localDialer) dial(ctx context.Context, service string) (connection, erro
 	// A push that rewrites most of the record is kept as one pack, in half the time that a file for each object takes.
 	cmd := exec.CommandContext(ctx, "git", "-c", "transfer.unpackLimit=32", strings.TrimPrefix(service, "git-"), d.path)
 	cmd.Env = slices.DeleteFunc(os.Environ(), redirectsGit)
+	if service == uploadPack {
+		cmd.Env = append(cmd.Env, "GIT_PROTOCOL="+askForV2)
+	}
 	// On SIGTERM Git removes its lock files.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = time.Second

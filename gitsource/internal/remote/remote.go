@@ -1,6 +1,6 @@
 // Package remote speaks Git's pack protocol to one repository, over HTTP, over
-// SSH or on this machine. The messages are go-git's. The connections are our
-// own, because go-git's cannot all be interrupted.
+// SSH or on this machine. It fetches in version 2 where the server can, and else
+// in version 0. go-git has only the latter, and connections that cannot all be interrupted.
 package remote
 
 import (
@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -32,6 +33,7 @@ type Remote struct {
 	address string
 	dialer  dialer
 	timeout time.Duration
+	habits  atomic.Uint32
 }
 
 // A dialer starts one of Git's services. The connection breaks when ctx ends.
@@ -40,10 +42,15 @@ type dialer interface {
 	closeIdle()
 }
 
-// A connection carries an advertisement, then at most one request and its reply.
+// askForV2 is how a client offers version 2. A server that lacks it answers in version 0.
+const askForV2 = "version=2"
+
+// A connection carries an advertisement, then requests and their replies.
 type connection interface {
 	advertisement() io.Reader
-	exchange(request []byte) (io.Reader, error)
+	exchange(request []byte, v2, last bool) (io.Reader, error)
+	// spent says that it takes no more requests, since the last has gone.
+	spent() bool
 	// complaint ends the connection and returns what the server said beside the protocol.
 	complaint() string
 	// secrets lists what must be kept out of errors.

@@ -1,173 +1,145 @@
 package remote
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
-	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
-	"github.com/go-git/go-git/v5/plumbing/transport"
 
 	"topicsync/gitsource/internal/web"
 )
 
 const (
-	uploadPack  = transport.UploadPackServiceName
-	receivePack = transport.ReceivePackServiceName
-
-	// maxTimeouts bounds a session with a server that trickles, in units of the timeout.
-	maxTimeouts = 30
+	uploadPack  = "git-upload-pack"
+	receivePack = "git-receive-pack"
 )
 
-// Session is the remote's refs at one moment, and one chance to act on them.
+// Session is a talk with one of the server's two services.
 type Session struct {
-	// Refs maps full names to objects.
+	// Refs maps full names to objects. An annotated tag stands for what it points at.
 	Refs map[string]plumbing.Hash
-	// Peeled maps the names of annotated tags to what they point at.
-	Peeled map[string]plumbing.Hash
 	// DefaultBranch is the branch that HEAD names, if the server says.
 	DefaultBranch string
+	// tips maps each object that a ref leads straight to, to the ID to ask for it by.
+	tips map[plumbing.Hash]plumbing.Hash
 
-	offered *capability.List
+	remote  *Remote
+	service string
+	v2      bool
+	offered []string
+	// unlisted says that a push has skipped the list of refs, and had no answer yet.
+	unlisted bool
+
 	conn    connection
 	watch   *watchdog
+	remarks remarks
 }
 
-// OpenFetch starts a session that can Download.
-func (r *Remote) OpenFetch(ctx context.Context) (*Session, error) { return r.open(ctx, uploadPack) }
+// Fetch runs work in a session that can List and Download. If that fails, it is
+// run once more: the server may have changed its habits, or a branch its history.
+func (r *Remote) Fetch(ctx context.Context, work func(*Session) error) error {
+	for attempt := 1; ; attempt++ {
+		s := r.newSession(ctx, uploadPack)
+		if err := s.startFetching(); err != nil {
+			s.Close()
+			return err
+		}
+		err := work(s)
+		s.Close()
+		if err == nil || attempt == 2 || ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
+			return err
+		}
+		r.note(speaksV2, false)
+	}
+}
 
-// OpenPush starts a session that can Update.
-func (r *Remote) OpenPush(ctx context.Context) (*Session, error) { return r.open(ctx, receivePack) }
+func (r *Remote) newSession(ctx context.Context, service string) *Session {
+	return &Session{remote: r, service: service, watch: newWatchdog(ctx, r.timeout)}
+}
 
-func (r *Remote) open(ctx context.Context, service string) (*Session, error) {
-	watch := newWatchdog(ctx, r.timeout)
-	conn, err := r.dialer.dial(watch.ctx, service)
+func (s *Session) startFetching() error {
+	if s.v2 = s.remote.has(speaksV2); s.v2 {
+		return s.resume("shallow")
+	}
+	err := s.connect()
+	s.remote.note(speaksV2, err == nil && s.v2 && s.CanCut() && s.atHome())
+	return err
+}
+
+func (s *Session) connect() error {
+	defer s.watch.listen()()
+	conn, err := s.remote.dialer.dial(s.watch.ctx, s.service)
 	if err != nil {
-		defer watch.stop()
-		if cause := context.Cause(watch.ctx); cause != nil {
-			return nil, cause
-		}
-		return nil, err
+		return cmp.Or(context.Cause(s.watch.ctx), err)
 	}
-	s := &Session{conn: conn, watch: watch}
-	if err := s.readAdvertisement(); err != nil {
-		defer s.Close()
-		return nil, s.explain(err, "")
-	}
-	return s, nil
+	s.conn = conn
+	return s.explain(s.readAdvertisement(s.reply(conn.advertisement())))
 }
 
-func (s *Session) readAdvertisement() error {
-	adv := packp.NewAdvRefs()
-	err := adv.Decode(s.watch.reader(s.conn.advertisement()))
-	switch {
-	case errors.Is(err, packp.ErrEmptyInput):
-		return errors.New("cannot open the repository")
-	case err != nil && !errors.Is(err, packp.ErrEmptyAdvRefs):
-		return fmt.Errorf("the list of branches is unreadable (only SHA-1 repositories are supported): %w", err)
-	case slices.Contains(adv.Capabilities.Get(capability.ObjectFormat), "sha256"):
-		return errors.New("only SHA-1 repositories are supported")
-	}
-	transport.FilterUnsupportedCapabilities(adv.Capabilities)
-	s.Refs, s.Peeled, s.offered = adv.References, adv.Peeled, adv.Capabilities
-	if adv.Head != nil {
-		s.Refs["HEAD"] = *adv.Head
-	}
-	for _, symref := range adv.Capabilities.Get(capability.SymRef) {
-		if branch, ok := strings.CutPrefix(symref, "HEAD:refs/heads/"); ok {
-			s.DefaultBranch = branch
+// ask sends a request, and has its reply read. Any after the last goes to a new process.
+func (s *Session) ask(request []byte, last bool, read func(reply) error) error {
+	if s.conn.spent() {
+		s.conn.close()
+		if err := s.connect(); err != nil {
+			return err
 		}
 	}
-	return nil
+	defer s.watch.listen()()
+	s.remarks = remarks{}
+	answer, err := s.conn.exchange(request, s.v2, last)
+	if err == nil {
+		err = read(s.reply(answer))
+	}
+	return s.explain(err)
+}
+
+func (s *Session) reply(from io.Reader) reply { return reply{bufio.NewReader(s.watch.reader(from))} }
+
+// payload separates a reply's data from the server's remarks.
+func (s *Session) payload(from reply) io.Reader {
+	if !s.v2 && !s.offers("side-band-64k") {
+		return from
+	}
+	demuxer := sideband.NewDemuxer(sideband.Sideband64k, from)
+	demuxer.Progress = &s.remarks
+	return demuxer
 }
 
 // Close ends the session.
 func (s *Session) Close() {
-	s.conn.close()
+	if s.watch.listen(); s.conn != nil {
+		s.conn.close()
+	}
 	s.watch.stop()
 }
 
-// ask adds to a request those of the capabilities that the server offers.
-func (s *Session) ask(request *capability.List, wanted ...capability.Capability) error {
-	for _, c := range wanted {
-		if s.offered.Supports(c) {
-			if err := request.Set(c); err != nil {
-				return err
-			}
-		}
+// explain adds the server's own words to an error, and takes the secrets out.
+func (s *Session) explain(err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
-}
-
-// payload separates a reply's data from the server's remarks.
-func (s *Session) payload(reply io.Reader, remarks io.Writer) io.Reader {
-	if !s.offered.Supports(capability.Sideband64k) {
-		return reply
-	}
-	demuxer := sideband.NewDemuxer(sideband.Sideband64k, reply)
-	demuxer.Progress = remarks
-	return demuxer
-}
-
-// explain adds the server's own words to err, and takes the secrets out.
-func (s *Session) explain(err error, remarks string) error {
 	if cause := context.Cause(s.watch.ctx); cause != nil {
 		return cause
 	}
 	message := err.Error()
-	if said := strings.TrimSpace(remarks + " " + s.conn.complaint()); said != "" {
+	if said := strings.TrimSpace(s.remarks.String() + " " + s.conn.complaint()); said != "" {
 		message += ": " + said
 	}
 	return errors.New(web.Quote(message, s.conn.secrets()...))
 }
 
-// silence is the error of a server that did not answer in time.
-type silence time.Duration
+// remarks keeps the start of what a server says.
+type remarks struct{ text []byte }
 
-func (s silence) Error() string {
-	return fmt.Sprintf("timed out after %s waiting for the server", time.Duration(s))
+func (r *remarks) Write(p []byte) (int, error) {
+	const limit = 16 << 10
+	r.text = append(r.text, p[:min(len(p), limit-len(r.text))]...)
+	return len(p), nil
 }
 
-func (silence) Unwrap() error { return context.DeadlineExceeded }
-
-// A watchdog ends its context when the server falls silent, so that a stall is
-// noticed soon and a large clone still has time.
-type watchdog struct {
-	ctx     context.Context
-	timer   *time.Timer
-	timeout time.Duration
-	stop    func()
-}
-
-func newWatchdog(ctx context.Context, timeout time.Duration) *watchdog {
-	ctx, release := context.WithTimeoutCause(ctx, maxTimeouts*timeout, silence(maxTimeouts*timeout))
-	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(timeout, func() { cancel(silence(timeout)) })
-	return &watchdog{ctx: ctx, timer: timer, timeout: timeout, stop: func() {
-		timer.Stop()
-		cancel(nil)
-		release()
-	}}
-}
-
-func (w *watchdog) reader(r io.Reader) io.Reader { return watchedReader{r, w} }
-
-type watchedReader struct {
-	io.Reader
-	watch *watchdog
-}
-
-func (r watchedReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if n > 0 {
-		r.watch.timer.Reset(r.watch.timeout)
-	}
-	return n, err
-}
+func (r *remarks) String() string { return string(r.text) }

@@ -53,7 +53,7 @@ func (d *sshDialer) dial(ctx context.Context, service string) (connection, error
 		return nil, d.explainHandshake(err)
 	}
 	quotedPath := "'" + strings.NewReplacer(`'`, `'\''`, `!`, `'\!'`).Replace(d.path) + "'"
-	return startCommand(ssh.NewClient(conn, channels, requests), service+" "+quotedPath)
+	return startCommand(ssh.NewClient(conn, channels, requests), service, quotedPath)
 }
 
 // dialUntilDone returns a socket that closes when ctx ends, which is the only
@@ -67,7 +67,7 @@ func dialUntilDone(ctx context.Context, network, address string) (net.Conn, erro
 	return socket, nil
 }
 
-func startCommand(client *ssh.Client, command string) (connection, error) {
+func startCommand(client *ssh.Client, service, path string) (connection, error) {
 	session, err := client.NewSession()
 	if err != nil {
 		return nil, err
@@ -82,7 +82,13 @@ func startCommand(client *ssh.Client, command string) (connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := session.Start(command); err != nil {
+	if service == uploadPack {
+		// Setenv would spend a round trip on a refusal that changes nothing.
+		if _, err := session.SendRequest("env", false, ssh.Marshal(struct{ Name, Value string }{"GIT_PROTOCOL", askForV2})); err != nil {
+			return nil, err
+		}
+	}
+	if err := session.Start(service + " " + path); err != nil {
 		return nil, err
 	}
 	return &stream{stdin: stdin, stdout: bufio.NewReader(stdout), stderr: stderr, wait: func() {

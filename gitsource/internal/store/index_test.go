@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 
 	"topicsync/gitsource/internal/gittest"
@@ -33,10 +34,25 @@ func packed(t testing.TB, options ...string) (pack, index []byte) {
 	return pack, index
 }
 
+func indexOf(t testing.TB, data []byte) (*idxfile.MemoryIndex, error) {
+	file, err := os.CreateTemp("", "pack")
+	if err == nil {
+		defer os.Remove(file.Name())
+		defer file.Close()
+		_, err = file.Write(data)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	var pack Pack
+	err = buildIndex(&pack, file, func(plumbing.Hash) (Object, error) { return Object{}, ErrMissing })
+	return pack.index, err
+}
+
 func TestIndexIsGitsOwn(t *testing.T) {
 	for name, options := range map[string][]string{"bases by offset": {"--delta-base-offset"}, "bases by ID": nil} {
 		pack, want := packed(t, options...)
-		index, err := buildIndex(inMemory{bytes.NewReader(pack)})
+		index, err := indexOf(t, pack)
 		var got bytes.Buffer
 		if err == nil {
 			_, err = idxfile.NewEncoder(&got).Encode(index)
@@ -53,7 +69,7 @@ func TestACutOrChangedPackIsRefused(t *testing.T) {
 		changed := bytes.Clone(pack)
 		changed[at] ^= 0x11
 		for how, damaged := range map[string][]byte{"cut": pack[:at], "changed": changed} {
-			if _, err := buildIndex(inMemory{bytes.NewReader(damaged)}); err == nil {
+			if _, err := indexOf(t, damaged); err == nil {
 				t.Fatalf("it was taken though %s at byte %d", how, at)
 			}
 		}

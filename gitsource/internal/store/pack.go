@@ -4,13 +4,17 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha1"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
+	"sort"
 
+	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 )
 
@@ -21,6 +25,10 @@ type Pack struct {
 	size      int64
 	index     *idxfile.MemoryIndex
 	verified  bool
+	// commits holds those in a pack that has not been added yet.
+	commits ancestry
+	// found stands in for the index while that is being built.
+	found map[plumbing.Hash]int64
 }
 
 type packFile interface {
@@ -36,26 +44,27 @@ type inMemory struct{ *bytes.Reader }
 
 func (inMemory) Close() error { return nil }
 
-// Receive stores and indexes the pack that fill writes. It is not read from
-// until it is given to Add or Replace.
-func (s *Store) Receive(fill func(io.Writer) error) (*Pack, error) {
-	return s.receive(func(file *os.File) (*idxfile.MemoryIndex, error) {
+// Receive stores and indexes the pack that fill writes, which may have deltas on
+// what held returns. It is not read from until it is given to Add.
+func (s *Store) Receive(fill func(io.Writer) error, held func(plumbing.Hash) (Object, error)) (*Pack, error) {
+	return s.receive(func(pack *Pack, file *os.File) error {
 		if err := fill(file); err != nil {
-			return nil, err
+			return err
 		}
-		return buildIndex(file)
+		return buildIndex(pack, file, held)
 	})
 }
 
 // ReceiveBundle is like Receive for a pack of our own, which needs no parsing.
 func (s *Store) ReceiveBundle(bundle *Bundle) (*Pack, error) {
-	return s.receive(func(file *os.File) (*idxfile.MemoryIndex, error) {
+	return s.receive(func(pack *Pack, file *os.File) error {
+		pack.index, pack.commits = bundle.index, bundle.commits
 		_, err := file.Write(bundle.Pack)
-		return bundle.index, err
+		return err
 	})
 }
 
-func (s *Store) receive(fill func(*os.File) (*idxfile.MemoryIndex, error)) (*Pack, error) {
+func (s *Store) receive(fill func(*Pack, *os.File) error) (*Pack, error) {
 	dir, err := s.writableDir()
 	if err != nil {
 		return nil, err
@@ -65,7 +74,7 @@ func (s *Store) receive(fill func(*os.File) (*idxfile.MemoryIndex, error)) (*Pac
 		return nil, writeError(dir, err)
 	}
 	pack := &Pack{dir: dir}
-	pack.index, err = fill(file)
+	err = fill(pack, file)
 	// Windows renames no file that is open.
 	if err = cmp.Or(err, file.Close()); err == nil {
 		err = pack.install(file.Name())
@@ -129,6 +138,45 @@ func openPack(dir, name string) (*Pack, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+// Discard frees a received pack that will not be added.
+func (p *Pack) Discard() { _ = p.file.Close() }
+
+// offset searches the index itself, as go-git would keep every answer in a map.
+func (p *Pack) offset(id plumbing.Hash) (int64, bool) {
+	if p.index == nil {
+		offset, ok := p.found[id]
+		return offset, ok
+	}
+	bucket := p.index.FanoutMapping[id[0]]
+	if bucket < 0 {
+		return 0, false
+	}
+	names := p.index.Names[bucket]
+	i, ok := sort.Find(len(names)/len(id), func(i int) int { return bytes.Compare(id[:], names[i*len(id):][:len(id)]) })
+	if !ok {
+		return 0, false
+	}
+	if offset := binary.BigEndian.Uint32(p.index.Offset32[bucket][4*i:]); offset <= math.MaxInt32 {
+		return int64(offset), true
+	}
+	offset, err := p.index.FindOffset(id)
+	return offset, err == nil
+}
+
+func (p *Pack) entries() (all []*idxfile.Entry, err error) {
+	entries, err := p.index.Entries()
+	for err == nil {
+		var entry *idxfile.Entry
+		if entry, err = entries.Next(); err == nil {
+			all = append(all, entry)
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return all, nil
 }
 
 func (p *Pack) path(extension string) string { return filepath.Join(p.dir, p.name+extension) }

@@ -3,6 +3,7 @@ package store
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/zlib"
 	"encoding/binary"
 	"errors"
@@ -16,13 +17,17 @@ import (
 
 const (
 	maxObject     = 128 << 20
-	maxDeltaChain = 4095 // Git's own limit
+	maxDelta      = 1 << 30 // Git makes no delta of a file past half of this
+	maxDeltaChain = 4095    // Git's own limit
 	maxBaseBytes  = 8 << 20
 )
 
 // A reader takes objects out of packs. Unlike go-git's, it knows an object's
 // size before it allocates, and reads a small one with one system call.
 type reader struct {
+	// largest, if set, replaces maxObject, for work that must take every object.
+	largest  int64
+	section  *io.SectionReader
 	buffer   *bufio.Reader
 	inflater io.ReadCloser
 	// bases holds objects that deltas were built on, since similar files share them.
@@ -43,6 +48,8 @@ type entry struct {
 	base int64
 }
 
+func (r *reader) limit() int64 { return max(r.largest, maxObject) }
+
 func (r *reader) read(pack *Pack, offset, limit int64, depth int) (Object, error) {
 	e, err := r.seek(pack, offset)
 	if err != nil {
@@ -58,7 +65,7 @@ func (r *reader) read(pack *Pack, offset, limit int64, depth int) (Object, error
 		return Object{}, err
 	}
 	_, skip := binary.Uvarint(delta)
-	if size, _ := binary.Uvarint(delta[max(skip, 0):]); size > maxObject || int64(size) > limit {
+	if size, _ := binary.Uvarint(delta[max(skip, 0):]); size > maxDelta || int64(size) > limit {
 		return Object{}, ErrTooLarge
 	}
 	base, err := r.base(location{pack, e.base}, depth+1)
@@ -76,7 +83,7 @@ func (r *reader) base(at location, depth int) (Object, error) {
 	if depth > maxDeltaChain {
 		return Object{}, errors.New("its deltas form a loop")
 	}
-	object, err := r.read(at.pack, at.offset, maxObject, depth)
+	object, err := r.read(at.pack, at.offset, r.limit(), depth)
 	if err != nil {
 		return Object{}, err
 	}
@@ -93,7 +100,8 @@ func (r *reader) seek(pack *Pack, offset int64) (e entry, err error) {
 	if r.buffer == nil {
 		r.buffer = bufio.NewReaderSize(nil, 1024)
 	}
-	r.buffer.Reset(io.NewSectionReader(pack.file, offset, math.MaxInt64-offset))
+	r.section = io.NewSectionReader(pack.file, offset, math.MaxInt64-offset)
+	r.buffer.Reset(r.section)
 	first, err := r.buffer.ReadByte()
 	if err != nil {
 		return e, err
@@ -104,7 +112,7 @@ func (r *reader) seek(pack *Pack, offset int64) (e entry, err error) {
 		if err != nil {
 			return e, err
 		}
-		e.size |= int64(min(rest, maxObject)) << 4
+		e.size |= int64(min(rest, math.MaxInt64>>4)) << 4
 	}
 	switch e.kind {
 	case plumbing.OFSDeltaObject:
@@ -116,17 +124,31 @@ func (r *reader) seek(pack *Pack, offset int64) (e entry, err error) {
 	case plumbing.REFDeltaObject:
 		var id plumbing.Hash
 		if _, err = io.ReadFull(r.buffer, id[:]); err == nil {
-			e.base, err = pack.index.FindOffset(id)
+			var found bool
+			if e.base, found = pack.offset(id); !found {
+				err = errors.New("its base is not in the pack")
+			}
 		}
 	default:
 	}
 	return e, err
 }
 
-func (r *reader) inflate(size, limit int64) (data []byte, err error) {
-	if size > limit {
-		return nil, ErrTooLarge
+// raw returns an entry and its compressed data, whose end shows only by inflating it.
+func (r *reader) raw(pack *Pack, offset int64) (entry, io.Reader, error) {
+	position := func() int64 {
+		read, _ := r.section.Seek(0, io.SeekCurrent)
+		return offset + read - int64(r.buffer.Buffered())
 	}
+	e, err := r.seek(pack, offset)
+	start := position()
+	if err = cmp.Or(err, r.startInflating()); err == nil {
+		_, err = io.Copy(io.Discard, r.inflater)
+	}
+	return e, io.NewSectionReader(pack.file, start, position()-start), err
+}
+
+func (r *reader) startInflating() (err error) {
 	if used, ok := r.inflater.(zlib.Resetter); ok {
 		err = used.Reset(r.buffer, nil)
 	} else {
@@ -134,6 +156,15 @@ func (r *reader) inflate(size, limit int64) (data []byte, err error) {
 	}
 	if err != nil {
 		r.inflater = nil
+	}
+	return err
+}
+
+func (r *reader) inflate(size, limit int64) (data []byte, err error) {
+	if size > limit {
+		return nil, ErrTooLarge
+	}
+	if err := r.startInflating(); err != nil {
 		return nil, err
 	}
 	if size <= 1<<20 {

@@ -6,10 +6,11 @@ package store
 import (
 	"errors"
 	"fmt"
-	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -24,27 +25,26 @@ var (
 	ErrTooLarge = errors.New("too large")
 )
 
-// Object is a commit, tree or blob. Its data is not to be modified.
-type Object struct {
-	Type plumbing.ObjectType
-	Data []byte
-}
-
-// Store is one process's objects. It is not safe for concurrent use, except
-// that Receive may run beside the other methods.
+// Store is one process's objects. Each commit in it has its whole tree. It is not
+// safe for concurrent use, except that Receive may run beside the other methods.
 type Store struct {
 	slot   *slot
 	packs  []*Pack
 	reader reader
+
+	shallow bool
+	heads   []plumbing.Hash
+	edge    ancestry
 }
 
-// Open claims the first folder under root that no other process holds.
-func Open(root string) (*Store, error) {
+// Open claims the first folder under root that no other process holds. Unless
+// the store is shallow, it takes each commit to come with all its history.
+func Open(root string, shallow bool) (*Store, error) {
 	slot := &slot{root: root}
 	if _, err := slot.claim(); err != nil {
 		return nil, writeError(root, err)
 	}
-	return &Store{slot: slot}, nil
+	return &Store{slot: slot, shallow: shallow}, nil
 }
 
 // Close frees the folder for another process.
@@ -65,7 +65,7 @@ func (s *Store) closePacks() {
 	for _, pack := range s.packs {
 		_ = pack.file.Close()
 	}
-	s.packs, s.reader = nil, reader{}
+	s.packs, s.reader, s.heads, s.edge = nil, reader{}, nil, nil
 }
 
 // PackCount returns the number of packs, each of which slows reads a little.
@@ -73,22 +73,18 @@ func (s *Store) PackCount() int { return len(s.packs) }
 
 // Add makes a received pack readable.
 func (s *Store) Add(pack *Pack) {
-	if slices.ContainsFunc(s.packs, func(p *Pack) bool { return p.name == pack.name }) {
-		_ = pack.file.Close()
+	if s.hasPack(pack.name) {
+		pack.Discard()
 		return
 	}
-	s.packs = append(s.packs, pack)
+	added := pack.commits
+	maps.DeleteFunc(added, func(id plumbing.Hash, _ []plumbing.Hash) bool { return s.Has(id) })
+	s.packs, pack.commits = append(s.packs, pack), nil
+	s.learn(added)
 }
 
-// Replace makes a received pack the only one.
-func (s *Store) Replace(pack *Pack) {
-	for _, old := range s.packs {
-		if old.name != pack.name {
-			old.remove()
-		}
-	}
-	s.closePacks()
-	s.Add(pack)
+func (s *Store) hasPack(name string) bool {
+	return slices.ContainsFunc(s.packs, func(p *Pack) bool { return p.name == name })
 }
 
 // Has says whether the store lists an object.
@@ -100,7 +96,7 @@ func (s *Store) Has(id plumbing.Hash) bool {
 // find starts with the newest pack, where what a pass has not read before usually is.
 func (s *Store) find(id plumbing.Hash) (*Pack, int64) {
 	for _, pack := range slices.Backward(s.packs) {
-		if offset, err := pack.index.FindOffset(id); err == nil {
+		if offset, ok := pack.offset(id); ok {
 			return pack, offset
 		}
 	}
@@ -113,14 +109,14 @@ func (s *Store) Get(id plumbing.Hash, limit int64) (Object, error) {
 	if pack == nil {
 		return Object{}, ErrMissing
 	}
-	object, err := s.reader.read(pack, offset, min(limit, maxObject), 0)
+	object, err := s.reader.read(pack, offset, min(limit, s.reader.limit()), 0)
 	switch {
 	case errors.Is(err, ErrTooLarge):
 		// The size is all that was read, so only the pack's checksum can vouch for it.
 		if err = pack.verify(); err == nil {
 			return Object{}, ErrTooLarge
 		}
-	case err == nil && plumbing.ComputeHash(object.Type, object.Data) != id:
+	case err == nil && !object.is(id):
 		err = errors.New("its content does not match its ID")
 	}
 	if err != nil {
@@ -133,15 +129,14 @@ func (s *Store) Get(id plumbing.Hash, limit int64) (Object, error) {
 func (s *Store) WithPrefix(prefix string) ([]plumbing.Hash, error) {
 	var found []plumbing.Hash
 	for _, pack := range s.packs {
-		entries, err := pack.index.Entries()
-		for err == nil {
-			entry, next := entries.Next()
-			if err = next; err == nil && entry.Hash.String()[:len(prefix)] == prefix && !slices.Contains(found, entry.Hash) {
+		entries, err := pack.entries()
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Hash.String(), prefix) && !slices.Contains(found, entry.Hash) {
 				found = append(found, entry.Hash)
 			}
-		}
-		if !errors.Is(err, io.EOF) {
-			return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 		}
 	}
 	return found, nil

@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -17,6 +19,8 @@ type proxy struct {
 
 	mu      sync.Mutex
 	fetches int
+	// greeted says that a fetch has asked for the capabilities, as only some do, and has yet to list the refs.
+	greeted bool
 	reads   int
 	pushes  []string
 	writes  []string
@@ -29,7 +33,7 @@ func (s *Scenario) startProxy(target string) *proxy {
 	p := &proxy{}
 	server := httptest.NewServer(&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
-			p.note(r.In)
+			p.note(r.Out)
 			r.SetURL(upstream)
 		},
 		Transport: &http.Transport{DisableKeepAlives: true},
@@ -41,11 +45,26 @@ func (s *Scenario) startProxy(target string) *proxy {
 	return p
 }
 
+// listsRefs says whether a request is a fetch's listing of branches, and leaves its body to be read.
+func listsRefs(r *http.Request) bool {
+	if r.Body == nil || !strings.HasSuffix(r.URL.Path, "/git-upload-pack") {
+		return false
+	}
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return bytes.Contains(body, []byte("ref-prefix HEAD"))
+}
+
 func (p *proxy) note(r *http.Request) {
+	lists := listsRefs(r)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
 	case r.URL.Query().Get("service") == "git-upload-pack":
+		p.fetches, p.greeted = p.fetches+1, true
+	case lists && p.greeted:
+		p.greeted = false
+	case lists:
 		p.fetches++
 	case r.Method == http.MethodGet && strings.HasPrefix(r.URL.Path, "/api/"):
 		p.reads++

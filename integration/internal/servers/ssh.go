@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"net"
+	"os"
 	"os/exec"
 	"strings"
 
@@ -73,13 +74,21 @@ func (s *SSH) serve(conn net.Conn, config *ssh.ServerConfig) {
 	go ssh.DiscardRequests(requests)
 	for offered := range channels {
 		if channel, requests, err := offered.Accept(); err == nil {
-			go s.runGit(channel, <-requests)
+			go s.runGit(channel, requests)
 		}
 	}
 }
 
-func (s *SSH) runGit(channel ssh.Channel, request *ssh.Request) {
+func (s *SSH) runGit(channel ssh.Channel, requests <-chan *ssh.Request) {
 	defer channel.Close()
+	request, env := <-requests, os.Environ()
+	for ; request != nil && request.Type == "env"; request = <-requests {
+		var variable struct{ Name, Value string }
+		accepted := ssh.Unmarshal(request.Payload, &variable) == nil && variable.Name == "GIT_PROTOCOL"
+		if _ = request.Reply(accepted, nil); accepted {
+			env = append(env, variable.Name+"="+variable.Value)
+		}
+	}
 	var payload struct{ Command string }
 	if request == nil || ssh.Unmarshal(request.Payload, &payload) != nil {
 		return
@@ -90,7 +99,7 @@ func (s *SSH) runGit(channel ssh.Channel, request *ssh.Request) {
 		return
 	}
 	cmd := exec.Command("git", service, s.dir)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = channel, channel, channel.Stderr()
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = env, channel, channel, channel.Stderr()
 	var exit struct{ Status uint32 }
 	if cmd.Run() != nil {
 		exit.Status = 1
