@@ -34,6 +34,8 @@ var benchmarks = []benchmark{
 	{"fill", (*bench).fill},
 	{"commit", (*bench).commit},
 	{"memory", (*bench).memory},
+	{"refs", (*bench).refs},
+	{"repack", (*bench).repack},
 	{"growth", (*bench).growth},
 	{"limits", (*bench).limits},
 	{"pulsar", (*bench).pulsarIdle},
