@@ -1,7 +1,6 @@
 package integration
 
 import (
-	"os"
 	"strings"
 	"testing"
 
@@ -90,7 +89,7 @@ func TestBrokenFileStopsNoOther(t *testing.T) {
 
 func TestLostCacheForgetsNothing(t *testing.T) {
 	s, orders := deployOrders(t)
-	s.Must(os.RemoveAll(s.CacheDir))
+	s.LoseCache()
 
 	propose(t, s, orders, days30).ExpectChanges(retentionEdit("7d", "30d")...)
 }

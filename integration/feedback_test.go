@@ -1,12 +1,12 @@
 package integration
 
 import (
-	"os"
 	"regexp"
 	"strings"
 	"testing"
 
 	"topicsync/integration/internal/scenario"
+	"topicsync/integration/internal/servers"
 )
 
 const (
@@ -62,7 +62,7 @@ func TestPlanFollowsAPullRequest(t *testing.T) {
 	if reads := s.ForgeReads() - before; reads < 1 || reads > 2 {
 		t.Errorf("an idle pass made %d requests of the forge, want 1 or 2", reads)
 	}
-	s.Must(os.RemoveAll(s.CacheDir))
+	s.LoseCache()
 	s.Sync().ExpectNoWrites()
 
 	s.Repo.CommitTo("refunds", shaped("1", "3d"))
@@ -166,4 +166,37 @@ func TestTextInAPlanStaysText(t *testing.T) {
 	if regexp.MustCompile(`<a |<img|<h1|reviewer|tada|/close`).MatchString(outside) || strings.Contains(comment, "\n/") || first.Referenced() {
 		t.Errorf("text came alive (referenced: %v):\n%s", first.Referenced(), html)
 	}
+}
+
+func TestOneRefusedStatusStopsNothingElse(t *testing.T) {
+	s, orders := deployOrders(t)
+	pull := s.OpenPull("longer", orders.Definition(retaining("20d")))
+	commit := s.Repo.Commit(scenario.File{Path: "NOTES.md", Content: "Notes\n"})
+	s.RefuseWrites("/statuses/" + commit)
+
+	s.SyncFailing().ExpectWords(deployStatus)
+	expectPlan(t, pull, "success", "7d → 20d")
+	if out := s.Exec("doctor"); out.ExitCode != 1 || !strings.Contains(out.Stdout, commit) {
+		t.Errorf("doctor exited %d, want 1 and the refused status", out.ExitCode)
+	}
+
+	s.RefuseWrites("")
+	s.Sync()
+	expectStates(t, s.Statuses(commit, deployStatus), "pending success", "")
+	if out := s.Exec("doctor"); out.ExitCode != 0 {
+		t.Errorf("doctor exited %d once the status was set", out.ExitCode)
+	}
+}
+
+func TestOutageWhoseMessageVariesSetsOneStatus(t *testing.T) {
+	s := scenario.New(t)
+	commit := s.Repo.Commit(s.Topic("orders").Definition(""))
+	s.ConfigureCluster("kafka.timeout", "1s")
+	for range 2 {
+		nobody, err := servers.FreeAddress()
+		s.Must(err)
+		s.ConfigureCluster("kafka.brokers", []string{nobody})
+		s.SyncFailing()
+	}
+	expectStates(t, s.Statuses(commit, deployStatus), "pending failure", "")
 }

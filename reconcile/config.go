@@ -55,6 +55,8 @@ type Cluster struct {
 	Include, Exclude []string
 	IgnoreFields     []string
 	MaxDeletes       int
+	// Notebook, if set, spares the record what discovery has seen for only a moment.
+	Notebook Notebook
 }
 
 // Config is what a Reconciler works with.

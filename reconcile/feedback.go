@@ -1,10 +1,13 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -39,7 +42,9 @@ type Notebook interface {
 // said is the notebook's content.
 type said struct {
 	Commits map[string]saidStatus `json:"commits"` // by cluster
-	Pulls   map[int]saidPlan      `json:"pulls"`
+	Pulls   map[string]saidPlan   `json:"pulls"`   // by number, or by a merge queue's branch
+	// Refused is the first write that the forge refused in the last pass.
+	Refused string `json:"refused,omitempty"`
 }
 
 type saidStatus struct {
@@ -63,8 +68,25 @@ type feedback struct {
 	said   said
 	loaded []byte
 	begun  sync.WaitGroup
-	// err is the first failure. After one, nothing more is tried until the next pass.
+	// err is an outage. After one, nothing more is tried until the next pass.
 	err error
+}
+
+// Refused returns the first status or plan that the forge refused in the notebook's last pass, or "".
+func (f *Feedback) Refused() string {
+	var last said
+	_ = json.Unmarshal(f.Notebook.Load(), &last) // a damaged notebook knows of none
+	return last.Refused
+}
+
+// went reports whether a request succeeded. One that was refused stops no other.
+func (f *feedback) went(err error) bool {
+	if errors.Is(err, forge.ErrRefused) {
+		f.said.Refused = cmp.Or(f.said.Refused, f.Hide(err.Error()))
+	} else if err != nil {
+		f.err = err
+	}
+	return err == nil
 }
 
 func (r *Reconciler) beginFeedback(ctx context.Context, commit string, clusters []*cluster) *feedback {
@@ -73,9 +95,9 @@ func (r *Reconciler) beginFeedback(ctx context.Context, commit string, clusters 
 	}
 	f := &feedback{Feedback: r.cfg.Feedback, r: r, loaded: r.cfg.Feedback.Notebook.Load()}
 	if json.Unmarshal(f.loaded, &f.said) != nil || f.said.Commits == nil || f.said.Pulls == nil {
-		f.said = said{Commits: map[string]saidStatus{}, Pulls: map[int]saidPlan{}}
+		f.said = said{Commits: map[string]saidStatus{}, Pulls: map[string]saidPlan{}}
 	}
-	if f.Commits && commit != "" {
+	if f.said.Refused = ""; f.Commits && commit != "" {
 		f.markPending(ctx, commit, clusters)
 	}
 	return f
@@ -86,7 +108,7 @@ func (f *feedback) markPending(ctx context.Context, commit string, clusters []*c
 	mark := func() {
 		for _, c := range clusters {
 			last := f.said.Commits[c.Name]
-			if f.recall(ctx, &last, commit, c.Name); last.Status.State == "" {
+			if f.recall(ctx, &last, commit, c.Name) && last.Status.State == "" {
 				f.say(ctx, &last, forge.Pending, "Applying")
 			}
 			f.said.Commits[c.Name] = last
@@ -111,8 +133,9 @@ func (f *feedback) conclude(ctx context.Context, snap *snapshot, opts Options, r
 		// A commit that was applied stays so, whatever happens to the cluster later.
 		last := f.said.Commits[c.Name]
 		if f.Commits && last.Commit == report.Commit && last.Commit != "" && last.Status.State != forge.Success && !c.deferred {
-			state, text := deployOutcome(*report, c.Name)
-			f.say(ctx, &last, state, text)
+			if state, text := deployOutcome(*report, c.Name); isNews(last.Status, f.status(last, state, text), report.Interrupted) {
+				f.say(ctx, &last, state, text)
+			}
 			f.said.Commits[c.Name] = last
 		}
 	}
@@ -125,34 +148,53 @@ func (f *feedback) conclude(ctx context.Context, snap *snapshot, opts Options, r
 			f.r.cfg.Log.Warn("cannot note what was said in the forge", "error", err)
 		}
 	}
+	if f.said.Refused != "" {
+		report.fail("%s", f.said.Refused)
+	}
 	if f.err != nil && ctx.Err() == nil {
 		report.fail("statuses and plans will catch up later: %v", f.err)
 		report.Interrupted = true
 	}
 }
 
-// recall asks the forge for a status unless the notebook has it.
-func (f *feedback) recall(ctx context.Context, last *saidStatus, commit, subject string) {
-	name := f.r.cfg.BranchPrefix + "/" + subject
-	if f.err != nil || last.Commit == commit && last.Status.Name == name {
-		return
+var digits = regexp.MustCompile(`\d+`)
+
+// isNews keeps an outage or a slow change, whose words vary from pass to pass, from using up the 1,000 statuses that GitHub allows a commit.
+func isNews(last, next forge.Status, interrupted bool) bool {
+	switch {
+	case last.State != next.State:
+		return true
+	case next.State == forge.Failure:
+		return !interrupted
 	}
-	var status forge.Status
-	if status, f.err = f.Statuses.GetStatus(ctx, commit, name); f.err == nil {
+	return digits.ReplaceAllString(last.Description, "") != digits.ReplaceAllString(next.Description, "")
+}
+
+// recall asks the forge for a status unless the notebook has it, and reports whether it is now known.
+func (f *feedback) recall(ctx context.Context, last *saidStatus, commit, subject string) bool {
+	name := f.r.cfg.BranchPrefix + "/" + subject
+	if known := last.Commit == commit && last.Status.Name == name; known || f.err != nil {
+		return known
+	}
+	status, err := f.Statuses.GetStatus(ctx, commit, name)
+	if f.went(err) {
 		status.Name = name
 		*last = saidStatus{Commit: commit, Status: status}
 	}
+	return err == nil
 }
 
-// say sets a status unless it stands already.
-func (f *feedback) say(ctx context.Context, last *saidStatus, state forge.StatusState, text string) {
-	status := forge.Status{Name: last.Status.Name, State: state, Description: inert.Line(f.Hide(text))}.Fit()
-	if f.err != nil || status == last.Status {
-		return
-	}
-	if f.err = f.Statuses.SetStatus(ctx, last.Commit, status); f.err == nil {
+func (f *feedback) status(last saidStatus, state forge.StatusState, text string) forge.Status {
+	return forge.Status{Name: last.Status.Name, State: state, Description: inert.Line(f.Hide(text))}.Fit()
+}
+
+// say sets a status unless it stands already, and reports whether it does now.
+func (f *feedback) say(ctx context.Context, last *saidStatus, state forge.StatusState, text string) bool {
+	status := f.status(*last, state, text)
+	if f.err == nil && status != last.Status && f.went(f.Statuses.SetStatus(ctx, last.Commit, status)) {
 		last.Status = status
 	}
+	return status == last.Status
 }
 
 func deployOutcome(report Report, cluster string) (forge.StatusState, string) {

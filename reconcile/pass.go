@@ -45,6 +45,8 @@ type pass struct {
 	obstacles map[resource.Key]bool
 	// previous is the definitions' commit when the record last changed.
 	previous string
+	// reverted holds the fields whose proposal was merged and then reverted.
+	reverted map[resource.Key]map[string]bool
 
 	// members is the roster's own until the pass has taken stock, and then a copy.
 	members []member
@@ -108,9 +110,9 @@ func (p *pass) begin() (err error) {
 		p.write, p.waiting = false, true
 	}
 	p.desk = &review.Desk{
-		Git: p.cfg.Git, Forge: p.forge, Refs: p.refs, Catalog: p.catalog, Record: p.record, Memory: &p.reviews,
+		Git: p.cfg.Git, History: p.history, Forge: p.forge, Refs: p.refs, Catalog: p.catalog, Record: p.record, Memory: &p.reviews,
 		Cluster: p.Name, Prefix: p.cfg.BranchPrefix, MaxOpen: p.cfg.MaxOpen, ProposeAfter: p.cfg.ProposeAfter,
-		Now: p.lease.now(), Log: p.log, WouldBreak: p.wouldBreak,
+		Now: p.lease.now(), Log: p.log, WouldBreak: p.wouldBreak, Notebook: p.Notebook,
 	}
 	return nil
 }
@@ -123,8 +125,8 @@ func (p *pass) reconcile(ctx context.Context) error {
 		return err
 	}
 	p.warnOfExcludedPrincipals()
-	due, rest := p.partition()
-	if err := p.noticeLateMerges(due); err != nil {
+	due, rest := p.partition(ctx)
+	if err := errors.Join(p.noticeLateMerges(ctx, due), p.noticeReverts(ctx, due)); err != nil {
 		return err
 	}
 	p.lease.commit = p.commit // no sooner, or the next pass would not look for those merges
@@ -159,6 +161,7 @@ func (p *pass) review(ctx context.Context) error {
 	if !p.write {
 		return nil
 	}
+	p.desk.KeepSightings()
 	// A retry of what the record announces already needs no new commit.
 	if p.desk.NeedsLease() || p.desk.HasWork() && p.record.Unsaved() {
 		if err := p.lease.announce(ctx, "Announce reviews"); err != nil {

@@ -1,15 +1,11 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
-	"time"
 
 	"topicsync/gitsource/forge"
 	"topicsync/gitsource/manifest"
@@ -22,91 +18,12 @@ import (
 
 // This file plans what merging a pull request would do. Its files are only ever read as data.
 
-// These keep a crowd of pull requests, or a cluster that is down, from holding up the next deploy.
-const (
-	plansPerPass = 20
-	timeForPlans = 30 * time.Second
-)
-
-func (f *feedback) planPullRequests(ctx context.Context, snap *snapshot) {
-	var open []forge.PullRequest
-	if f.err == nil {
-		open, f.err = snap.forge.Current(ctx)
-	}
-	now := *snap
-	if f.err == nil {
-		now.refs, f.err = f.r.cfg.Git.Cached() // with this pass's own pushes
-	}
-	if f.err != nil || now.refs.Head() != snap.commit {
-		return
-	}
-	maps.DeleteFunc(f.said.Pulls, func(number int, _ saidPlan) bool {
-		return !slices.ContainsFunc(open, func(pr forge.PullRequest) bool { return pr.Number == number })
-	})
-	inputs := []string{snap.commit}
-	for _, c := range f.r.clusters {
-		inputs = append(inputs, c.Name, now.refs.Tips[c.store.Branch])
-	}
-	inputsOf := func(pr forge.PullRequest) string { return digestOf([]any{inputs, pr.Head}) }
-	due := slices.DeleteFunc(slices.Clone(open), func(pr forge.PullRequest) bool {
-		return pr.Base != snap.refs.Tracked || pr.Fork && !f.Forks || f.said.Pulls[pr.Number].Inputs == inputsOf(pr)
-	})
-	f.planInTurn(ctx, &now, due, inputsOf)
-}
-
-// planInTurn starts with the pull requests whose head has no plan at all, since someone is waiting for those.
-func (f *feedback) planInTurn(ctx context.Context, snap *snapshot, due []forge.PullRequest, inputsOf func(forge.PullRequest) string) {
-	turn := func(pr forge.PullRequest) int {
-		last := f.said.Pulls[pr.Number]
-		if last.Commit == pr.Head {
-			return last.Tries + 1
-		}
-		return last.Tries
-	}
-	slices.SortFunc(due, func(a, b forge.PullRequest) int { return cmp.Or(turn(a)-turn(b), b.Number-a.Number) })
-	deadline := f.r.cfg.Clock.Now().Add(timeForPlans)
-	for _, pr := range due[:min(len(due), plansPerPass)] {
-		if f.err != nil || ctx.Err() != nil || f.r.cfg.Clock.Now().After(deadline) {
-			return
-		}
-		last := f.said.Pulls[pr.Number]
-		last.Inputs, last.Tries = "", last.Tries+1
-		if f.planPullRequest(ctx, snap, pr, &last) {
-			last.Inputs, last.Tries = inputsOf(pr), 0
-		}
-		f.said.Pulls[pr.Number] = last
-	}
-}
-
-// planPullRequest reports whether the plan is said, and holds until its inputs change.
-func (f *feedback) planPullRequest(ctx context.Context, snap *snapshot, pr forge.PullRequest, last *saidPlan) bool {
-	report, touches := f.r.preview(ctx, snap, pr)
-	if ctx.Err() != nil {
-		return false
-	}
-	// Our own pull requests say all this in their bodies, but a required status must still be there.
-	ours := !pr.Fork && strings.HasPrefix(pr.Branch, f.r.cfg.BranchPrefix+"/")
-	if body := f.Hide(f.Render(report)); !ours && (touches || last.Comment != "") && digestOf(body) != last.Comment {
-		if f.err = f.r.cfg.Forge.Comment(ctx, pr.Number, f.r.cfg.BranchPrefix+"-plan", body); f.err == nil {
-			last.Comment = digestOf(body)
-		}
-	}
-	last.Commit = "" // another controller may have spoken since
-	f.recall(ctx, &last.saidStatus, pr.Head, "plan")
-	if s, reason := report.Summary, firstFailure(report, ""); reason != "" {
-		f.say(ctx, &last.saidStatus, forge.Failure, reason)
-	} else {
-		f.say(ctx, &last.saidStatus, forge.Success, fmt.Sprintf("%d to add, %d to change, %d to destroy", s.Add, s.Change, s.Destroy))
-	}
-	return f.err == nil && !report.Interrupted
-}
-
 // preview plans only what the merge would change, and reports whether it touches definitions at all.
 func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullRequest) (report Report, touches bool) {
 	report = newReport()
 	report.Commit = pr.Head
 	defer report.finish()
-	merged, catalog, err := r.source.loadMerge(ctx, snap.commit, pr.Head)
+	merged, catalog, err := r.source.loadMerge(ctx, snap, pr.Head)
 	if err != nil {
 		report.fail("This pull request cannot be read: %v", err)
 		report.Interrupted = true
@@ -114,6 +31,9 @@ func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullR
 	}
 	for _, path := range merged.Conflicts {
 		report.Problems = append(report.Problems, resource.Problem{Severity: resource.Error, File: path, Message: "conflicts with " + snap.refs.Tracked + ". Update the branch"})
+	}
+	if catalog == snap.catalog {
+		return report, len(report.Problems) > 0
 	}
 	// What is wrong already is not this pull request's doing.
 	known := map[resource.Problem]bool{}
@@ -127,9 +47,9 @@ func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullR
 		}
 	}
 	for _, c := range r.clusters {
-		p := r.newPass(c, &snapshot{refs: snap.refs, catalog: catalog, proposed: pr.Head}, Options{}, false)
+		p := r.newPass(c, &snapshot{refs: snap.refs, catalog: catalog, history: snap.history, proposed: pr.Head}, Options{}, false)
 		if p.focus = differences(snap.catalog.For(c.Name), p.set); len(p.focus) > 0 {
-			p.err = p.preview(ctx)
+			p.err = p.preview(ctx, pr)
 			p.addTo(&report)
 			touches = true
 		}
@@ -137,13 +57,13 @@ func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullR
 	return report, touches || len(report.Problems) > 0
 }
 
-func (s *source) loadMerge(ctx context.Context, tracked, head string) (merge.Result, *manifest.Catalog, error) {
+func (s *source) loadMerge(ctx context.Context, snap *snapshot, head string) (merge.Result, *manifest.Catalog, error) {
 	if _, err := s.git.Resolve(ctx, head); err != nil {
 		return merge.Result{}, nil, err
 	}
-	merged, err := merge.Preview(s.git, tracked, head, func(path string) bool { return manifest.Reads(s.clusters, path) })
-	if err != nil {
-		return merged, nil, err
+	merged, err := merge.Preview(ctx, s.git, snap.history, snap.commit, head, func(path string) bool { return manifest.Reads(s.clusters, path) })
+	if err != nil || !slices.ContainsFunc(merged.Changed, s.underAPath) {
+		return merged, snap.catalog, err
 	}
 	catalog, err := s.loader.Load(merged.Tree, s.clusters)
 	return merged, catalog, err
@@ -172,14 +92,17 @@ func differences(before, after *manifest.Set) map[resource.Key]bool {
 }
 
 // preview is a pass over the focus alone, which also asks the broker whether it would take the writes.
-func (p *pass) preview(ctx context.Context) error {
+func (p *pass) preview(ctx context.Context, pr forge.PullRequest) error {
 	if err := p.begin(); err != nil {
 		return err
+	}
+	if !pr.Fork {
+		p.desk.AssumeMerged(pr.Branch)
 	}
 	if err := p.takeStock(ctx); err != nil {
 		return err
 	}
-	due, rest := p.partition()
+	due, rest := p.partition(ctx)
 	for _, m := range rest {
 		due = append(due, m.Key)
 	}

@@ -46,7 +46,7 @@ func (p *pass) input(key resource.Key, live resource.Live) plan.Input {
 
 func (p *pass) inputFor(key resource.Key, def *resource.Definition, item record.Item, live resource.Live) plan.Input {
 	in := plan.Input{
-		Key: key, Definition: def, Removal: p.removals[key], Entry: item.Entry, Live: live,
+		Key: key, Definition: def, Removal: p.removals[key], Entry: item.Entry, Live: live, Reverted: p.reverted[key],
 		Defaults: plan.Defaults{OnDrift: p.OnDrift, Adopt: p.Adopt, IgnoreFields: p.IgnoreFields},
 		Restore:  slices.ContainsFunc(p.opts.Restore, func(given string) bool { return restores(given, key) }), Now: p.desk.Now,
 	}

@@ -135,7 +135,7 @@ func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 		}
 		waited := r.cfg.Clock.Now().Sub(start)
 		patient := attempt < quickRetries || write && opts.WaitForLease && waited <= leaseLength+2*pause
-		passes := r.passOver(ctx, remaining, snap, opts, write && err == nil && snap.distrust == nil)
+		passes := r.passOver(ctx, remaining, snap, opts, write && err == nil && snap.writable())
 		remaining = nil
 		for _, p := range passes {
 			if patient && ctx.Err() == nil && p.worthRepeating(ctx) {

@@ -2,13 +2,14 @@ package reconcile
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"topicsync/reconcile/internal/record"
+	"topicsync/reconcile/internal/removal"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
@@ -16,7 +17,7 @@ import (
 
 // findRemovals works out what the absence of each recorded resource's definition
 // means, and returns those that have really been removed.
-func (p *pass) findRemovals() []resource.Key {
+func (p *pass) findRemovals(ctx context.Context) []resource.Key {
 	if p.onlyMembersRecorded {
 		return nil
 	}
@@ -34,14 +35,36 @@ func (p *pass) findRemovals() []resource.Key {
 		return removed
 	}
 	// What is still defined, and only excluded, is released whatever its history says.
-	gone := slices.DeleteFunc(slices.Clone(removed), func(key resource.Key) bool { return !p.inScope(key) })
+	gone := map[resource.Key]string{}
+	for _, key := range removed {
+		if p.inScope(key) {
+			gone[key] = p.record.Get(key).Entry.File
+		}
+	}
 	// A rebase would bring a pull request's own commits into the history.
-	if err := errors.Join(p.consultHistory(cmp.Or(p.commit, p.refs.Head()), gone), p.consultHistory(p.proposed, gone)); err != nil {
-		for _, key := range gone {
+	if err := errors.Join(p.consultHistory(ctx, cmp.Or(p.commit, p.refs.Head()), gone), p.consultHistory(ctx, p.proposed, gone)); err != nil {
+		for key := range gone {
 			p.removals[key] = plan.Removal{Hold: fmt.Sprintf("Its definition was removed, and its last version cannot be read: %v", err)}
 		}
 	}
 	return removed
+}
+
+// consultHistory adds to the removals each that the history of a commit asks to delete.
+func (p *pass) consultHistory(ctx context.Context, head string, gone map[resource.Key]string) error {
+	if head == "" {
+		return nil
+	}
+	answers, err := removal.Ask(ctx, removal.Question{
+		Cluster: p.Name, Removed: gone, Now: p.catalog,
+		History: p.history, Load: p.source.load, Clusters: p.source.clusters, Verify: p.cfg.Verify,
+	}, head)
+	for key, answer := range answers {
+		if !p.removals[key].Delete {
+			p.removals[key] = answer
+		}
+	}
+	return err
 }
 
 // brokenPlace names the file with an error that holds, or may hold, the resource's definition.
@@ -55,7 +78,7 @@ func (p *pass) brokenPlace(key resource.Key, e *plan.Entry) string {
 	if e != nil && p.set.Broken[e.File] {
 		return e.File
 	}
-	return p.set.BrokenMention(asWritten(key))
+	return p.set.BrokenMention(removal.AsWritten(key))
 }
 
 func (p *pass) emptyPath() string {
@@ -80,8 +103,8 @@ func (p *pass) deleteLimit() int {
 // back is left out, since asking what it would lose can disturb it on every pass.
 func (p *pass) deleting() map[resource.Key]bool {
 	keys := map[resource.Key]bool{}
-	for key, removal := range p.removals {
-		if removal.Delete && removal.Hold == "" {
+	for key, r := range p.removals {
+		if r.Delete && r.Hold == "" {
 			keys[key] = true
 		}
 	}

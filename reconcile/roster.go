@@ -101,7 +101,7 @@ func (p *pass) listed(key resource.Key) bool {
 }
 
 // partition splits what is defined or recorded by whether Git or the record shows work to do.
-func (p *pass) partition() (due []resource.Key, rest []*member) {
+func (p *pass) partition(ctx context.Context) (due []resource.Key, rest []*member) {
 	rest = make([]*member, 0, len(p.members))
 	for i := range p.members {
 		m := &p.members[i]
@@ -111,7 +111,7 @@ func (p *pass) partition() (due []resource.Key, rest []*member) {
 			rest = append(rest, m)
 		}
 	}
-	return append(due, p.findRemovals()...), rest
+	return append(due, p.findRemovals(ctx)...), rest
 }
 
 // skim reads members and other resources quickly. It returns the members for

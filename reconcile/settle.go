@@ -35,6 +35,7 @@ func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
 	for _, s := range subjects {
 		p.keep(s)
 	}
+	p.creditEvents(ctx)
 	writes := slices.DeleteFunc(subjects, func(s *review.Subject) bool { return len(s.Step.Set) == 0 })
 	if len(writes) == 0 || !p.write {
 		return nil
@@ -57,6 +58,7 @@ func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
 // keep takes a step into the record, which is saved later, and into the report.
 func (p *pass) keep(s *review.Subject) {
 	p.logEvents(s)
+	p.desk.ForgetApplied(s.Key, s.Step.Events)
 	p.record.Update(s.Key, func(item *record.Item) {
 		item.Entry = s.Step.Entry
 		if item.Entry != nil {
@@ -124,5 +126,6 @@ func (p *pass) apply(ctx context.Context, writes []*review.Subject) error {
 		p.keep(s)
 		changes[i] = provider.Change{} // a large commit need not hold its writes beside their events
 	}
+	p.creditEvents(ctx)
 	return p.lease.proceed(ctx)
 }

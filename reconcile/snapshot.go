@@ -9,6 +9,7 @@ import (
 
 	"topicsync/gitsource"
 	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/resource"
 )
@@ -19,6 +20,7 @@ type snapshot struct {
 	// commit holds the definitions. For a folder on disk it is "".
 	commit  string
 	catalog *manifest.Catalog
+	history *lineage.History
 	forge   *review.Listing
 	// proposed is the head of the pull request whose merge the catalog holds, if it does.
 	proposed string
@@ -36,7 +38,7 @@ func (r *Reconciler) snapshot(ctx context.Context, opts Options) (*snapshot, err
 		}
 		errFetch = fmt.Errorf("%w. This is as of the last fetch, and nothing is written", errFetch)
 	}
-	snap := &snapshot{refs: refs, commit: refs.Head()}
+	snap := &snapshot{refs: refs, commit: refs.Head(), history: r.source.historyAt(refs.Head())}
 	if r.cfg.Forge != nil {
 		snap.forge = &review.Listing{Forge: r.cfg.Forge}
 	}
@@ -91,6 +93,9 @@ func (r *Reconciler) addSource(report *Report, clusters []*cluster, snap *snapsh
 		report.Problems = append(report.Problems, resource.Problem{Severity: resource.Warning, Message: "The repository has no commits yet. Commit and push a definition."})
 	}
 }
+
+// writable is false in an empty repository too, where the record would become the default branch.
+func (s *snapshot) writable() bool { return s.distrust == nil && s.refs.Head() != "" }
 
 func (s *snapshot) distrusted() string {
 	return fmt.Sprintf("Nothing is written until %s ends in a trusted commit: %v", s.refs.Tracked, s.distrust)

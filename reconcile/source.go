@@ -2,8 +2,11 @@ package reconcile
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/internal/lineage"
 )
 
 // source turns commits into definitions, parsing nothing twice.
@@ -12,10 +15,21 @@ type source struct {
 	clusters []manifest.Cluster
 	loader   manifest.Loader
 
+	history     *lineage.History
+	historyHead string
+
 	trackedCommit string
 	tracked       *manifest.Catalog
 
 	trackedRules, otherRules *guardrails
+}
+
+// historyAt shares one History among the passes at a tracked commit, and no longer, so that it cannot grow for ever.
+func (s *source) historyAt(head string) *lineage.History {
+	if s.history == nil || s.historyHead != head {
+		s.history, s.historyHead = lineage.New(s.git), head
+	}
+	return s.history
 }
 
 func (s *source) loadTracked(commit string) (*manifest.Catalog, error) {
@@ -42,6 +56,11 @@ func (s *source) load(commit string) (catalog *manifest.Catalog, err error) {
 		return nil, fmt.Errorf("reading the definitions: %w", err)
 	}
 	return catalog, nil
+}
+
+// underAPath reports whether a file of any sort, such as a link, may bear on the definitions.
+func (s *source) underAPath(path string) bool {
+	return slices.ContainsFunc(s.clusters, func(c manifest.Cluster) bool { return c.Path == "" || strings.HasPrefix(path+"/", c.Path+"/") })
 }
 
 func (s *source) loadDir(dir string) (*manifest.Catalog, error) {

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 
 	"topicsync/provider"
@@ -8,11 +9,11 @@ import (
 	"topicsync/reconcile/plan"
 )
 
-// applyVetoes blocks the writes that break a rule, or that the provider knows must not be sent.
+// applyVetoes blocks the writes that break a rule, that may come from a stale proposal, or that the provider knows must not be sent.
 func (p *pass) applyVetoes(ctx context.Context, subjects []*review.Subject) {
 	for _, s := range subjects {
 		if len(s.Step.Set) > 0 {
-			veto(s, p.ruleVeto(s))
+			veto(s, cmp.Or(p.ruleVeto(s), p.staleVeto(s)))
 		}
 	}
 	vetoer, ok := p.Provider.(provider.Vetoer)

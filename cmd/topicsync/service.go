@@ -45,7 +45,7 @@ func (s *service) prepare() (*setup, error) {
 	for _, warning := range s.warnings {
 		s.log.Warn(warning.String())
 	}
-	return &setup{cfg, c, webhook.New(cfg.WebhookSecret(), cfg.Repo.BranchPrefix, s.log), notify.New(cfg.NotifyURL(), cfg.CacheDir, s.log)}, nil
+	return &setup{cfg, c, webhook.New(cfg.WebhookSecret(), cfg.Repo.BranchPrefix, s.log), notify.New(cfg.NotifyURL(), cfg.CacheDir, c, s.log)}, nil
 }
 
 // install has the server and the metrics show a setup.
@@ -57,7 +57,7 @@ func (s *service) install(u *setup) {
 		Metrics: s.metrics, Webhook: u.hooks, Latest: s.latest.Load, Stuck: c.Stuck, Token: u.cfg.HTTPToken(),
 		Page: page.Page{
 			Version: buildVersion(), Clusters: clusters, Latest: s.latest.Load, LastSyncs: c.LastSyncs, Stuck: c.Stuck,
-			Recent: func(ctx context.Context) ([]reconcile.Event, error) { return c.Recent(ctx, s.cluster) },
+			Recent: c.Recent,
 		},
 	})
 }
@@ -100,6 +100,7 @@ func (s *service) pass(ctx context.Context, u *setup) reconcile.Report {
 	took, sum := time.Since(started), report.Summary
 	s.notices.Report(report)
 	u.notifier.Note(report)
+	u.controller.ReadRecent(ctx, s.cluster)
 	s.latest.Store(&report)
 	s.metrics.Observe(report, took)
 	tellSystemd(fmt.Sprintf("STATUS=%d in sync, %d drifted, %d blocked, %d failed; problems: %d", sum.InSync, sum.Drifted, sum.Blocked, sum.Failed, len(report.Problems)))

@@ -120,7 +120,7 @@ func (g *gitClient) Commit(id string) (gitsource.Commit, error) {
 	if c, ok := g.repo.commits[id]; ok && id != "" {
 		return c.Commit, nil
 	}
-	return gitsource.Commit{}, errors.New("no such commit")
+	return gitsource.Commit{}, gitsource.ErrNotFound
 }
 
 func (g *gitClient) Push(_ context.Context, branch, from, to string) error {

@@ -10,7 +10,7 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// No schedule restores a withdrawn proposal's branch, so this one is written out.
+// Schedules seldom come to this order of events, so it is written out.
 func TestALateMergeIsNoticedThoughTheRecordIsSavedFirst(t *testing.T) {
 	w := emptyWorld(1)
 	w.forge, w.settings.OnDrift, w.maxOpen, w.wait = &forgeState{}, resource.Propose, 10, 0

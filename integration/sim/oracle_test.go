@@ -29,6 +29,10 @@ type oracle struct {
 	closes  []*closure
 	shownAt map[string]*topic
 	merged  map[string]bool
+	// stale holds each value that a stale proposal's merge brought, and whether the commits say so.
+	stale map[fact]bool
+	// everBroken holds the topics whose own file has had an error.
+	everBroken map[string]bool
 	// damage counts the times that each cluster's record was lost, rolled back or cut short.
 	damage    map[string]int
 	rewritten bool
@@ -65,6 +69,7 @@ func newOracle(clusters []manifest.Cluster) oracle {
 	return oracle{
 		clusters: clusters, loader: &manifest.Loader{}, catalogs: map[string]*manifest.Catalog{}, byProposal: map[string]map[place]bool{},
 		everInGit: map[fact]bool{}, everByHand: map[fact]bool{}, claimed: map[place]bool{}, discovered: map[place]bool{},
+		stale: map[fact]bool{}, everBroken: map[string]bool{},
 		parsed: map[string][]stored{}, shownAt: map[string]*topic{}, merged: map[string]bool{}, damage: map[string]int{},
 	}
 }

@@ -35,6 +35,10 @@ func (w *world) person() {
 	case w.chance(0.02) && name != principal:
 		b.denied[name] = !b.denied[name]
 		w.note("hand: writes to %s/%s denied: %v", b.name, name, b.denied[name])
+	case w.chance(0.015):
+		w.passTime()
+	case w.chance(0.1):
+		w.mergeStale()
 	case n < 22:
 		w.editDefinition(name)
 	case n < 26:
@@ -178,6 +182,7 @@ func (w *world) breakOrMend(name string) {
 	}
 	path := pick(w, []string{brokenFile, fileOf(name)})
 	text := pick(w, []string{"config: [\n", "kind: Topc\nname: other\npartitions: 1\n"})
+	w.everBroken[name] = w.everBroken[name] || path != brokenFile
 	w.commit("break "+path, map[string][]byte{path: []byte(text)})
 }
 
@@ -302,12 +307,7 @@ func (w *world) merge(branch string, pr *pull) {
 	first := slices.IndexFunc(line, func(id string) bool { return w.repo.commits[id].Ours })
 	ours, base := line[first], line[first+1]
 	files := w.repo.changes(base, tip)
-	for path := range files {
-		if !bytes.Equal(w.repo.file(head, path), w.repo.file(base, path)) {
-			return
-		}
-	}
-	if w.merged[tip] {
+	if !w.mergesCleanly(head, base, files) || w.merged[tip] {
 		return
 	}
 	w.merged[tip] = true
@@ -330,6 +330,10 @@ func (w *world) merge(branch string, pr *pull) {
 	if head == base && tip == ours {
 		w.checkMergeSettles(branch, tip, files)
 	}
+}
+
+func (w *world) mergesCleanly(head, base string, files map[string][]byte) bool {
+	return !slices.ContainsFunc(sorted(files), func(path string) bool { return !bytes.Equal(w.repo.file(head, path), w.repo.file(base, path)) })
 }
 
 func (w *world) damageRecord(b *broker) {

@@ -19,7 +19,7 @@ var planted = []struct {
 	promise             int
 	bug, file, from, to string
 }{
-	{1, "deletes without onRemove", "deletion.go", "def != nil && def.DeleteOnRemove &&", "def != nil &&"},
+	{1, "deletes without onRemove", "internal/removal/versions.go", "def != nil && def.DeleteOnRemove &&", "def != nil &&"},
 	{2, "adopts what differs", "plan/ownership.go", "return p.Defaults.Adopt", "return true"},
 	{3, "writes before the intent is pushed", "settle.go", "err = p.lease.announce(", "err = func(context.Context, string) error { return nil }("},
 	{4, "forgets the intent after a crash", "plan/fields.go", "p.recoverWrite(field)", "delete(e.Intent, name)"},
@@ -33,6 +33,8 @@ var planted = []struct {
 	{9, "proposes only part of the drift", "internal/review/proposal.go", "case left && (isShown", "case left && name != resource.Partitions && (isShown"},
 	{10, "plan saves the record", "pass.go", "return p.lease.lost\n", "return p.lease.release(ctx)\n"},
 	{11, "reads topics one by one", "pass.go", "undefined := p.undefined()", "undefined := p.undefined()\nfor i := range rest {\n_, _, _ = p.skim(ctx, rest[i:i+1], nil)\n}"},
+	{12, "looks for late merges in the last 500 commits", "late.go", "slices.Backward(since.Commits)", "slices.Backward(since.Commits[:min(len(since.Commits), 500)])"},
+	{12, "forgets what was offered", "internal/review/offers.go", "risky && !known", "risky && known"},
 }
 
 // TestPlantedBugs shows that the simulation can fail. Each bug costs a build, so

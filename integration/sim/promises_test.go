@@ -62,6 +62,10 @@ func (c *controller) checkDelete(b *broker, name string) {
 	now := c.definitions(c.head(b), b)
 	c.require(now.Definitions[keyOf(name)] == nil && len(now.Broken) == 0, 1, "%s was deleted, and may still be defined", name)
 	c.require(c.recorded(c.passes[b.name][stateBranch(b)], name).Name != "", 6, "%s was deleted with no record of it", name)
+	at, before := place{b.name, name, resource.Exists}, c.recorded(c.passes[b.name][stateBranch(b)], name)
+	if _, stale := c.stale[fact{at, resource.Absent}]; stale && c.byProposal[c.head(b)][at] && before.Intent == nil {
+		c.checkStaleWrite(b, at, resource.Present, resource.Absent)
+	}
 	for _, commit := range c.repo.line(c.head(b)) {
 		if def := c.definitions(commit, b).Definitions[keyOf(name)]; def != nil {
 			c.require(def.DeleteOnRemove, 1, "the last version of %s does not say onRemove: delete", name)
@@ -109,6 +113,10 @@ func (c *controller) checkCause(b *broker, def *resource.Definition, w fieldWrit
 	case "commit", "conflict":
 		changed := w.before.File == "" || w.before.Standing != "" || w.before.Declared.Get(w.field) != def.Fields.Get(w.field) || w.before.Offered[w.field] != nil
 		c.require(changed, 9, "%v was written, though Git had not changed it and nobody rejected the drift", w.place)
+		if _, stale := c.stale[fact{w.place, w.to}]; stale && merged[w.place] && w.before.File != "" {
+			c.checkStaleWrite(b, w.place, w.from, w.to)
+			return
+		}
 		c.require(!merged[w.place] || w.before.File == "" && !discovered || c.damaged(b), 9, "merging a proposal wrote to %v", w.place)
 	case "revert":
 		c.require(c.policy(def) == resource.Revert, 9, "%v was reverted, though its policy is %s", w.place, c.policy(def))

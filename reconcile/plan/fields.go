@@ -114,7 +114,7 @@ func (p *planner) acceptOffered() {
 		field, git := p.kind.Field(name), p.Definition.Fields.Get(name)
 		merged, wasMerged := p.entry.Merged[name]
 		switch {
-		case name == resource.Exists, field.Equal(git, p.entry.Declared.Get(name)):
+		case name == resource.Exists, field.Equal(git, p.entry.Declared.Get(name)) && !p.Reverted[name]:
 		case oneOf(field, p.entry.Offered[name], git):
 			p.accept(name, git)
 		case wasMerged && field.Equal(p.Live.Fields.Get(name), merged): // a later commit has moved on

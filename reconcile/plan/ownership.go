@@ -17,6 +17,9 @@ func (p *planner) defined() {
 		p.entry = nil // having watched it gives no right to write to it
 	}
 
+	if p.Reverted[resource.Exists] && !p.Live.Found && !def.Unmanaged {
+		p.entry = nil // the merge released it, and the revert defines it afresh
+	}
 	isNew := p.entry == nil || p.entry.Standing == Creating
 	owner := p.kind.Owner(p.Name)
 	switch {

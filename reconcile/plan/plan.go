@@ -25,6 +25,8 @@ type Input struct {
 	Defaults Defaults
 	// Discovered says that the definition is just what our discovery offered.
 	Discovered bool
+	// Reverted marks the fields whose merged proposal was in Git, and gave way to the old value again, since Entry.
+	Reverted map[string]bool
 	// Obstacle is why the resource cannot be created, if something is in its way.
 	Obstacle string
 	// Veto is why none of the writes that it needs may be sent.

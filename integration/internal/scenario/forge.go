@@ -51,6 +51,9 @@ type PullRequest struct {
 		Branch string `json:"label"`
 	}
 
+	Base struct {
+		Branch string `json:"ref"`
+	}
 	s *Scenario
 }
 
@@ -137,6 +140,30 @@ func (p *PullRequest) Merge(style string) {
 	})
 }
 
+// Update presses "Update branch", in the style merge or rebase.
+func (p *PullRequest) Update(style string) {
+	p.s.t.Helper()
+	p.s.Must(p.s.callForge(http.MethodPost, p.path()+"/update?style="+style, nil, nil))
+	p.Changes()
+}
+
+// SetDefaultBranch changes the repository's default branch.
+func (s *Scenario) SetDefaultBranch(branch string) {
+	s.t.Helper()
+	s.Await("Gitea to know "+branch, func() bool { return s.callForge(http.MethodGet, "/branches/"+branch, nil, nil) == nil })
+	s.Must(s.callForge(http.MethodPatch, "", map[string]any{"default_branch": branch}, nil))
+}
+
+type label struct{ Name string }
+
+// HasLabel reports whether the repository has a label.
+func (s *Scenario) HasLabel(name string) bool {
+	s.t.Helper()
+	var labels []label
+	s.Must(s.callForge(http.MethodGet, "/labels", nil, &labels))
+	return slices.Contains(labels, label{name})
+}
+
 // Close closes without merging.
 func (p *PullRequest) Close() {
 	p.s.t.Helper()
@@ -153,10 +180,8 @@ func (p *PullRequest) DeleteBranch() {
 // Label adds a label, first creating it if the repository lacks it.
 func (p *PullRequest) Label(name string) {
 	p.s.t.Helper()
-	type label struct{ Name string }
 	var labels []label
-	p.s.Must(p.s.callForge(http.MethodGet, "/labels", nil, &labels))
-	if !slices.Contains(labels, label{name}) {
+	if !p.s.HasLabel(name) {
 		p.s.Must(p.s.callForge(http.MethodPost, "/labels", map[string]any{"name": name, "color": "#cc0000"}, nil))
 	}
 	p.s.Must(p.s.callForge(http.MethodPost, fmt.Sprintf("/issues/%d/labels", p.Number), map[string]any{"labels": []string{name}}, &labels))

@@ -24,6 +24,8 @@ type proxy struct {
 	reads   int
 	pushes  []string
 	writes  []string
+	// refused, if set, is part of the path of the writes that the forge seems to refuse.
+	refused string
 }
 
 func (s *Scenario) startProxy(target string) *proxy {
@@ -31,7 +33,7 @@ func (s *Scenario) startProxy(target string) *proxy {
 	upstream, err := url.Parse(target)
 	s.Must(err)
 	p := &proxy{}
-	server := httptest.NewServer(&httputil.ReverseProxy{
+	forward := &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			p.note(r.Out)
 			r.SetURL(upstream)
@@ -39,7 +41,14 @@ func (s *Scenario) startProxy(target string) *proxy {
 		Transport: &http.Transport{DisableKeepAlives: true},
 		// A stopped Gitea looks like a dropped connection, as it would with no proxy.
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
-	})
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if p.refuses(r) {
+			http.Error(w, `{"message": "not allowed"}`, http.StatusForbidden)
+		} else {
+			forward.ServeHTTP(w, r)
+		}
+	}))
 	s.t.Cleanup(server.Close)
 	p.url = server.URL
 	return p
@@ -53,6 +62,19 @@ func listsRefs(r *http.Request) bool {
 	body, _ := io.ReadAll(r.Body)
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	return bytes.Contains(body, []byte("ref-prefix HEAD"))
+}
+
+// RefuseWrites answers 403 to each write to the forge whose path holds the text. With "" it stops.
+func (s *Scenario) RefuseWrites(path string) {
+	s.proxy.mu.Lock()
+	defer s.proxy.mu.Unlock()
+	s.proxy.refused = path
+}
+
+func (p *proxy) refuses(r *http.Request) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.refused != "" && r.Method != http.MethodGet && strings.Contains(r.URL.Path, p.refused)
 }
 
 func (p *proxy) note(r *http.Request) {

@@ -1,9 +1,14 @@
-// Package lineage answers questions about which commits come before which.
+// Package lineage says exactly what happened between commits. No answer rests on
+// a limit or on commits' dates, which only choose the order in which to look.
 package lineage
 
 import (
+	"context"
+	"errors"
+	"iter"
 	"maps"
 	"slices"
+	"sync"
 
 	"topicsync/gitsource"
 )
@@ -11,73 +16,132 @@ import (
 // Git reads commits.
 type Git interface {
 	Commit(id string) (gitsource.Commit, error)
+	Files(commit string) ([]gitsource.File, error)
 }
 
-// CommonAncestor returns the latest commit that both have in their recent history, or "".
-func CommonAncestor(git Git, ours, theirs string) (string, error) {
-	shared, err := Ancestors(git, ours, nil)
-	if err != nil {
-		return "", err
+// A shallowGit may lack a commit that its remote has.
+type shallowGit interface {
+	Deepen(ctx context.Context, commit string) error
+}
+
+// A comparingGit compares two commits without listing either.
+type comparingGit interface {
+	Changes(from, to string) ([]gitsource.Change, error)
+}
+
+// History reads a repository's past, and works nothing out twice. It is safe for concurrent use.
+type History struct {
+	git Git
+
+	mu     sync.Mutex
+	links  map[string]link
+	ranges map[[2]string]*Range
+}
+
+// link is the little that a walk needs of a commit.
+type link struct {
+	parents []string
+	time    int64
+}
+
+// New returns a History that has read nothing yet.
+func New(git Git) *History {
+	return &History{git: git, links: map[string]link{}, ranges: map[[2]string]*Range{}}
+}
+
+// Commit reads a commit, and fetches it if need be. Its files can then be read too.
+func (h *History) Commit(ctx context.Context, id string) (gitsource.Commit, error) {
+	if err := ctx.Err(); err != nil {
+		return gitsource.Commit{}, err
 	}
-	// Walking back from theirs stops at each shared commit; the best is behind none of the others.
-	reached, err := Ancestors(git, theirs, shared)
-	if err != nil {
-		return "", err
-	}
-	candidates := slices.DeleteFunc(slices.Sorted(maps.Keys(reached)), func(id string) bool { return !shared[id] })
-	best := ""
-	for _, id := range candidates {
-		if best == "" {
-			best = id
-		} else if behind, err := Ancestors(git, id, nil); err != nil {
-			return "", err
-		} else if behind[best] {
-			best = id
+	commit, err := h.git.Commit(id)
+	if shallow, ok := h.git.(shallowGit); ok && errors.Is(err, gitsource.ErrNotFound) {
+		if err = shallow.Deepen(ctx, id); err == nil {
+			return h.git.Commit(id)
 		}
 	}
-	return best, nil
+	return commit, err
 }
 
-// FirstParent returns "" for a commit with none.
-func FirstParent(git Git, id string) (string, error) {
-	commit, err := git.Commit(id)
-	if err != nil || len(commit.Parents) == 0 {
-		return "", err
+func (h *History) link(ctx context.Context, id string) (link, error) {
+	h.mu.Lock()
+	l, known := h.links[id]
+	h.mu.Unlock()
+	if known {
+		return l, nil
 	}
-	return commit.Parents[0], nil
+	commit, err := h.Commit(ctx, id)
+	if err != nil {
+		return link{}, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.links[id] = link{commit.Parents, commit.Time.Unix()}
+	return h.links[id], nil
 }
 
-// Ancestors returns a commit and those before it, going no further than any in stop.
-func Ancestors(git Git, from string, stop map[string]bool) (map[string]bool, error) {
-	return Recent(git, from, stop, 10_000)
+// Line yields a commit and then each first parent: what its branch was, newest first. An error ends it.
+func (h *History) Line(ctx context.Context, tip string) iter.Seq2[gitsource.Commit, error] {
+	return func(yield func(gitsource.Commit, error) bool) {
+		for id := tip; id != ""; {
+			commit, err := h.Commit(ctx, id)
+			if id = first(commit.Parents); !yield(commit, err) {
+				return
+			}
+		}
+	}
 }
 
-// Recent is Ancestors, for at most so many commits.
-func Recent(git Git, from string, stop map[string]bool, searched int) (map[string]bool, error) {
-	return walk(git, from, stop, searched, "")
+func first(ids []string) string {
+	if len(ids) == 0 {
+		return ""
+	}
+	return ids[0]
 }
 
-// Includes reports whether Recent would return the wanted commit, and stops as soon as it knows.
-func Includes(git Git, from, wanted string, stop map[string]bool, searched int) (bool, error) {
-	seen, err := walk(git, from, stop, searched, wanted)
-	return seen[wanted], err
+// Changed returns the files in which a commit differs from its first parent.
+func (h *History) Changed(ctx context.Context, id string) ([]gitsource.Change, error) {
+	l, err := h.link(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return h.Changes(ctx, first(l.parents), id)
 }
 
-func walk(git Git, from string, stop map[string]bool, searched int, until string) (map[string]bool, error) {
-	seen := map[string]bool{}
-	for queue := []string{from}; len(queue) > 0 && len(seen) < searched && !seen[until]; queue = queue[1:] {
-		id := queue[0]
-		if seen[id] {
+// Changes returns the files in which two commits differ, sorted by path. from may be "".
+func (h *History) Changes(ctx context.Context, from, to string) ([]gitsource.Change, error) {
+	for _, id := range []string{from, to} {
+		if id == "" {
 			continue
 		}
-		if seen[id] = true; stop[id] || id == until {
-			continue
-		}
-		commit, err := git.Commit(id)
-		if err != nil {
+		if _, err := h.Commit(ctx, id); err != nil {
 			return nil, err
 		}
-		queue = append(queue, commit.Parents...)
 	}
-	return seen, nil
+	if comparing, ok := h.git.(comparingGit); ok {
+		return comparing.Changes(from, to)
+	}
+	before, errBefore := h.byPath(from)
+	after, errAfter := h.byPath(to)
+	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(paths)
+	var changes []gitsource.Change
+	for _, path := range slices.Compact(paths) {
+		if before[path] != after[path] {
+			changes = append(changes, gitsource.Change{Path: path, Before: before[path], After: after[path]})
+		}
+	}
+	return changes, errors.Join(errBefore, errAfter)
+}
+
+func (h *History) byPath(commit string) (map[string]gitsource.File, error) {
+	all := map[string]gitsource.File{}
+	if commit == "" {
+		return all, nil
+	}
+	files, err := h.git.Files(commit)
+	for _, file := range files {
+		all[file.Path] = file
+	}
+	return all, err
 }

@@ -2,10 +2,10 @@
 package merge
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -27,29 +27,27 @@ type Result struct {
 const fileLimit = 32 << 20
 
 // Preview merges theirs into ours. Files for which wanted is false are taken whole from theirs if both changed them.
-func Preview(git record.Git, ours, theirs string, wanted func(path string) bool) (Result, error) {
-	base, err := lineage.CommonAncestor(git, ours, theirs)
+func Preview(ctx context.Context, git record.Git, history *lineage.History, ours, theirs string, wanted func(path string) bool) (Result, error) {
+	base, err := history.CommonAncestor(ctx, ours, theirs)
 	if err != nil {
 		return Result{}, err
 	}
-	old, errOld := byPath(git, base)
-	mine, errMine := byPath(git, ours)
-	other, errOther := byPath(git, theirs)
-	if err := errors.Join(errOld, errMine, errOther); err != nil {
+	changes, errChanges := history.Changes(ctx, base, theirs)
+	files, errFiles := git.Files(ours)
+	if err := errors.Join(errChanges, errFiles); err != nil {
 		return Result{}, err
 	}
-
 	var result Result
+	var added []gitsource.File
 	made := map[string][]byte{}
-	paths := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(other))
-	slices.Sort(paths)
-	for _, path := range slices.Compact(paths) {
-		file := other[path]
-		if file == old[path] || file == mine[path] {
+	for _, change := range changes {
+		path, file := change.Path, change.After
+		mine, _ := record.FindFile(files, path)
+		if file == mine {
 			continue
 		}
-		if mine[path] != old[path] && wanted(path) {
-			data, clean, err := mergeFile(git, old[path], mine[path], file)
+		if mine != change.Before && wanted(path) {
+			data, clean, err := mergeFile(git, change.Before, mine, file)
 			if err != nil {
 				return Result{}, err
 			} else if !clean {
@@ -60,11 +58,15 @@ func Preview(git record.Git, ours, theirs string, wanted func(path string) bool)
 			made[file.ID] = data
 		}
 		result.Changed = append(result.Changed, path)
-		if mine[path] = file; file.ID == "" {
-			delete(mine, path)
+		if file.ID != "" {
+			added = append(added, file)
 		}
 	}
-	result.Tree.Files = slices.SortedFunc(maps.Values(mine), func(a, b gitsource.File) int { return strings.Compare(a.Path, b.Path) })
+	result.Tree.Files = append(slices.DeleteFunc(slices.Clone(files), func(file gitsource.File) bool {
+		_, changed := slices.BinarySearch(result.Changed, file.Path)
+		return changed
+	}), added...)
+	slices.SortFunc(result.Tree.Files, func(a, b gitsource.File) int { return strings.Compare(a.Path, b.Path) })
 	result.Tree.Read = func(id string, limit int64) ([]byte, error) {
 		if data, ok := made[id]; ok {
 			return data, nil
@@ -72,18 +74,6 @@ func Preview(git record.Git, ours, theirs string, wanted func(path string) bool)
 		return git.Read(id, limit)
 	}
 	return result, nil
-}
-
-func byPath(git record.Git, commit string) (map[string]gitsource.File, error) {
-	all := map[string]gitsource.File{}
-	if commit == "" {
-		return all, nil
-	}
-	files, err := git.Files(commit)
-	for _, file := range files {
-		all[file.Path] = file
-	}
-	return all, err
 }
 
 func mergeFile(git record.Git, versions ...gitsource.File) (data []byte, clean bool, err error) {

@@ -21,10 +21,12 @@ const (
 )
 
 const (
-	headerFile = "record.json"
-	eventsFile = "changes.jsonl"
-	readmeFile = "README.md"
-	fileLimit  = 256 << 20
+	headerFile     = "record.json"
+	eventsFile     = "changes.jsonl"
+	rememberedFile = "remembered.json"
+	shardFolder    = "resources/"
+	readmeFile     = "README.md"
+	fileLimit      = 256 << 20
 )
 
 const readme = `# topicsync's record
@@ -33,7 +35,7 @@ This branch holds what Git and one cluster last agreed on. topicsync writes it; 
 Run ` + "`topicsync history`" + ` to see what changed and when.
 `
 
-func shardFile(n int) string { return fmt.Sprintf("resources/%02x.jsonl", n) }
+func shardFile(n int) string { return fmt.Sprintf("%s%02x.jsonl", shardFolder, n) }
 
 // line is an Item as it is stored.
 type line struct {

@@ -102,6 +102,9 @@ type Event struct {
 	After    string `json:"after,omitempty"`
 	Review   string `json:"review,omitempty"`
 	Reviewer string `json:"reviewer,omitempty"`
+	// By says who or what caused it, and Source is the commit that did, if one did. Older events have neither.
+	By     string `json:"by,omitempty"`
+	Source string `json:"source,omitempty"`
 }
 
 // shardCount spreads the items over files, so that a small change rewrites
@@ -111,13 +114,15 @@ const shardCount = 64
 // Record is one cluster's record as a pass sees and changes it.
 type Record struct {
 	Header
+	Remembered
 	// Damage names the files that could not be read. What they held counts as lost.
 	Damage []string
 
-	tip    string
-	saved  Header
-	shards [shardCount]shard
-	events []Event
+	tip             string
+	saved           Header
+	savedRemembered Remembered
+	shards          [shardCount]shard
+	events          []Event
 	// originals holds, by path, each file of one object that has unknown keys.
 	originals map[string]*original
 }
@@ -240,6 +245,9 @@ func (items Items) Select(test func(resource.Key, Item) bool) []resource.Key {
 // Log adds an event to the history that the next save writes.
 func (r *Record) Log(event Event) { r.events = append(r.events, event) }
 
+// Logged returns the events that the next save writes, which the caller may fill in.
+func (r *Record) Logged() []Event { return r.events }
+
 // Tip is the commit that the record was read from or last saved as, or "" if there is none.
 func (r *Record) Tip() string { return r.tip }
 
@@ -248,5 +256,6 @@ func (r *Record) Saved() Header { return r.saved }
 
 // Unsaved reports whether the record has changed since it was read or saved.
 func (r *Record) Unsaved() bool {
-	return slices.ContainsFunc(r.shards[:], func(s shard) bool { return s.dirty }) || len(r.events) > 0 || !reflect.DeepEqual(r.Header, r.saved)
+	return slices.ContainsFunc(r.shards[:], func(s shard) bool { return s.dirty }) || len(r.events) > 0 ||
+		!reflect.DeepEqual(r.Header, r.saved) || r.rememberedChanged()
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"runtime"
 	"slices"
 	"strings"
@@ -65,6 +66,10 @@ func (s *Store) read(tip string) (*Record, error) {
 	if err := r.decodeHeader(data); err != nil {
 		return nil, err
 	}
+	if data, err = s.readFile(files, rememberedFile); err != nil {
+		return nil, err
+	}
+	r.decodeRemembered(data)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for n := range r.shards {
@@ -118,7 +123,7 @@ func (s *Store) Save(ctx context.Context, r *Record, subject string, now time.Ti
 	if err := s.Git.Push(ctx, s.Branch, r.tip, commit); err != nil {
 		return err
 	}
-	r.tip, r.saved, r.events, r.Damage = commit, r.Header, nil, nil
+	r.tip, r.saved, r.savedRemembered, r.events, r.Damage = commit, r.Header, r.Remembered, nil, nil
 	for n := range r.shards {
 		r.shards[n].dirty = false
 	}
@@ -150,6 +155,9 @@ func changedFiles(r *Record) (map[string][]byte, error) {
 		})
 	}
 	add(eventsFile, func() ([]byte, error) { return encodeLines(r.events) })
+	if r.rememberedChanged() {
+		add(rememberedFile, func() ([]byte, error) { return r.encodeFile(rememberedFile, r.Remembered) })
+	}
 	for n, s := range r.shards {
 		if s.dirty {
 			add(shardFile(n), s.encode)
@@ -181,33 +189,33 @@ func message(subject string, events []Event) string {
 	return text.String()
 }
 
-// History calls visit with the events of each commit of the record, newest first.
-func (s *Store) History(tip string, visit func(at time.Time, events []Event)) error {
-	for id := tip; id != ""; {
-		commit, err := s.Git.Commit(id)
-		if err != nil {
-			return err
-		}
-		files, err := s.Git.Files(id)
-		if err != nil {
-			return err
-		}
-		data, err := s.readFile(files, eventsFile)
-		if err != nil {
-			return err
-		}
-		var events []Event
-		for text := range bytes.Lines(data) {
+// Events yields those of one of the record's commits, the latest first.
+func (s *Store) Events(commit gitsource.Commit) (iter.Seq[Event], error) {
+	var data []byte
+	files, err := s.Git.Files(commit.ID)
+	if err == nil && commit.Ours { // a person's commit on the branch carries the last one's events along
+		data, err = s.readFile(files, eventsFile)
+	}
+	return func(yield func(Event) bool) {
+		for _, text := range slices.Backward(slices.Collect(bytes.Lines(data))) {
 			var event Event
-			// A person's commit on the branch carries the last one's events along.
-			if json.Unmarshal(text, &event) == nil && commit.Ours {
-				events = append(events, event)
+			if json.Unmarshal(text, &event) == nil && !yield(event) {
+				return
 			}
 		}
-		visit(commit.Time, events)
-		if id = ""; len(commit.Parents) > 0 {
-			id = commit.Parents[0]
+	}, err
+}
+
+// Contents is the same for two of the record's commits that say the same of every resource.
+func (s *Store) Contents(tip string) (ids []string, err error) {
+	if tip == "" {
+		return nil, nil
+	}
+	files, err := s.Git.Files(tip)
+	for _, file := range files {
+		if strings.HasPrefix(file.Path, shardFolder) {
+			ids = append(ids, file.ID)
 		}
 	}
-	return nil
+	return ids, err
 }

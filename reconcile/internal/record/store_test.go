@@ -115,11 +115,11 @@ func requireFormatOne(t *testing.T, files branch) {
 	if err != nil || r.Unsaved() || len(r.Damage) > 0 {
 		t.Fatalf("opening it gave %v, %+v", err, r)
 	}
-	var history []Event
-	if err := store.History("tip", func(_ time.Time, e []Event) { history = append(history, e...) }); err != nil {
+	logged, err := store.Events(gitsource.Commit{ID: "tip", Ours: true})
+	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(header, r.Header) + cmp.Diff(items, maps.Collect(iter.Seq2[resource.Key, Item](r.All()))) + cmp.Diff(events, history); diff != "" {
+	if diff := cmp.Diff(header, r.Header) + cmp.Diff(items, maps.Collect(iter.Seq2[resource.Key, Item](r.All()))) + cmp.Diff(events, slices.Collect(logged)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -11,7 +11,6 @@ import (
 
 	"topicsync/gitsource"
 	"topicsync/gitsource/forge"
-	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/resource"
 )
@@ -30,49 +29,15 @@ type content struct {
 const (
 	patchTrailer = "Topicsync-Patch: "
 	fileLimit    = 256 << 20
+
+	// A pull request has one comment on each subject. A question keeps its own, so that the answer does not replace it.
+	outcomeSubject = "outcome"
+	heldSubject    = "held"
 )
-
-// handsOff reports whether a person has pushed to the branch.
-func (d *Desk) handsOff(branch string) bool {
-	tip := d.Refs.Tips[branch]
-	if tip == "" {
-		return false
-	}
-	commit, err := d.Git.Commit(tip)
-	d.fail(err)
-	return !commit.Ours
-}
-
-// taken reports whether a branch holds a person's work that has not been merged.
-func (d *Desk) taken(branch string) bool {
-	if !d.handsOff(branch) {
-		return false
-	}
-	merged, err := d.inTrackedHistory(d.Refs.Tips[branch], "")
-	d.fail(err)
-	return !merged
-}
-
-// inTrackedHistory looks for a commit among the tracked branch's latest, going no further back than stop.
-func (d *Desk) inTrackedHistory(wanted, stop string) (bool, error) {
-	const searched = 5000
-	m, head, question := d.Memory, d.Refs.Head(), [2]string{wanted, stop}
-	if m.head != head || m.inHistory == nil {
-		m.head, m.inHistory = head, map[[2]string]bool{}
-	}
-	if found, asked := m.inHistory[question]; asked || head == "" {
-		return found, nil
-	}
-	found, err := lineage.Includes(d.Git, head, wanted, map[string]bool{stop: true}, searched)
-	if err == nil {
-		m.inHistory[question] = found
-	}
-	return found, err
-}
 
 // published reports whether a review is all there as the record has it.
 func (d *Desk) published(r *record.Review) bool {
-	return !r.Pending && d.Refs.Tips[r.Branch] == r.Head && (d.Forge == nil || r.Number != 0)
+	return !r.Pending && r.Told == "" && d.Refs.Tips[r.Branch] == r.Head && (d.Forge == nil || r.Number != 0)
 }
 
 // knownToFit reports whether an earlier pass checked the review against today's tracked commit.
@@ -97,11 +62,10 @@ func (d *Desk) patchID(c content) (string, error) {
 	}
 	parts := []string{c.title}
 	for _, path := range slices.Sorted(maps.Keys(c.files)) {
-		var before []byte
-		if file, found := record.FindFile(tree, path); found {
-			if before, err = d.Git.Read(file.ID, fileLimit); err != nil {
-				return "", err
-			}
+		file, _ := record.FindFile(tree, path)
+		before, err := contentOf(d.Git, file)
+		if err != nil {
+			return "", err
 		}
 		old, edited := changedLines(before, c.files[path])
 		parts = append(parts, path, old, edited)
@@ -121,41 +85,40 @@ func changedLines(before, after []byte) (old, edited string) {
 	return string(bytes.Join(a, nil)), string(bytes.Join(b, nil))
 }
 
-// carries returns the parent of the branch's commit if that commit is this patch
-// on the tracked branch's history, and otherwise "".
-func (d *Desk) carries(branch, patch string) (base string, err error) {
+// carries returns the branch's base if the branch is this patch on the tracked branch's history, and otherwise "".
+func (d *Desk) carries(ctx context.Context, branch, patch string) (base string, err error) {
 	tip := d.Refs.Tips[branch]
 	if tip == "" {
 		return "", nil
 	}
-	commit, err := d.Git.Commit(tip)
-	if err != nil || !commit.Ours || len(commit.Parents) != 1 || !strings.Contains(commit.Message, patchTrailer+patch) {
+	o, err := d.originOf(ctx, tip)
+	if err != nil || o.patch != patch {
 		return "", err
 	}
 	// A commit that is merged already, and was reverted since, would merge as nothing.
-	if merged, err := d.inTrackedHistory(tip, commit.Parents[0]); merged || err != nil {
+	if merged, err := d.History.Includes(ctx, d.Refs.Head(), tip); merged || err != nil {
 		return "", err
 	}
-	if onTrack, err := d.inTrackedHistory(commit.Parents[0], ""); !onTrack {
+	if onTrack, err := d.History.Includes(ctx, d.Refs.Head(), o.base); !onTrack {
 		return "", err
 	}
-	return commit.Parents[0], nil
+	return o.base, nil
 }
 
-// start gives a slot a new review, and reports whether its branch is free for it.
-func (d *Desk) start(s slot, branch string) bool {
-	if d.taken(branch) {
-		return false
+// start gives a slot a new review, and reports whether a branch is free for it.
+func (d *Desk) start(ctx context.Context, s slot, name string) bool {
+	branch := d.freeBranch(ctx, name)
+	if branch != "" {
+		s.set(&record.Review{Branch: branch, State: record.Open, Since: d.Now, Pending: true})
 	}
-	s.set(&record.Review{Branch: branch, State: record.Open, Since: d.Now, Pending: true})
-	return true
+	return branch != ""
 }
 
 // show makes an open review show the content, unless it does already. done runs once it does.
-func (d *Desk) show(s slot, c content, done func()) {
+func (d *Desk) show(ctx context.Context, s slot, c content, done func()) {
 	r := s.get()
 	patch, err := d.patchID(c)
-	base, errCarries := d.carries(r.Branch, patch)
+	base, errCarries := d.carries(ctx, r.Branch, patch)
 	if err = errors.Join(err, errCarries); err != nil {
 		d.fail(err)
 		return
@@ -168,7 +131,7 @@ func (d *Desk) show(s slot, c content, done func()) {
 	s.amend(func(r *record.Review) { r.Pending = true })
 	d.jobs = append(d.jobs, func(ctx context.Context) error {
 		next := *s.get()
-		next.Head, next.Base, next.Shown, next.Note, next.Pending = d.Refs.Tips[r.Branch], base, c.shown, c.note, false
+		next.Head, next.Base, next.Shown, next.Note, next.Pending, next.Told = d.Refs.Tips[r.Branch], base, c.shown, c.note, false, ""
 		if base == "" {
 			if err := d.push(ctx, &next, c, patch); err != nil {
 				return fmt.Errorf("pushing %s: %w", r.Branch, err)
@@ -211,6 +174,7 @@ func (d *Desk) describe(ctx context.Context, r *record.Review, c content) error 
 	if d.Forge == nil {
 		return nil
 	}
+	d.provideLabel(ctx, c.body)
 	if r.Number == 0 {
 		_, existed := d.openFrom(ctx, r.Branch)
 		pr, err := d.Forge.Create(ctx, forge.Draft{Branch: r.Branch, Base: d.Refs.Tracked, Title: c.title, Body: c.body})
@@ -232,22 +196,29 @@ func (d *Desk) openFrom(ctx context.Context, branch string) (number int, found b
 }
 
 // tell comments on a review's pull request, once for each text.
-func (d *Desk) tell(s slot, text string) {
+func (d *Desk) tell(s slot, subject, text string) {
 	r := s.get()
 	if d.Forge == nil || r.Number == 0 || r.Told == digest(text) {
 		return
 	}
 	d.jobs = append(d.jobs, func(ctx context.Context) error {
-		var errLabel error
-		if strings.Contains(text, RestoreLabel) {
-			errLabel = d.Forge.EnsureLabel(ctx, RestoreLabel, "Restore Git's values even though that can discard data")
-		}
-		if err := errors.Join(errLabel, d.Forge.Comment(ctx, r.Number, "outcome", text)); err != nil {
+		d.provideLabel(ctx, text)
+		if err := d.Forge.Comment(ctx, r.Number, subject, text); err != nil {
 			return fmt.Errorf("commenting on pull request %d: %w", r.Number, err)
 		}
 		s.amend(func(r *record.Review) { r.Told = digest(text) })
 		return nil
 	})
+}
+
+// provideLabel creates the label before a text asks for it. A person can still do so if that fails.
+func (d *Desk) provideLabel(ctx context.Context, text string) {
+	if !strings.Contains(text, RestoreLabel) {
+		return
+	}
+	if err := d.Forge.EnsureLabel(ctx, RestoreLabel, "Restore Git's values even though that can discard data"); err != nil {
+		d.Log.Warn("cannot create the label "+RestoreLabel, "error", err)
+	}
 }
 
 // end clears a review away: it comments, closes and deletes the branch, in that order.
@@ -272,7 +243,7 @@ func (d *Desk) clear(ctx context.Context, r record.Review, comment string) error
 	}
 	var err error
 	if d.Forge != nil && number != 0 && comment != "" {
-		err = d.Forge.Comment(ctx, number, "outcome", comment)
+		err = d.Forge.Comment(ctx, number, outcomeSubject, comment)
 	}
 	if err == nil && d.Forge != nil && number != 0 && (open || r.State == record.Withdrawing) {
 		err = d.Forge.Close(ctx, number)

@@ -15,6 +15,7 @@ import (
 	"topicsync/gitsource"
 	"topicsync/gitsource/forge"
 	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/resource"
 )
@@ -26,13 +27,16 @@ const RestoreLabel = "topicsync/restore"
 // Prepare notes in the record what Publish is about to do, so that the record
 // can be saved in between.
 type Desk struct {
-	Git record.Git
+	Git     record.Git
+	History *lineage.History
 	// Forge is nil when bare branches are the review.
 	Forge   *Listing
 	Refs    gitsource.Refs
 	Catalog *manifest.Catalog
 	Record  *record.Record
 	Memory  *Memory
+	// Notebook may be nil.
+	Notebook Notebook
 
 	Cluster, Prefix string
 	MaxOpen         int
@@ -48,6 +52,9 @@ type Desk struct {
 	// blind says that the forge could not be asked, so nothing may be concluded or sent.
 	blind     bool
 	justEnded map[string]bool
+	edited    map[string]bool
+	sightings map[string]time.Time
+	notedGone bool
 	jobs      []func(context.Context) error
 	found     map[resource.Key]resource.Definition
 	foundAll  bool
@@ -61,9 +68,6 @@ type Desk struct {
 type Memory struct {
 	// fits maps a review's head to the last tracked commit that it was found to fit.
 	fits map[string]string
-	// inHistory holds the answers of inTrackedHistory while the tracked branch is at head.
-	inHistory map[[2]string]bool
-	head      string
 }
 
 // slot is a place in the record that holds a review.

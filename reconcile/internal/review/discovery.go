@@ -2,10 +2,12 @@ package review
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"time"
 
+	"topicsync/reconcile/internal/inert"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/resource"
 )
@@ -61,27 +63,13 @@ func (d *Desk) takeDiscoveryVerdict() {
 	}
 }
 
-// noteFindings starts the clock for each new finding, and forgets those that went away unoffered.
-func (d *Desk) noteFindings(found Discovery) {
-	if found.Partial {
-		return
-	}
-	d.found = found.Definitions
-	for key := range found.Definitions {
-		if d.Record.Get(key).Found == nil {
-			d.Record.Update(key, func(item *record.Item) { item.Found = &record.Found{Since: d.Now} })
-		}
-	}
-	d.foundAll = true
-}
-
-func (d *Desk) tendDiscovery(found Discovery) {
+func (d *Desk) tendDiscovery(ctx context.Context, found Discovery) {
 	if found.Partial {
 		return
 	}
 	offer := map[resource.Key]string{}
 	for key, def := range found.Definitions {
-		if f := d.Record.Get(key).Found; f.Shown != "" || d.ripe(f.Since) {
+		if f := d.Record.Get(key).Found; f != nil && (f.Shown != "" || d.lasted(f.Since)) {
 			offer[key] = Fingerprint(&def)
 		}
 	}
@@ -94,6 +82,7 @@ func (d *Desk) tendDiscovery(found Discovery) {
 	slot, same := d.discoverySlot(), maps.Equal(offer, shown)
 	switch r := slot.get(); {
 	case r != nil && r.State == record.Open && d.taken(r.Branch):
+		d.sayEdited(slot, inert.Line("Adopt resources found on "+d.Cluster), editedDiscoveryFacts, "")
 	case r != nil && (len(offer) == 0 || r.State == record.Withdrawing):
 		d.markShown(nil)
 		comment := ""
@@ -102,15 +91,15 @@ func (d *Desk) tendDiscovery(found Discovery) {
 		}
 		d.end(slot, comment)
 	case len(offer) == 0, r != nil && same && (r.State == record.Dismissed || r.State == record.Open && d.knownToFit(r)):
-	case r != nil && r.State == record.Open, d.start(slot, d.folder("discover")):
-		d.offer(found, offer)
+	case r != nil && r.State == record.Open, d.start(ctx, slot, d.folder("discover")):
+		d.offer(ctx, found, offer)
 	default:
-		d.Log.Warn("discovery waits until this branch, which a person has pushed to, is deleted", "branch", d.folder("discover"))
+		d.Log.Warn("discovery waits until the review of this branch, which a person has pushed to, has ended", "branch", d.folder("discover"))
 	}
 }
 
 // offer records the definitions as offered before anyone can merge them.
-func (d *Desk) offer(found Discovery, offer map[resource.Key]string) {
+func (d *Desk) offer(ctx context.Context, found Discovery, offer map[resource.Key]string) {
 	var defs []resource.Definition
 	for _, key := range resource.SortedKeys(offer) {
 		defs = append(defs, found.Definitions[key])
@@ -120,7 +109,7 @@ func (d *Desk) offer(found Discovery, offer map[resource.Key]string) {
 		d.fail(err)
 	} else {
 		c.trailers = offerTrailer + DiscoveryID(d.Cluster) + "\n"
-		d.show(d.discoverySlot(), c, func() { d.markShown(offer) })
+		d.show(ctx, d.discoverySlot(), c, func() { d.markShown(offer) })
 	}
 }
 
@@ -151,6 +140,7 @@ func (d *Desk) retiredFinding(key resource.Key, item record.Item) *record.Found 
 	}
 	_, stillFound := d.found[key]
 	switch {
+	case d.waiting(key, item): // gone or not, so that its batch is cleared in one commit
 	case f.Shown == "" && !stillFound:
 		return nil
 	case f.Shown == "" && len(f.Offered) > 0:

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"topicsync/gitsource"
 	"topicsync/gitsource/forge"
-	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
@@ -15,7 +15,7 @@ import (
 
 // Observe carries people's merges, closes and labels into the record. It sends nothing.
 func (d *Desk) Observe(ctx context.Context) {
-	d.justEnded = map[string]bool{}
+	d.justEnded, d.edited = map[string]bool{}, map[string]bool{}
 	reviewed := func(_ resource.Key, item record.Item) bool { return item.Proposal != nil || item.Reverted != nil }
 	for _, key := range d.Record.InReview().Select(reviewed) {
 		if s := d.proposalSlot(key); d.observe(ctx, s) {
@@ -63,7 +63,11 @@ func shows(r *record.Review, name string, v resource.Value) bool {
 // observe brings a review's state up to date, and reports whether it changed.
 func (d *Desk) observe(ctx context.Context, s slot) bool {
 	before := s.get()
-	if before == nil || before.State == record.Withdrawing || before.State == record.Merged {
+	if before == nil {
+		return false
+	}
+	defer func() { d.noteEdits(ctx, s.get()) }()
+	if before.State == record.Withdrawing || before.State == record.Merged {
 		return false
 	}
 	after := *before
@@ -71,7 +75,7 @@ func (d *Desk) observe(ctx context.Context, s slot) bool {
 		d.observePullRequest(ctx, &after)
 	}
 	if after.State == record.Open && after.Head != "" {
-		d.observeBranch(&after)
+		d.observeBranch(ctx, &after)
 	}
 	s.set(&after)
 	d.justEnded[after.Branch] = before.State == record.Open && after.State != record.Open
@@ -99,49 +103,113 @@ func (d *Desk) observePullRequest(ctx context.Context, r *record.Review) {
 		r.State = record.Open
 	case r.State != record.Open: // the list was behind
 	case pr.State == forge.Merged:
-		r.State = record.Merged
-	case pr.State == forge.Rejected && pr.Head == r.Head:
-		r.State = record.Rejected
+		d.noteMerged(r, pr.Head)
+	case pr.State == forge.Rejected:
+		if err := d.noteClosed(ctx, r, pr.Head); err != nil {
+			d.goBlind(err)
+			return
+		}
 	default:
 		r.State = record.Dismissed
 	}
 	r.EndedBy = pr.EndedBy
 }
 
-// observeBranch sees a merge made with plain Git and, without a forge, a deletion.
-func (d *Desk) observeBranch(r *record.Review) {
-	merged, err := d.landed(r)
-	switch {
-	case err != nil:
-		d.goBlind(err)
-	case merged:
-		r.State = record.Merged
-	case d.Forge == nil && d.Refs.Tips[r.Branch] == "":
-		r.State = record.Rejected
+// noteMerged keeps the commit that was merged, since after a squash nothing else says that a person's work on the branch is safe.
+func (d *Desk) noteMerged(r *record.Review, merged string) {
+	if r.State = record.Merged; merged == d.Refs.Tips[r.Branch] && merged != "" {
+		r.Head = merged
 	}
 }
 
-// landed reports whether the tracked branch has taken the review's commit or,
-// as after a squash or a rebase, has had its file in any commit since.
-func (d *Desk) landed(r *record.Review) (bool, error) {
-	if d.Memory.fits[r.Head] == d.Refs.Head() {
-		return false, nil
-	}
-	if merged, err := d.inTrackedHistory(r.Head, r.Base); merged || err != nil {
-		return merged, err
-	}
-	// Otherwise the forge says so, or the planner finds the values in Git.
-	if r.File == "" || !r.Note && (d.Forge != nil || d.Refs.Tips[r.Branch] != "") {
-		return false, nil
-	}
-	const searched = 200
-	for id, n := d.Refs.Head(), 0; id != r.Base && n < searched; n++ {
-		files, err := d.Git.Files(id)
-		if file, _ := record.FindFile(files, r.File); err != nil || file.ID == r.FileID {
-			return err == nil, err
+// noteClosed takes a person's close for a rejection only if it was of what the review shows.
+func (d *Desk) noteClosed(ctx context.Context, r *record.Review, closed string) error {
+	rejected := closed == r.Head
+	if !rejected && !r.Pending {
+		o, err := d.originOf(ctx, closed)
+		if err != nil && !errors.Is(err, gitsource.ErrNotFound) {
+			return err
 		}
-		if id, err = lineage.FirstParent(d.Git, id); id == "" {
+		// Declining a discovery writes nothing, so it holds whatever was done to the branch.
+		rejected = !o.untouched && (o.patch != "" || isFor(r.Branch, d.folder("discover")))
+	}
+	if r.State = record.Dismissed; rejected {
+		r.State = record.Rejected
+	}
+	return nil
+}
+
+// observeBranch sees a merge made with plain Git and, without a forge, a deletion.
+func (d *Desk) observeBranch(ctx context.Context, r *record.Review) {
+	merged, known, err := d.landed(ctx, r)
+	switch {
+	case err != nil:
+		d.goBlind(err)
+	case merged != "":
+		d.noteMerged(r, merged)
+	case d.Forge != nil || d.Refs.Tips[r.Branch] != "":
+	case known:
+		r.State = record.Rejected
+	default: // a force-push may have taken its merge away
+		r.State = record.Dismissed
+	}
+}
+
+// landed returns the review's commit if the tracked branch has taken it or, as after a squash
+// or a rebase, has had its files at any time since. Unless known, "" may be for lack of history.
+func (d *Desk) landed(ctx context.Context, r *record.Review) (merged string, known bool, err error) {
+	if d.Memory.fits[r.Head] == d.Refs.Head() {
+		return "", true, nil
+	}
+	since, err := d.History.Between(ctx, r.Base, d.Refs.Head())
+	if err != nil || slices.Contains(since.Commits, r.Head) {
+		return r.Head, true, err
+	}
+	if d.Forge != nil && !r.Note { // the forge says so, or the planner finds the values in Git
+		return "", since.Known, nil
+	}
+	merged, wanted := r.Head, map[string]string{r.File: r.FileID}
+	if tip := d.Refs.Tips[r.Branch]; tip != "" {
+		merged = tip
+		if wanted, err = d.filesOn(ctx, tip); err != nil {
+			return "", false, err
+		}
+	}
+	if had, err := d.everHad(ctx, since.Line, wanted); !had {
+		return "", since.Known, err
+	}
+	return merged, true, nil
+}
+
+// filesOn returns the ID of each file that a branch changes, or "" for one that it removes.
+func (d *Desk) filesOn(ctx context.Context, tip string) (map[string]string, error) {
+	o, err := d.originOf(ctx, tip)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := d.History.Changes(ctx, o.base, tip)
+	files := map[string]string{}
+	for _, change := range changes {
+		files[change.Path] = change.After.ID
+	}
+	return files, err
+}
+
+// everHad reports whether some commits, newest first, brought about all of the files at once.
+func (d *Desk) everHad(ctx context.Context, line []string, wanted map[string]string) (bool, error) {
+	have := map[string]string{}
+	for _, id := range slices.Backward(line) {
+		changes, err := d.History.Changed(ctx, id)
+		if err != nil {
 			return false, err
+		}
+		for _, change := range changes {
+			if _, matters := wanted[change.Path]; matters {
+				have[change.Path] = change.After.ID
+			}
+		}
+		if len(have) > 0 && maps.Equal(have, wanted) {
+			return true, nil
 		}
 	}
 	return false, nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/gitsource/forge"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
@@ -41,20 +42,35 @@ func (d *Desk) Prepare(ctx context.Context, subject func(resource.Key) (Subject,
 	var waiting []func()
 	for _, s := range subjects {
 		if d.tendProposal(ctx, s) {
-			waiting = append(waiting, func() { d.openProposal(s) })
+			waiting = append(waiting, func() { d.openProposal(ctx, s) })
 		}
 	}
 	for _, s := range subjects {
-		if d.tendReverted(s) {
-			waiting = append(waiting, func() { d.openReverted(s) })
+		if d.tendReverted(ctx, s) {
+			waiting = append(waiting, func() { d.openReverted(ctx, s) })
 		}
 	}
-	d.room = d.MaxOpen - d.countOpen()
+	d.room = d.MaxOpen - len(d.openReviews())
 	for _, open := range waiting {
 		open()
 	}
-	d.tendDiscovery(found)
+	d.tendDiscovery(ctx, found)
 	d.clearOrphans(orphans)
+	d.retarget(ctx)
+}
+
+// retarget moves open pull requests over when another branch has become the tracked one.
+func (d *Desk) retarget(ctx context.Context) {
+	if d.Forge == nil {
+		return
+	}
+	open, _ := d.listOpen(ctx)
+	mover, can := d.Forge.Forge.(forge.Retargeter)
+	for _, r := range d.openReviews(d.Record.Discovery) {
+		if can && slices.ContainsFunc(open, func(pr forge.PullRequest) bool { return pr.Number == r.Number && pr.Base != d.Refs.Tracked }) {
+			d.jobs = append(d.jobs, func(ctx context.Context) error { return mover.Retarget(ctx, r.Number, d.Refs.Tracked) })
+		}
+	}
 }
 
 func needsReview(_ resource.Key, item record.Item) bool {
@@ -66,25 +82,24 @@ func (d *Desk) concernsForge(s Subject) bool {
 	return item.Proposal != nil || item.Reverted != nil || len(item.Entry.Undone) > 0 || s.OnDrift() != resource.Ignore
 }
 
-func (d *Desk) countOpen() (open int) {
+// openReviews returns the open ones among the resources' reviews and some others.
+func (d *Desk) openReviews(all ...*record.Review) []*record.Review {
 	for _, item := range d.Record.InReview() {
-		for _, r := range []*record.Review{item.Proposal, item.Reverted} {
-			if r != nil && r.State == record.Open {
-				open++
-			}
-		}
+		all = append(all, item.Proposal, item.Reverted)
 	}
-	return open
+	all = slices.DeleteFunc(all, func(r *record.Review) bool { return r == nil || r.State != record.Open })
+	slices.SortFunc(all, func(a, b *record.Review) int { return strings.Compare(a.Branch, b.Branch) })
+	return all
 }
 
 // startInTurn starts a resource's review if there is room for it, and otherwise notes why not.
-func (d *Desk) startInTurn(s slot, key resource.Key, folder string) bool {
+func (d *Desk) startInTurn(ctx context.Context, s slot, key resource.Key, folder string) bool {
 	branch := d.folder(folder) + "/" + slug(key)
 	switch {
 	case d.room <= 0:
 		d.Notes[key] = "Its review waits its turn, since drift.maxOpen are open."
-	case !d.start(s, branch):
-		d.Notes[key] = "A person has pushed to " + branch + ", so it is left alone. Delete that branch to get a new review."
+	case !d.start(ctx, s, branch):
+		d.Notes[key] = "A person has pushed to " + branch + ", so it is left alone. End that review to get a new one."
 	default:
 		d.room--
 		return true
@@ -97,7 +112,7 @@ func (d *Desk) startInTurn(s slot, key resource.Key, folder string) bool {
 func (d *Desk) orphans() []string {
 	tips := maps.Clone(d.Refs.Tips)
 	maps.DeleteFunc(tips, func(branch, _ string) bool {
-		return !strings.HasPrefix(branch, d.folder("drift")+"/") && branch != d.folder("discover")
+		return !strings.HasPrefix(branch, d.folder("drift")+"/") && !isFor(branch, d.folder("discover"))
 	})
 	if len(tips) == 0 {
 		return nil
@@ -110,7 +125,7 @@ func (d *Desk) orphans() []string {
 	if d.Record.Discovery != nil {
 		delete(tips, d.Record.Discovery.Branch)
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(tips)), d.handsOff)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(tips)), d.taken)
 }
 
 // clearOrphans ends those that no new review has taken over.
@@ -141,11 +156,19 @@ func (d *Desk) Retire(settled func() bool) {
 		}
 		if offers && (item.Proposal == nil || !item.Proposal.Pending) {
 			if kept := retired(item); !kept.Equal(item.Entry) {
-				changes = append(changes, func() { d.Record.Update(key, func(item *record.Item) { item.Entry = kept }) })
+				changes = append(changes, func() {
+					d.rememberWithdrawn(key, item.Entry, kept)
+					d.Record.Update(key, func(item *record.Item) { item.Entry = kept })
+				})
 			}
 		}
 		if kept := d.retiredFinding(key, item); kept != item.Found {
-			changes = append(changes, func() { d.Record.Update(key, func(item *record.Item) { item.Found = kept }) })
+			changes = append(changes, func() {
+				if kept == nil {
+					d.noteGone(item)
+				}
+				d.Record.Update(key, func(item *record.Item) { item.Found = kept })
+			})
 		}
 	}
 	if len(changes) > 0 && settled() {

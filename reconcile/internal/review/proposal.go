@@ -3,9 +3,7 @@ package review
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/plan"
@@ -54,7 +52,7 @@ func (d *Desk) tendProposal(ctx context.Context, s Subject) (needsNew bool) {
 	case s.Step.Entry == nil || len(s.Step.Entry.Rejected) == 0:
 		d.end(slot, closedComment(s))
 	case s.Step.Status == plan.Blocked || s.Step.Entry.Refusal != nil:
-		d.tell(slot, heldComment(s))
+		d.tell(slot, heldSubject, heldComment(s, r.EndedBy))
 	}
 	return false
 }
@@ -72,12 +70,13 @@ func (d *Desk) tendOpenProposal(ctx context.Context, s Subject, drift resource.V
 		})
 	case taken && !maps.Equal(drift, r.Shown):
 		d.Notes[s.Key] = "A person has pushed to its review, so that is no longer updated."
-		d.tell(slot, handsOffComment(s, drift))
+		d.sayEdited(slot, d.plainTitle("Drift", s), editedFacts(s, drift), handsOffComment(s, drift))
 	case taken:
+		d.sayEdited(slot, d.plainTitle("Drift", s), editedFacts(s, drift), "")
 	case len(drift) == 0:
 		d.end(slot, withdrawnComment)
 	case !maps.Equal(drift, r.Shown) || !d.knownToFit(r):
-		d.propose(s, drift)
+		d.propose(ctx, s, drift)
 	}
 }
 
@@ -98,15 +97,16 @@ func (d *Desk) outlived(s Subject, r *record.Review, drift resource.Values) bool
 		d.Notes[s.Key] = "Its review was closed, and managed: false means that nothing is restored. Edit the definition to match."
 	case all && r.State == record.Dismissed:
 		d.Notes[s.Key] = "Its review was closed without a decision. Reopen it, edit the definition, or run: topicsync sync --restore " + s.Name
+		d.tell(d.proposalSlot(s.Key), outcomeSubject, dismissedComment(s, d.taken(r.Branch)))
 	default:
 		return true
 	}
 	return false
 }
 
-func (d *Desk) openProposal(s Subject) {
+func (d *Desk) openProposal(ctx context.Context, s Subject) {
 	drift := d.drift(s)
-	if !d.startInTurn(d.proposalSlot(s.Key), s.Key, "drift") {
+	if !d.startInTurn(ctx, d.proposalSlot(s.Key), s.Key, "drift") {
 		return
 	}
 	// The new proposal takes over what a close could not restore.
@@ -118,11 +118,11 @@ func (d *Desk) openProposal(s Subject) {
 		}
 		e.Rejected = nil
 	})
-	d.propose(s, drift)
+	d.propose(ctx, s, drift)
 }
 
 // propose records the values as offered before anyone can merge them.
-func (d *Desk) propose(s Subject, drift resource.Values) {
+func (d *Desk) propose(ctx context.Context, s Subject, drift resource.Values) {
 	d.Record.Amend(s.Key, func(e *plan.Entry) {
 		for name, v := range drift {
 			e.Offer(name, v)
@@ -134,40 +134,6 @@ func (d *Desk) propose(s Subject, drift resource.Values) {
 		for _, name := range drift.Names() {
 			c.trailers += offerTrailer + OfferID(d.Cluster, s.Key, name, drift[name]) + "\n"
 		}
-		d.show(d.proposalSlot(s.Key), c, func() {})
+		d.show(ctx, d.proposalSlot(s.Key), c, func() {})
 	}
-}
-
-// A proposal's commit names each value that it offers, so that it is known for one whenever it is merged.
-const offerTrailer = "Topicsync-Offer: "
-
-var offerPattern = regexp.MustCompile(offerTrailer + `([0-9a-f]+)`)
-
-// OfferID stands for a value offered for one field on one cluster.
-func OfferID(cluster string, key resource.Key, field string, v resource.Value) string {
-	if canonical, err := resource.KindNamed(key.Kind).Field(field).Parse(v.Text); err == nil && v.IsSet {
-		v.Text = canonical
-	}
-	return digest(cluster, key.Kind, key.Name, field, strconv.FormatBool(v.IsSet), v.Text)
-}
-
-// OffersIn returns the IDs that a commit message holds, also as a squash quotes them.
-func OffersIn(message string) (ids []string) {
-	for _, match := range offerPattern.FindAllStringSubmatch(message, -1) {
-		ids = append(ids, match[1])
-	}
-	return ids
-}
-
-// retired returns an entry that offers no more than its proposal shows.
-func retired(item record.Item) *plan.Entry {
-	e, r := item.Entry.Clone(), item.Proposal
-	e.Merged = nil
-	for name, offered := range e.Offered {
-		e.Offered[name] = slices.DeleteFunc(slices.Clone(offered), func(v resource.Value) bool { return r == nil || !shows(r, name, v) })
-		if len(e.Offered[name]) == 0 {
-			delete(e.Offered, name)
-		}
-	}
-	return e.Tidy()
 }

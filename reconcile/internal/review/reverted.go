@@ -1,6 +1,7 @@
 package review
 
 import (
+	"context"
 	"maps"
 
 	"topicsync/reconcile/internal/record"
@@ -15,7 +16,7 @@ func (d *Desk) undone(key resource.Key) resource.Values {
 }
 
 // tendReverted looks after the review of what was undone, and reports whether it needs a new one.
-func (d *Desk) tendReverted(s Subject) (needsNew bool) {
+func (d *Desk) tendReverted(ctx context.Context, s Subject) (needsNew bool) {
 	slot, undone := d.revertedSlot(s.Key), d.undone(s.Key)
 	switch r := slot.get(); {
 	case r == nil:
@@ -27,21 +28,22 @@ func (d *Desk) tendReverted(s Subject) (needsNew bool) {
 	case r.State != record.Open:
 		d.end(slot, "")
 	case d.taken(r.Branch):
+		d.sayEdited(slot, d.plainTitle("Reverted", s), "- **Close** changes nothing.\n", "")
 	case len(undone) == 0:
 		d.end(slot, obsoleteComment)
 	case !maps.Equal(undone, r.Shown) || !d.knownToFit(r):
-		d.showUndone(s)
+		d.showUndone(ctx, s)
 	}
 	return false
 }
 
-func (d *Desk) openReverted(s Subject) {
-	if d.startInTurn(d.revertedSlot(s.Key), s.Key, "reverted") {
-		d.showUndone(s)
+func (d *Desk) openReverted(ctx context.Context, s Subject) {
+	if d.startInTurn(ctx, d.revertedSlot(s.Key), s.Key, "reverted") {
+		d.showUndone(ctx, s)
 	}
 }
 
-func (d *Desk) showUndone(s Subject) {
+func (d *Desk) showUndone(ctx context.Context, s Subject) {
 	if s.Definition == nil {
 		return // on its way out
 	}
@@ -49,6 +51,6 @@ func (d *Desk) showUndone(s Subject) {
 	if c, err := d.revertedContent(s, d.undone(s.Key), slot.get().Since); err != nil {
 		d.fail(err)
 	} else {
-		d.show(slot, c, func() {})
+		d.show(ctx, slot, c, func() {})
 	}
 }

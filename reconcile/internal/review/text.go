@@ -3,6 +3,8 @@ package review
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +21,10 @@ const (
 	obsoleteComment     = "Git has since taken these values, or no longer defines the resource, so there is nothing left to review."
 	nothingFoundComment = "Everything that this offered is now defined or gone, so there is nothing left to review."
 	orphanComment       = "topicsync's record no longer knows this proposal, so its values may be stale. `topicsync status` shows where things stand."
+
+	editedNotice = "Someone has pushed to this branch, so topicsync no longer updates or closes it.\n\n" +
+		"- **Merge** counts as any other commit for what was edited, and **may write to the cluster**. Read the plan before you merge.\n"
+	editedDiscoveryFacts = "- **Close** leaves what it offered unmanaged. That, or what was removed from the branch, is not offered again.\n"
 
 	timeLayout = "2006-01-02 15:04 UTC"
 )
@@ -99,6 +105,10 @@ func (d *Desk) title(prefix string, s Subject, all []row) string {
 		what = fmt.Sprintf(": %d fields changed", len(all))
 	}
 	return inert.Line(fmt.Sprintf("%s on %s: %s%s", prefix, d.Cluster, s.Key, what))
+}
+
+func (d *Desk) plainTitle(prefix string, s Subject) string {
+	return inert.Line(fmt.Sprintf("%s on %s: %s", prefix, d.Cluster, s.Key))
 }
 
 func (d *Desk) heading(s Subject) string {
@@ -254,14 +264,24 @@ func closedComment(s Subject) string {
 	return "The values shown here are no longer live, so there is nothing left to restore."
 }
 
-// heldComment explains why a close has not restored everything.
-func heldComment(s Subject) string {
+var account = regexp.MustCompile(`^\w[\w.-]*$`)
+
+// heldComment explains to whoever closed a proposal why that has not restored everything.
+func heldComment(s Subject, closedBy string) string {
 	all := rows(s, s.Step.Entry.Rejected)
 	impossible := func(r row) bool {
 		return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly || s.Live.Fixed[r.field.Name] != ""
 	}
 	text := "Closing this has not restored these values.\n\n" + table(all, "Live")
-	guarded := named(all, func(r row) bool { return !impossible(r) && r.discards(r.live, r.git) && !s.Step.Entry.Confirmed })
+	if account.MatchString(closedBy) {
+		text = "@" + closedBy + " " + text
+	}
+	explained := map[string]bool{}
+	guarded := named(all, func(r row) bool {
+		discards := slices.ContainsFunc(s.Step.Diffs, func(d plan.Diff) bool { return d.Field == r.field.Name && d.Discards })
+		explained[r.field.Name] = impossible(r) || discards && !s.Step.Entry.Confirmed
+		return explained[r.field.Name] && !impossible(r)
+	})
 	if guarded != "" {
 		text += fmt.Sprintf("\nRestoring %s **can discard data**. To go ahead, add the label `%s` here, or run %s.\n",
 			guarded, RestoreLabel, inert.Code("topicsync sync --restore "+s.Name))
@@ -269,10 +289,29 @@ func heldComment(s Subject) string {
 	if names := named(all, impossible); names != "" {
 		text += "\nThe change to " + names + " cannot be undone.\n"
 	}
-	if refusal := s.Step.Entry.Refusal; refusal != nil {
-		text += "\nThe broker refused: " + inert.Code(refusal.Reason) + "\n"
+	for _, note := range s.Step.Notes {
+		if !explained[note.Field] {
+			text += "\n" + inert.Code(note.Text) + "\n"
+		}
 	}
 	return text + "\nTo keep the live values, reopen this and merge it."
+}
+
+func dismissedComment(s Subject, edited bool) string {
+	why := "It was not closed by a person's own decision"
+	if edited {
+		why = "Someone had pushed to this branch, so closing it may have meant only their edit"
+	}
+	return why + ", and so it has restored nothing: the drift is still there.\n\n" +
+		"To restore Git's values, run " + inert.Code("topicsync sync --restore "+s.Name) + ". To keep the live ones, put them in the definition."
+}
+
+func editedFacts(s Subject, drift resource.Values) string {
+	text := "- **Close** restores nothing.\n"
+	if len(drift) > 0 && s.Definition != nil {
+		text += "\nThe drift, as it is now:\n\n" + table(rows(s, drift), "Live")
+	}
+	return text
 }
 
 func handsOffComment(s Subject, drift resource.Values) string {

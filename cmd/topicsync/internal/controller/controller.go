@@ -5,12 +5,12 @@ package controller
 import (
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"time"
 
 	"topicsync/cmd/topicsync/internal/config"
 	"topicsync/cmd/topicsync/internal/redact"
+	"topicsync/gitsource"
 	"topicsync/reconcile"
 	"topicsync/reconcile/resource"
 )
@@ -20,9 +20,9 @@ type Controller struct {
 	reconciler *reconcile.Reconciler
 	clusters   []reconcile.Cluster
 	cache      cacheDir
-	mirror     io.Closer
+	mirror     *gitsource.Mirror
 	pulse      *pulse
-	recent     *recent
+	recent     recent
 	secrets    *redact.Secrets
 	log        *slog.Logger
 }
@@ -45,6 +45,7 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 			c.Close()
 			return nil, fmt.Errorf("cluster %s: %w", name, err)
 		}
+		cluster.Notebook = notebook{c.cache, "sightings-" + name + ".json"}
 		c.clusters = append(c.clusters, cluster)
 	}
 	c.reconciler = reconcile.New(reconcile.Config{
@@ -52,7 +53,6 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 		BranchPrefix: cfg.Repo.BranchPrefix, MaxOpen: cfg.Drift.MaxOpen, ProposeAfter: cfg.Drift.ProposeAfter,
 		Feedback: c.feedback(cfg.Forge, reviews),
 	})
-	c.recent = newRecent(mirror, c.clusters, cfg.Repo.BranchPrefix)
 	return c, nil
 }
 
@@ -110,6 +110,14 @@ func (c *Controller) LastSyncs() map[string]time.Time { return c.cache.lastSyncs
 // History returns what changed, newest first. An empty cluster or name means all.
 func (c *Controller) History(ctx context.Context, cluster, name string) ([]reconcile.Event, error) {
 	return c.reconciler.History(ctx, cluster, name)
+}
+
+// Notified returns what each cluster's record says that people have been told.
+func (c *Controller) Notified() (map[string][]string, error) { return c.reconciler.Notified() }
+
+// KeepNotified replaces that for one cluster.
+func (c *Controller) KeepNotified(ctx context.Context, cluster string, ids []string) error {
+	return c.reconciler.KeepNotified(ctx, cluster, ids)
 }
 
 // Export returns a cluster's resources as definition files, by their paths in the repository.

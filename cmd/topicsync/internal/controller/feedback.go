@@ -17,18 +17,21 @@ func (c *Controller) feedback(settings config.Forge, reviews forge.Forge) *recon
 	}
 	return &reconcile.Feedback{
 		Statuses: statuses, Commits: settings.Statuses, Plans: settings.Plans, Forks: settings.PlanForks,
-		Render: render.Comment, Hide: c.secrets.Hide, Notebook: notebook{c.cache},
+		Render: render.Comment, Hide: c.secrets.Hide, Notebook: notebook{c.cache, feedbackFile},
 	}
 }
 
-// notebook is used only by writing passes, which hold the cache's lock.
-type notebook struct{ cache cacheDir }
+// notebook is saved only by writing passes, which hold the cache's lock.
+type notebook struct {
+	cache cacheDir
+	file  string
+}
 
-const notebookFile = "feedback.json"
+const feedbackFile = "feedback.json"
 
 func (n notebook) Load() []byte {
-	data, _ := os.ReadFile(n.cache.path(notebookFile))
+	data, _ := os.ReadFile(n.cache.path(n.file))
 	return data
 }
 
-func (n notebook) Save(data []byte) error { return n.cache.replace(notebookFile, data) }
+func (n notebook) Save(data []byte) error { return n.cache.replace(n.file, data) }

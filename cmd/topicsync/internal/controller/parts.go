@@ -8,6 +8,7 @@ import (
 	"topicsync/gitsource"
 	"topicsync/gitsource/forge"
 	"topicsync/provider"
+	"topicsync/reconcile"
 )
 
 // Parts opens a controller's parts one at a time, so that each can be checked alone.
@@ -31,4 +32,9 @@ func (p Parts) Repository() (*gitsource.Mirror, forge.Forge, error) {
 // Provider returns the provider of the cluster of that name.
 func (p Parts) Provider(cluster string) (provider.Provider, error) {
 	return openProvider(p.Config, cluster, p.Log)
+}
+
+// Refused returns the first status or plan that the forge refused in this cache's last pass, or "".
+func (p Parts) Refused() string {
+	return (&reconcile.Feedback{Notebook: notebook{cacheDir(p.Config.CacheDir), feedbackFile}}).Refused()
 }

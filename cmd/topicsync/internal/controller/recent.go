@@ -2,76 +2,59 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"maps"
-	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
-	"topicsync/gitsource"
 	"topicsync/reconcile"
 )
 
-const (
-	recentCommits = 100
-	recentEvents  = 50
-)
+const recentEvents = 50
 
-// recent is the end of the history. It has a reconciler of its own, so it waits for no pass.
+// recent is the end of the history, read after a pass so that no page waits for Git.
 type recent struct {
-	git    *shallowGit
-	reader *reconcile.Reconciler
+	reading sync.Mutex
+	// tips holds our branches at the last good reading.
+	tips map[string]string
+	last atomic.Pointer[recentResult]
+}
 
-	mu     sync.Mutex
-	tips   map[string]string
+type recentResult struct {
 	events []reconcile.Event
+	err    error
 }
 
-func newRecent(git reconcile.Git, clusters []reconcile.Cluster, prefix string) *recent {
-	shallow := &shallowGit{Git: git}
-	return &recent{git: shallow, reader: reconcile.New(reconcile.Config{Git: shallow, Clusters: clusters, BranchPrefix: prefix})}
-}
-
-// Recent returns the latest events in the cache, newest first. It reads them again only when a branch has moved.
-func (c *Controller) Recent(ctx context.Context, cluster string) ([]reconcile.Event, error) {
-	r := c.recent
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	refs, err := r.git.Cached()
-	if err != nil || maps.Equal(refs.Tips, r.tips) {
-		return r.events, err
+// Recent returns the latest events as ReadRecent last found them, newest first.
+func (c *Controller) Recent() ([]reconcile.Event, error) {
+	if last := c.recent.last.Load(); last != nil {
+		return last.events, last.err
 	}
-	events, err := r.reader.History(ctx, cluster, "")
-	if err != nil {
-		return nil, err
+	return nil, errors.New("the history has not been read yet")
+}
+
+// ReadRecent reads the history again if a record has changed. If that is slow, it goes on in the background.
+func (c *Controller) ReadRecent(ctx context.Context, cluster string) {
+	r, done := &c.recent, make(chan struct{})
+	if !r.reading.TryLock() {
+		return
 	}
-	r.tips, r.events = refs.Tips, slices.Clone(events[:min(len(events), recentEvents)])
-	return r.events, nil
-}
-
-// shallowGit shows the cache as a shallow clone would: it fetches nothing, and
-// each of topicsync's own branches ends after recentCommits.
-type shallowGit struct {
-	reconcile.Git
-	depth map[string]int
-}
-
-func (g *shallowGit) Fetch(context.Context) (gitsource.Refs, error) {
-	refs, err := g.Cached()
-	g.depth = map[string]int{}
-	for branch, tip := range refs.Tips {
-		if branch != refs.Tracked {
-			g.depth[tip] = 1
+	go func() {
+		defer close(done)
+		defer r.reading.Unlock()
+		refs, _ := c.mirror.Cached() // with none, the reading fails too
+		delete(refs.Tips, refs.Tracked)
+		if r.tips != nil && maps.Equal(refs.Tips, r.tips) {
+			return
 		}
+		events, err := c.reconciler.Recent(ctx, cluster, recentEvents)
+		if r.last.Store(&recentResult{events, err}); err == nil {
+			r.tips = refs.Tips
+		}
+	}()
+	select {
+	case <-done:
+	case <-time.After(250 * time.Millisecond):
 	}
-	return refs, err
-}
-
-func (g *shallowGit) Commit(id string) (gitsource.Commit, error) {
-	commit, err := g.Git.Commit(id)
-	switch depth := g.depth[id]; {
-	case depth >= recentCommits:
-		commit.Parents = nil
-	case depth > 0 && len(commit.Parents) > 0:
-		g.depth[commit.Parents[0]] = depth + 1
-	}
-	return commit, err
 }

@@ -27,6 +27,8 @@ const (
 type ledger struct {
 	// Known maps each event that still lasts to its cluster, or to "" for the repository.
 	Known map[string]string `json:"known"`
+	// Kept is the same as the records last had it.
+	Kept map[string]string `json:"kept,omitempty"`
 	// Unsent holds the next message's lines, and More counts those that did not fit.
 	Unsent []string `json:"unsent"`
 	More   int      `json:"more"`

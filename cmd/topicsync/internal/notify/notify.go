@@ -31,15 +31,16 @@ var client = http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []
 
 // Notifier keeps its ledger in a cache folder.
 type Notifier struct {
-	url  func() (string, error)
-	dir  string
-	log  *slog.Logger
-	wake chan struct{}
+	url     func() (string, error)
+	dir     string
+	records Records
+	log     *slog.Logger
+	wake    chan struct{}
 }
 
 // New returns a Notifier, which does nothing if url is nil.
-func New(url func() (string, error), cacheDir string, log *slog.Logger) *Notifier {
-	return &Notifier{url: url, dir: cacheDir, log: log, wake: make(chan struct{}, 1)}
+func New(url func() (string, error), cacheDir string, records Records, log *slog.Logger) *Notifier {
+	return &Notifier{url: url, dir: cacheDir, records: records, log: log, wake: make(chan struct{}, 1)}
 }
 
 // Note queues what is new in a pass. It does not use the network.
@@ -47,7 +48,14 @@ func (n *Notifier) Note(report reconcile.Report) {
 	if n.url == nil {
 		return
 	}
-	if err := update(n.dir, func(l *ledger) { l.note(report) }); err != nil {
+	records, errRecords := n.records.Notified()
+	err := update(n.dir, func(l *ledger) {
+		if errRecords == nil {
+			l.catchUp(records)
+		}
+		l.note(report)
+	})
+	if err != nil {
 		n.log.Warn("cannot queue notifications", "error", err)
 	}
 	select {
@@ -83,6 +91,8 @@ func (n *Notifier) Send() (ok bool) {
 	err := n.send()
 	if err != nil {
 		n.log.Warn("notification not sent; it will be tried again", "error", err)
+	} else if err := n.keep(); err != nil {
+		n.log.Warn("the record does not say yet what was notified; the next pass tries again", "error", err)
 	}
 	return err == nil
 }

@@ -3,7 +3,6 @@ package page
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -41,7 +40,7 @@ type Page struct {
 	// Latest returns the last pass, or nil before the first.
 	Latest    func() *reconcile.Report
 	LastSyncs func() map[string]time.Time
-	Recent    func(context.Context) ([]reconcile.Event, error)
+	Recent    func() ([]reconcile.Event, error)
 	Stuck     func() bool
 }
 

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"context"
 	"fmt"
 	"net/http/httptest"
 	"strings"
@@ -17,7 +16,7 @@ func showing(report *reconcile.Report) func(target string) string {
 	p := Page{
 		Clusters: []string{"prod"}, Latest: func() *reconcile.Report { return report }, Stuck: func() bool { return false },
 		LastSyncs: func() map[string]time.Time { return nil },
-		Recent:    func(context.Context) ([]reconcile.Event, error) { return nil, nil },
+		Recent:    func() ([]reconcile.Event, error) { return nil, nil },
 	}
 	return func(target string) string {
 		recorder := httptest.NewRecorder()

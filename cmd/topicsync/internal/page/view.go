@@ -79,7 +79,7 @@ func (p Page) view(r *http.Request) view {
 	if v.Waiting = report == nil; v.Waiting {
 		report = &reconcile.Report{}
 	} else {
-		events, err := p.Recent(r.Context())
+		events, err := p.Recent()
 		v.Events, v.EventsUnread = events, err != nil
 	}
 	synced := p.LastSyncs()
