@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// longestPause is GitHub's window. A wilder figure is a mistake.
+const longestPause = time.Hour
+
 // A limiter sends requests one at a time, as GitHub asks, and obeys rate limits.
 type limiter struct {
 	next              *signer
@@ -18,6 +21,8 @@ type limiter struct {
 	// Whoever holds the turn owns the fields below it.
 	turn                  chan struct{}
 	blockedUntil, wroteAt time.Time
+	// The last pauses that we had to choose. Writes have their own, since a limit on them lets reads succeed.
+	readBackoff, writeBackoff time.Duration
 }
 
 func (l *limiter) send(request *http.Request) (reply, error) {
@@ -33,13 +38,14 @@ func (l *limiter) send(request *http.Request) (reply, error) {
 			return reply{}, err
 		}
 		answer, err := l.next.send(request)
+		backoff := &l.readBackoff
 		if request.Method != http.MethodGet {
-			l.wroteAt = time.Now()
+			l.wroteAt, backoff = time.Now(), &l.writeBackoff
 		}
 		if err != nil {
 			return reply{}, err
 		}
-		pause, refused := pauseAfter(answer)
+		pause, refused := pauseAfter(answer, backoff)
 		l.blockedUntil = time.Now().Add(pause)
 		if !refused {
 			// go-github would keep a count of its own, and refuse by the local clock.
@@ -67,25 +73,29 @@ func (l *limiter) blocked() error {
 }
 
 // pauseAfter returns how long to send nothing, and whether a rate limit refused the request.
-func pauseAfter(answer reply) (pause time.Duration, refused bool) {
-	const longest = time.Hour // GitHub's window; a wilder figure is a mistake
+// Where the forge names no time, the backoff doubles from a minute, until a request succeeds.
+func pauseAfter(answer reply, backoff *time.Duration) (pause time.Duration, refused bool) {
 	retryAfter := answer.header.Get("Retry-After")
 	exhausted := quota(answer, "Remaining") == "0"
 	refused = answer.status == http.StatusTooManyRequests || answer.status == http.StatusForbidden &&
 		(retryAfter != "" || exhausted || bytes.Contains(answer.body, []byte("rate limit")))
+	if answer.status < http.StatusBadRequest {
+		*backoff = 0
+	}
 
 	if seconds, err := strconv.ParseInt(retryAfter, 10, 32); refused && err == nil {
-		return min(time.Duration(seconds)*time.Second, longest), true
+		return min(time.Duration(seconds)*time.Second, longestPause), true
 	}
 	if reset, err := strconv.ParseInt(quota(answer, "Reset"), 10, 64); exhausted && err == nil {
 		now, err := http.ParseTime(answer.header.Get("Date")) // the reset is by the forge's clock
 		if err != nil {
 			now = time.Now()
 		}
-		return min(max(time.Unix(reset, 0).Sub(now), time.Second), longest), refused
+		return min(max(time.Unix(reset, 0).Sub(now), time.Second), longestPause), refused
 	}
 	if refused {
-		return time.Minute, true
+		*backoff = min(max(2**backoff, time.Minute), longestPause)
+		return *backoff, true
 	}
 	return 0, false
 }
