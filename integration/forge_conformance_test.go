@@ -1,10 +1,16 @@
 package integration
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,6 +31,7 @@ func TestForgeConformance(t *testing.T) {
 		forgetest.ConformPaging(t, site, 5)
 	})
 	t.Run("fork", func(t *testing.T) { forksHeadIsFetchedAlone(t, gitea) })
+	t.Run("unnoted-deletion", func(t *testing.T) { deletionIsFoundInTheLog(t, gitea) })
 	t.Run("teams", func(t *testing.T) { teamsAreAskedToReview(t, gitea) })
 }
 
@@ -75,6 +82,45 @@ func forksHeadIsFetchedAlone(t *testing.T, gitea *servers.Gitea) {
 	}
 	if got := site.CombinedStatus(t, offered); got != forge.Success {
 		t.Errorf("the fork's commit is %q", got)
+	}
+}
+
+// Forgejo and older Gitea close a pull request whose branch is deleted, and leave the deletion out of its timeline.
+func deletionIsFoundInTheLog(t *testing.T, gitea *servers.Gitea) {
+	upstream, err := url.Parse(gitea.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	proxy := httputil.NewSingleHostReverseProxy(upstream)
+	proxy.ModifyResponse = func(r *http.Response) error {
+		if !strings.HasSuffix(r.Request.URL.Path, "/timeline") {
+			return nil
+		}
+		defer r.Body.Close()
+		body, err := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte("delete_branch"), []byte("unknown_event"))))
+		return err
+	}
+	older := httptest.NewServer(proxy)
+	defer older.Close()
+
+	site := giteaSite(t, gitea)
+	cfg := site.Config(site.BotToken)
+	cfg.URL = older.URL
+	client, err := forge.New(cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	addBranch(t, gitea, gitea.Bot, site.Repository, "offer")
+	site.Open(t, "offer")
+	site.Call(t, http.MethodDelete, "branches/offer", nil, nil)
+	pull, deadline := forge.PullRequest{State: forge.Open}, time.Now().Add(time.Minute)
+	for (pull.State == forge.Open || err != nil) && time.Now().Before(deadline) { // Gitea closes it in the background
+		time.Sleep(100 * time.Millisecond)
+		pull, err = client.Get(t.Context(), 1)
+	}
+	if pull.State != forge.Dismissed {
+		t.Error(pull, err)
 	}
 }
 

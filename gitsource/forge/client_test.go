@@ -1,11 +1,13 @@
 package forge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +18,9 @@ func TestAPIURL(t *testing.T) {
 		{GitHub, "https://GitHub.com/", "https://api.github.com/"},
 		{GitHub, "https://git.example.com", "https://git.example.com/api/v3/"},
 		{GitHub, "https://git.example.com/api/v3/", "https://git.example.com/api/v3/"},
+		{GitHub, "https://Acme.ghe.com", "https://api.acme.ghe.com/"},
+		{GitHub, "https://api.acme.ghe.com/", "https://api.acme.ghe.com/"},
+		{GitHub, "https://acme.ghe.com.example.com", "https://acme.ghe.com.example.com/api/v3/"},
 		{Gitea, "http://user:secret@example.com:3000/gitea/", "http://example.com:3000/gitea/api/v1/"},
 		{Gitea, "git.example.com", "<nil>"},
 		{"svn", "https://example.com", "<nil>"},
@@ -30,7 +35,7 @@ func stub(t *testing.T, kind string, timeout time.Duration, handler http.Handler
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	f, err := New(Config{
-		Type: kind, URL: server.URL, Repository: "acme/topics", Timeout: timeout,
+		Type: kind, URL: server.URL, Repository: "acme/topics", Timeout: timeout, WriteGap: time.Nanosecond,
 		Token: func() (string, error) { return "s3cret\n", nil },
 	})
 	if err != nil {
@@ -114,14 +119,75 @@ func TestTimelines(t *testing.T) {
 		"close never shown":       {nil, Dismissed},
 	} {
 		f := stub(t, GitHub, 0, func(w http.ResponseWriter, r *http.Request) {
-			if strings.HasSuffix(r.URL.Path, "/timeline") {
+			switch path.Base(r.URL.Path) {
+			case "timeline":
 				fmt.Fprintf(w, "[%s]", strings.Join(c.events, ","))
-				return
+			case "activity":
+				fmt.Fprint(w, "[]")
+			case "graphql":
+				fmt.Fprint(w, closeByHand)
+			default:
+				fmt.Fprint(w, `{"number":1,"state":"closed","closed_at":"2020-01-01T00:00:00Z","base":{"repo":{"id":1}},"head":{"repo":null}}`)
 			}
-			fmt.Fprint(w, `{"number":1,"state":"closed","closed_at":"2020-01-01T00:00:00Z","base":{"repo":{"id":1}},"head":{"repo":null}}`)
 		})
 		if pull, err := f.Get(t.Context(), 1); err != nil || pull.State != c.want || !pull.Fork {
 			t.Errorf("%s: %+v, %v; want %s, from a fork that is gone", name, pull, err, c.want)
+		}
+	}
+}
+
+const closeByHand = `{"data":{"repository":{"pullRequest":{"timelineItems":{"nodes":[{"closer":null}]}}}}}`
+
+func TestCausesOfAClose(t *testing.T) {
+	const (
+		closed  = `{"id":9,"event":"closed","actor":{"id":1},"created_at":"2020-01-01T01:00:00Z"}`
+		refused = `"errors":[{"message":"No access"}]`
+	)
+	deleted := func(at string, actor int) string {
+		return fmt.Sprintf(`{"actor":{"id":%d},"timestamp":"2020-01-01T%sZ"}`, actor, at)
+	}
+	fixed := func(action, mergedAt string) string {
+		return fmt.Sprintf(`{"id":1,"type":"pull_ref","ref_action":%q,"ref_issue":{"pull_request":{"merged_at":%s}}},`, action, mergedAt)
+	}
+	for name, c := range map[string]struct {
+		kind, mention, log, closer string
+		gone, fresh                bool
+		want                       State // or none, for an error
+	}{
+		"the log alone has the deletion":  {log: deleted("00:59:57", 1), gone: true, want: Dismissed},
+		"tidied up later":                 {log: deleted("01:00:03", 1), gone: true, want: Rejected},
+		"we deleted an earlier branch":    {log: deleted("00:59:57", 2), want: Rejected},
+		"they deleted an earlier branch":  {log: deleted("00:30:00", 1), want: Rejected},
+		"gone, and the log never says":    {gone: true, want: Dismissed},
+		"gone, and the log may yet say":   {gone: true, fresh: true},
+		"closed from a hidden repository": {closer: "{" + refused + "," + closeByHand[1:], want: Dismissed},
+		"GraphQL fails":                   {closer: "{" + refused + "}"},
+		"fixed by a merge on Gitea":       {kind: Gitea, mention: fixed("closes", `"2020-01-01T00:59:58Z"`), want: Dismissed},
+		"the fix is not merged":           {kind: Gitea, mention: fixed("closes", "null"), want: Rejected},
+		"a merge only mentions it":        {kind: Gitea, mention: fixed("none", `"2020-01-01T00:59:58Z"`), want: Rejected},
+	} {
+		closedAt := time.Date(2020, 1, 1, 1, 0, 0, 0, time.UTC)
+		if c.fresh {
+			closedAt = time.Now()
+		}
+		f := stub(t, cmp.Or(c.kind, GitHub), 0, func(w http.ResponseWriter, r *http.Request) {
+			switch last := path.Base(r.URL.Path); {
+			case last == "timeline":
+				fmt.Fprint(w, "[", c.mention, closed, "]")
+			case last == "activity" && r.FormValue("ref") == "refs/heads/drift":
+				fmt.Fprint(w, "[", c.log, "]")
+			case last == "graphql":
+				fmt.Fprint(w, cmp.Or(c.closer, closeByHand))
+			case last == "1":
+				fmt.Fprintf(w, `{"number":1,"state":"closed","closed_at":%q,"base":{"ref":"main"},"head":{"ref":"drift"}}`, closedAt.Format(time.RFC3339))
+			case last == "main", last == "drift" && !c.gone:
+				fmt.Fprint(w, "{}")
+			default:
+				http.NotFound(w, r)
+			}
+		})
+		if pull, err := f.Get(t.Context(), 1); pull.State != c.want || (err != nil) != (c.want == "") {
+			t.Errorf("%s: %+v, %v; want %q", name, pull, err, c.want)
 		}
 	}
 }

@@ -17,7 +17,7 @@ const (
 type Config struct {
 	// Type is GitHub, Gitea or GitLab.
 	Type string
-	// URL is the forge's web address. A GitHub other than github.com is taken for Enterprise Server.
+	// URL is the forge's web address. A GitHub other than github.com or *.ghe.com is taken for Enterprise Server.
 	URL string
 	// Repository is "owner/name". On GitLab the owner may have subgroups.
 	Repository string

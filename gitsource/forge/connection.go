@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -39,6 +40,8 @@ func connect(cfg Config) (connection, error) {
 var (
 	apiPaths    = map[string]string{GitHub: "/api/v3", Gitea: "/api/v1", GitLab: "/api/v4"}
 	mostPerPage = map[string]int{GitHub: 100, Gitea: 50, GitLab: 100}
+	// githubCloud matches the sites whose API has a host of its own. Those under ghe.com have data residency.
+	githubCloud = regexp.MustCompile(`^(?:www\.|api\.)?(github\.com|[^.]+\.ghe\.com)$`)
 )
 
 func apiURL(kind, address string) (*url.URL, error) {
@@ -50,11 +53,8 @@ func apiURL(kind, address string) (*url.URL, error) {
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("forge.url must be a web address, such as https://git.example.com")
 	}
-	if kind == GitHub {
-		switch strings.ToLower(u.Hostname()) {
-		case "github.com", "www.github.com", "api.github.com":
-			return &url.URL{Scheme: "https", Host: "api.github.com", Path: "/"}, nil
-		}
+	if site := githubCloud.FindStringSubmatch(strings.ToLower(u.Hostname())); kind == GitHub && site != nil {
+		return &url.URL{Scheme: "https", Host: "api." + site[1], Path: "/"}, nil
 	}
 	root := strings.TrimSuffix(strings.TrimRight(u.Path, "/"), path)
 	return &url.URL{Scheme: u.Scheme, Host: u.Host, Path: root + path + "/"}, nil

@@ -46,7 +46,7 @@ const (
 	Merged State = "merged"
 	// Rejected is a close by a person.
 	Rejected State = "rejected"
-	// Dismissed is a close that is no decision: by a bot, or by deleting the branch.
+	// Dismissed is a close that is no decision: by a bot, by deleting a branch, or by "Fixes #1" elsewhere.
 	Dismissed State = "dismissed"
 )
 

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/google/go-github/v60/github"
 
@@ -52,6 +53,7 @@ var (
 	readPulls   = permission{`"Pull requests: read"`, "read:repository"}
 	writePulls  = permission{`"Pull requests: write" and "Contents: read"`, "write:repository"}
 	readIssues  = permission{`"Pull requests: read" and "Issues: read"`, "read:issue"}
+	readCloses  = permission{`"Pull requests: read", "Issues: read" and "Contents: read"`, "read:issue and read:repository"}
 	writeIssues = permission{`"Pull requests: write"`, "write:issue"}
 )
 
@@ -69,6 +71,15 @@ func (c *githubClient) post(ctx context.Context, path string, body any) error {
 	request, err := c.api.NewRequest(http.MethodPost, "repos/"+c.owner+"/"+c.name+"/"+path, body)
 	if err == nil {
 		_, err = c.api.Do(ctx, request, nil)
+	}
+	return err
+}
+
+// query asks GitHub's GraphQL API, which lies beside the REST API.
+func (c *githubClient) query(ctx context.Context, query string, variables map[string]any, into any) error {
+	request, err := c.api.NewRequest(http.MethodPost, "../graphql", map[string]any{"query": query, "variables": variables})
+	if err == nil {
+		_, err = c.api.Do(ctx, request, into)
 	}
 	return err
 }
@@ -141,6 +152,10 @@ func (c *githubClient) describe(refusal *github.ErrorResponse, needs permission)
 	case http.StatusUnauthorized:
 		return fmt.Sprintf("the token is missing, wrong or expired. Check forge.token (%s)", said)
 	case http.StatusForbidden:
+		if strings.Contains(refusal.Message, "Actions is not permitted to create") {
+			return fmt.Sprintf(`turn on "Allow GitHub Actions to create and approve pull requests" under Settings, Actions, General, `+
+				"or use another token than GITHUB_TOKEN (%s)", said)
+		}
 		return fmt.Sprintf("the token needs %s (%s)", need, said)
 	case http.StatusNotFound:
 		return fmt.Sprintf("not found. Check forge.url, forge.type and forge.repository; the token needs %s (%s)", need, said)

@@ -78,14 +78,11 @@ func (c *githubClient) account(ctx context.Context) (int64, error) {
 
 // installationAccount asks by GraphQL, which alone tells an App's or a workflow's token whose it is.
 func (c *githubClient) installationAccount(ctx context.Context) (int64, error) {
-	request, err := c.api.NewRequest(http.MethodPost, "../graphql", map[string]string{"query": "query { viewer { databaseId } }"})
-	if err != nil {
-		return 0, err
-	}
 	var answer struct {
 		Data struct{ Viewer struct{ DatabaseID int64 } }
 	}
-	if _, err = c.api.Do(ctx, request, &answer); statusOf(err) == http.StatusForbidden {
+	err := c.query(ctx, "query { viewer { databaseId } }", map[string]any{}, &answer)
+	if statusOf(err) == http.StatusForbidden {
 		return 0, nil
 	}
 	return answer.Data.Viewer.DatabaseID, err

@@ -50,7 +50,7 @@ func (c *githubClient) Get(ctx context.Context, number int) (PullRequest, error)
 		result.State, result.EndedBy = Merged, pull.GetMergedBy().GetLogin()
 	default:
 		if result.State, result.EndedBy, err = c.classifyClose(ctx, pull); err != nil {
-			return PullRequest{}, c.explain(err, fmt.Sprintf("reading the timeline of pull request #%d", number), readIssues)
+			return PullRequest{}, c.explain(err, fmt.Sprintf("finding out why pull request #%d was closed", number), readCloses)
 		}
 	}
 	if c.gitea {

@@ -2,6 +2,7 @@ package forge_test
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"topicsync/gitsource"
 	"topicsync/gitsource/forge"
 	"topicsync/gitsource/forge/forgetest"
+	"topicsync/gitsource/internal/gittest"
 )
 
 func TestConformance(t *testing.T) {
@@ -178,5 +180,75 @@ func TestWritesAreSpaced(t *testing.T) {
 	must(t, errors.Join(f.Edit(t.Context(), 1, "a", "b"), f.Close(t.Context(), 1)))
 	if requests := fake.Requests(); requests[1].At.Sub(requests[0].At) < time.Second {
 		t.Errorf("requests: %v", requests)
+	}
+}
+
+func TestDeletionThatTheTimelineLacksIsNoDecision(t *testing.T) {
+	fake, f := withPull(t, forgetest.BotToken)
+	fake.DelayDeletions(time.Minute)
+	pushAs(t, fake.Site(), fake.Dir, forgetest.ReviewerToken, ":topicsync/a")
+	wantEnd(t, f, forge.Dismissed, "reviewer")
+	pushAs(t, fake.Site(), fake.Dir, forgetest.ReviewerToken, "refs/pull/1/head:refs/heads/topicsync/a")
+	wantEnd(t, f, forge.Dismissed, "reviewer")
+}
+
+func TestClosingKeywordIsNoDecision(t *testing.T) {
+	t.Run("in a commit", func(t *testing.T) {
+		fake, f := withPull(t, forgetest.BotToken)
+		commit, err := gittest.Run(fake.Dir, "", "commit-tree", "-m", "Fixes #1", "-p", "main", "main^{tree}")
+		must(t, err)
+		pushAs(t, fake.Site(), fake.Dir, forgetest.ReviewerToken, commit+":refs/heads/main")
+		wantEnd(t, f, forge.Dismissed, "reviewer")
+	})
+	t.Run("in a pull request", func(t *testing.T) {
+		fake, f := withPull(t, forgetest.BotToken)
+		pushAs(t, fake.Site(), fake.Dir, forgetest.ReviewerToken, "topicsync/a:refs/heads/fix")
+		fake.Site().Open(t, "fix")
+		must(t, f.Edit(t.Context(), 2, "Title", "This does not fix #1."))
+		fake.Site().Merge(t, 2, "squash")
+		wantEnd(t, f, forge.Dismissed, "reviewer")
+	})
+}
+
+func TestWorkflowThatMayNotOpenPullRequestsIsToldTheSetting(t *testing.T) {
+	t.Parallel()
+	site := forgetest.NewGitHub(t).Site()
+	pushFirst(t, site)
+	_, err := connect(t, site.Config(forgetest.WorkflowToken)).Create(t.Context(), forge.Draft{Branch: "topicsync/a", Base: "main", Title: "Title"})
+	wantError(t, err, `"Allow GitHub Actions to create and approve pull requests"`)
+}
+
+func TestFullCommitRefusesOnlyThatStatus(t *testing.T) {
+	fake, f := withPull(t, forgetest.BotToken)
+	pull, err := f.Get(t.Context(), 1)
+	must(t, err)
+	set := func(name string) error {
+		return f.(forge.Statuses).SetStatus(t.Context(), pull.Head, forge.Status{Name: name, State: forge.Failure})
+	}
+	for range 1000 {
+		must(t, set("prod"))
+	}
+	if err := set("prod"); !errors.Is(err, forge.ErrRefused) || len(fake.Statuses(pull.Head, "prod")) != 1000 {
+		t.Error(err)
+	}
+	must(t, set("plan"))
+}
+
+func TestQueuedPullRequestsAreStacked(t *testing.T) {
+	fake, _ := withPull(t, forgetest.BotToken)
+	git := func(args ...string) string {
+		out, err := gittest.Run(fake.Dir, "", args...)
+		must(t, err)
+		return out
+	}
+	git("branch", "b", git("commit-tree", "-m", "B", "-p", "main", "main^{tree}"))
+	fake.Site().Open(t, "b")
+	ahead := git("rev-parse", "main")
+	for i, head := range []string{"topicsync/a", "b"} {
+		branch, commit := fake.Enqueue(t, i+1)
+		if parents := git("rev-parse", branch+"^@"); branch != fmt.Sprintf("gh-readonly-queue/main/pr-%d-%s", i+1, ahead) || parents != ahead+"\n"+git("rev-parse", head) {
+			t.Errorf("%s has the parents %q", branch, parents)
+		}
+		ahead = commit
 	}
 }

@@ -2,6 +2,7 @@ package forge_test
 
 import (
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -76,18 +77,18 @@ func TestGitLabBotsCloseIsNoDecision(t *testing.T) {
 	wantEnd(t, f, forge.Dismissed, "tidy")
 }
 
-func pushAs(t *testing.T, fake *forgetest.GitLab, token string, refspecs ...string) {
+func pushAs(t *testing.T, site forgetest.Site, dir, token string, refspecs ...string) {
 	t.Helper()
-	remote := strings.Replace(fake.Site().CloneURL(), "://", "://user:"+token+"@", 1)
-	_, err := gittest.Run(fake.Dir, "", append([]string{"push", remote}, refspecs...)...)
+	remote := strings.Replace(site.CloneURL(), "://", "://user:"+token+"@", 1)
+	_, err := gittest.Run(dir, "", append([]string{"push", remote}, refspecs...)...)
 	must(t, err)
 }
 
 func TestGitLabDeletions(t *testing.T) {
 	t.Run("restored afterwards", func(t *testing.T) {
 		fake, f := withRequest(t, forgetest.BotToken)
-		pushAs(t, fake, forgetest.ReviewerToken, ":topicsync/a")
-		pushAs(t, fake, forgetest.ReviewerToken, "refs/merge-requests/1/head:refs/heads/topicsync/a")
+		pushAs(t, fake.Site(), fake.Dir, forgetest.ReviewerToken, ":topicsync/a")
+		pushAs(t, fake.Site(), fake.Dir, forgetest.ReviewerToken, "refs/merge-requests/1/head:refs/heads/topicsync/a")
 		wantEnd(t, f, forge.Dismissed, "reviewer")
 
 		fake.Site().SetState(t, 1, "open")
@@ -96,14 +97,14 @@ func TestGitLabDeletions(t *testing.T) {
 	})
 	t.Run("among many", func(t *testing.T) {
 		fake, f := withRequest(t, forgetest.BotToken)
-		pushAs(t, fake, forgetest.ReviewerToken, "main:refs/heads/b", "main:refs/heads/c", "main:refs/heads/d")
-		pushAs(t, fake, forgetest.ReviewerToken, ":topicsync/a", ":b", ":c", ":d")
+		pushAs(t, fake.Site(), fake.Dir, forgetest.ReviewerToken, "main:refs/heads/b", "main:refs/heads/c", "main:refs/heads/d")
+		pushAs(t, fake.Site(), fake.Dir, forgetest.ReviewerToken, ":topicsync/a", ":b", ":c", ":d")
 		wantEnd(t, f, forge.Dismissed, "reviewer")
 	})
 	t.Run("tidied up at once by another", func(t *testing.T) {
 		fake, f := withRequest(t, forgetest.BotToken)
 		fake.Site().SetState(t, 1, "closed")
-		pushAs(t, fake, forgetest.BotToken, ":topicsync/a")
+		pushAs(t, fake.Site(), fake.Dir, forgetest.BotToken, ":topicsync/a")
 		wantEnd(t, f, forge.Rejected, "reviewer")
 	})
 }
@@ -117,6 +118,63 @@ func TestGitLabStatusOnACommitOfNoBranch(t *testing.T) {
 	must(t, f.(forge.Statuses).SetStatus(t.Context(), pull.Head, forge.Status{Name: "plan", State: forge.Failure}))
 	if got := fake.Site().CombinedStatus(t, pull.Head); got != forge.Failure {
 		t.Error(got)
+	}
+}
+
+func TestGitLabStatusGatesTheMerge(t *testing.T) {
+	const head, merged = "refs/merge-requests/1/head", "refs/merge-requests/1/merge"
+	for name, refs := range map[string][]string{ // the first is the one that gates
+		"its branch has a newer pipeline":     {head, "topicsync/a"},
+		"another branch has the same commit":  {"topicsync/a", "copy"},
+		"the pipeline is of the merge result": {merged, "topicsync/a"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			fake, f := withRequest(t, forgetest.BotToken)
+			pushAs(t, fake.Site(), fake.Dir, forgetest.ReviewerToken, "topicsync/a:refs/heads/copy")
+			pull, err := f.Get(t.Context(), 1)
+			must(t, err)
+			for range 2 { // a second run of the pipeline starts without the status
+				gate, other := fake.StartPipeline(refs[0]), fake.StartPipeline(refs[1])
+				wantStatus(t, f, pull.Head, forge.Status{Name: "plan"})
+				for _, status := range []forge.Status{
+					{Name: "plan", State: forge.Pending, Description: "One"},
+					{Name: "plan", State: forge.Pending, Description: "Two"},
+					{Name: "plan", State: forge.Failure},
+				} {
+					must(t, f.(forge.Statuses).SetStatus(t.Context(), pull.Head, status))
+					wantStatus(t, f, pull.Head, status)
+				}
+				if fake.Jobs(gate)["plan"] != "failed" || len(fake.Jobs(other)) > 0 {
+					t.Errorf("the gate has %v, and the other %v", fake.Jobs(gate), fake.Jobs(other))
+				}
+			}
+		})
+	}
+}
+
+func TestGitLabStatusBeforeTheCommitHasAPipeline(t *testing.T) {
+	fake, f := withRequest(t, forgetest.BotToken)
+	stale := fake.StartPipeline("refs/merge-requests/1/merge")
+	commit, err := gittest.Run(fake.Dir, "", "commit-tree", "-m", "More", "-p", "topicsync/a", "topicsync/a^{tree}")
+	must(t, err)
+	pushAs(t, fake.Site(), fake.Dir, forgetest.ReviewerToken, commit+":refs/heads/topicsync/a", commit+":refs/heads/copy")
+	fake.Site().Open(t, "copy")
+
+	must(t, f.(forge.Statuses).SetStatus(t.Context(), commit, forge.Status{Name: "plan", State: forge.Failure}))
+	for _, path := range []string{"merge_requests/1", "merge_requests/2"} {
+		var request struct {
+			Gate struct{ ID int64 } `json:"head_pipeline"`
+		}
+		if fake.Site().Call(t, http.MethodGet, path, nil, &request); request.Gate.ID == stale || fake.Jobs(request.Gate.ID)["plan"] != "failed" {
+			t.Errorf("%s is gated by %d, which has %v", path, request.Gate.ID, fake.Jobs(request.Gate.ID))
+		}
+	}
+}
+
+func wantStatus(t *testing.T, f forge.Forge, commit string, want forge.Status) {
+	t.Helper()
+	if got, err := f.(forge.Statuses).GetStatus(t.Context(), commit, want.Name); err != nil || got != want {
+		t.Errorf("%+v, %v; want %+v", got, err, want)
 	}
 }
 

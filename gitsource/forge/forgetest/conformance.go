@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"topicsync/gitsource"
 	"topicsync/gitsource/forge"
 )
 
@@ -26,6 +27,8 @@ func Conform(t *testing.T, site Site) {
 		{"merges", merges},
 		{"close-rejects", closeRejects},
 		{"deleting-the-branch-dismisses", deletionDismisses},
+		{"deleting-the-base-rejects-nothing", baseDeletion},
+		{"closing-keywords-reject-nothing", closingKeywords},
 		{"listed-bot-dismisses", listedBotDismisses},
 		{"last-close-counts", lastCloseCounts},
 		{"own-close", ownClose},
@@ -164,6 +167,35 @@ func deletionDismisses(f fixture) {
 	head, err := f.site.Mirror(f, f.site.BotToken).Resolve(f.Context(), fmt.Sprintf(f.site.pick("refs/pull/%d/head", "refs/merge-requests/%d/head"), pull.Number))
 	must(f, err)
 	f.equal(pull.Head, head)
+}
+
+// A forge may also move the pull request to the default branch, or leave it be.
+func baseDeletion(f fixture) {
+	pull, base := f.open(""), "topicsync/old-trunk"
+	tip := f.push(base, "content")
+	must(f, f.forge.(forge.Retargeter).Retarget(f.Context(), pull.Number, base))
+	f.deleteBranch(forge.PullRequest{Branch: base, Head: tip})
+	f.expectUndecided(pull)
+}
+
+// Not every forge lets a keyword close a pull request.
+func closingKeywords(f fixture) {
+	inBody, inCommit, fix := f.open("-body"), f.open("-commit"), f.open("-fix")
+	commit, err := f.mirror.Write(gitsource.Draft{
+		Parent: fix.Head, Message: "Mend\n\nFixes " + f.site.mention(inCommit.Number) + "\n", Files: map[string][]byte{"fix.txt": []byte("fix")},
+	})
+	must(f, err)
+	must(f, f.mirror.Push(f.Context(), fix.Branch, fix.Head, commit))
+	must(f, f.forge.Edit(f.Context(), fix.Number, "Title", "Fixes "+f.site.mention(inBody.Number)))
+	f.site.Merge(f, fix.Number, "merge")
+	f.expectUndecided(inBody, inCommit)
+
+	// Having been mentioned does not keep a person from rejecting it.
+	for _, pull := range []forge.PullRequest{inBody, inCommit} {
+		f.site.SetState(f, pull.Number, "open")
+		f.site.SetState(f, pull.Number, "closed")
+		f.expectEnded(pull, forge.Rejected)
+	}
 }
 
 func listedBotDismisses(f fixture) {

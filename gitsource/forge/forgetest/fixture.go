@@ -63,14 +63,25 @@ func (f fixture) expectEnded(want forge.PullRequest, state forge.State) {
 	f.Helper()
 	var got forge.PullRequest
 	eventually(f, func() (err error) {
-		got, err = f.forge.Get(f.Context(), want.Number)
-		if must(f, err); got.State == forge.Open {
+		if got, err = f.forge.Get(f.Context(), want.Number); got.State == forge.Open {
 			return fmt.Errorf("pull request #%d is still open", want.Number)
 		}
-		return nil
+		return err
 	})
 	want.State, want.EndedBy = state, f.site.Reviewer
 	f.equal(want, got)
+}
+
+// expectUndecided lets the forge do what it does in the background, and wants each one open or dismissed.
+func (f fixture) expectUndecided(pulls ...forge.PullRequest) {
+	f.Helper()
+	f.site.pause()
+	for _, pull := range pulls {
+		got, err := f.forge.Get(f.Context(), pull.Number)
+		if must(f, err); got.State != forge.Open && got.State != forge.Dismissed {
+			f.Errorf("%s is %s", pull.Branch, got.State)
+		}
+	}
 }
 
 // listed returns the open pull request with that number, or a zero one.

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	repository = "acme/topics"
-	apiRoot    = "/api/v3"
+	repository  = "acme/topics"
+	apiRoot     = "/api/v3"
+	graphQLPath = "/api/graphql"
 )
 
 // GitHub serves one private repository: its REST API, and Git over HTTP.
@@ -26,10 +27,16 @@ type GitHub struct {
 	host
 	pulls     []*pull
 	labels    []*github.Label
-	statuses  map[string][]github.RepoStatus // the latest of each name, by commit
+	statuses  map[string][]github.RepoStatus // by commit, the oldest first
+	branches  map[string]string
+	deletions []activity // the newest first
+	queue     []string   // the merge queue's branches, in order
 	limits    limits
 	minted    map[string]time.Time // when each of the App's tokens expires
 	tokenLife time.Duration
+
+	statusesDenied bool
+	deletionLag    time.Duration
 }
 
 // NewGitHub starts a fake that stops with the test.
@@ -40,11 +47,12 @@ func NewGitHub(t testing.TB) *GitHub {
 		limits: limits{remaining: hourlyQuota, reset: time.Now().Add(time.Hour)},
 	}
 	g.create(t)
+	g.branches = g.tips()
 	mux := http.NewServeMux()
 	mux.Handle("/"+repository+".git/", g.serveGit(repository, g.identify, g.followBranches))
 	mux.Handle(apiRoot+"/", g.serveAPI(func(call) answer { return notFound }))
 	mux.Handle("GET "+apiRoot+"/user", g.serveAPI(getUser))
-	mux.Handle("POST /api/graphql", g.serveAPI(getViewer))
+	mux.Handle("POST "+graphQLPath, g.serveAPI(g.query))
 	mux.Handle("GET "+apiRoot+"/repos/"+repository+"/installation", g.serveApp(getInstallation))
 	mux.Handle(fmt.Sprintf("POST %s/app/installations/%d/access_tokens", apiRoot, InstallationID), g.serveApp(g.mintToken))
 	mux.Handle(apiRoot+"/app/", g.serveApp(func(call) answer { return notFound }))
@@ -74,6 +82,8 @@ func (g *GitHub) routes() map[string]func(call) answer {
 		"POST /issues/{number}/labels":             g.onPull(g.addLabels),
 		"POST /statuses/{sha}":                     g.createStatus,
 		"GET /commits/{sha}/status":                g.combinedStatus,
+		"GET /activity":                            g.listActivity,
+		"GET /branches/{name...}":                  g.getBranch,
 		"GET /labels":                              g.listLabels,
 		"POST /labels":                             g.createLabel,
 	}
@@ -104,7 +114,7 @@ func (g *GitHub) admit(header http.Header, r *http.Request, handle func(call) an
 		return notFound
 	case g.identify(token) == nil:
 		return refuse(http.StatusUnauthorized, "Bad credentials")
-	case token == ReadOnlyToken && r.Method != http.MethodGet:
+	case token == ReadOnlyToken && r.Method != http.MethodGet && r.URL.Path != graphQLPath:
 		return refuse(http.StatusForbidden, "Resource not accessible by personal access token")
 	}
 	if refusal, limited := g.limits.check(header); limited {

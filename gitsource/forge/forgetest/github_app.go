@@ -7,7 +7,6 @@ import (
 	"encoding/pem"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -78,13 +77,4 @@ func (g *GitHub) mintToken(c call) answer {
 	token := mintedPrefix + rand.Text()
 	g.minted[token] = time.Now().Add(g.tokenLife)
 	return answer{http.StatusCreated, map[string]any{"token": token, "expires_at": g.minted[token].UTC().Truncate(time.Second)}}
-}
-
-// getViewer is all of GraphQL that the fake knows.
-func getViewer(c call) answer {
-	var request struct{ Query string }
-	if !c.decode(&request) || !strings.Contains(request.Query, "viewer { databaseId }") {
-		return malformed
-	}
-	return answer{http.StatusOK, map[string]any{"data": map[string]any{"viewer": map[string]any{"databaseId": c.user.GetID()}}}}
 }

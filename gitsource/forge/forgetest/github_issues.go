@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/google/go-github/v60/github"
@@ -31,7 +32,10 @@ func (g *GitHub) listIssues(c call) answer {
 	return paged(c, issues)
 }
 
-func listTimeline(c call, p *pull) answer { return paged(c, p.timeline) }
+func listTimeline(c call, p *pull) answer {
+	return paged(c, slices.DeleteFunc(slices.Clone(p.timeline), func(e *github.Timeline) bool { return e.CreatedAt.After(time.Now()) }))
+}
+
 func listComments(c call, p *pull) answer { return paged(c, p.comments) }
 
 func (g *GitHub) addComment(c call, p *pull) answer {

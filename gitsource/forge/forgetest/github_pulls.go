@@ -23,6 +23,7 @@ type pull struct {
 	timeline   []*github.Timeline
 	comments   []*github.IssueComment
 	branchGone bool
+	closer     string // the type of what closed it with a keyword
 }
 
 func now() *github.Timestamp { return &github.Timestamp{Time: time.Now().UTC().Truncate(time.Second)} }
@@ -35,30 +36,13 @@ func (g *GitHub) note(p *pull, event string, actor *github.User) {
 }
 
 func (g *GitHub) close(p *pull, actor *github.User) {
-	p.State, p.ClosedAt = github.String("closed"), now()
+	p.State, p.ClosedAt, p.closer = github.String("closed"), now(), ""
 	g.note(p, "closed", actor)
 }
 
 func (g *GitHub) offer(p *pull, commit string) {
 	p.Head.SHA = &commit
 	g.git("update-ref", fmt.Sprintf("refs/pull/%d/head", p.GetNumber()), commit)
-}
-
-// followBranches does to pull requests what a push does.
-func (g *GitHub) followBranches(pusher *github.User) {
-	tips := g.tips()
-	for _, p := range g.pulls {
-		switch tip := tips[p.Head.GetRef()]; {
-		case tip == "" && !p.branchGone:
-			if p.open() {
-				g.close(p, pusher)
-			}
-			p.branchGone = true
-			g.note(p, "head_ref_deleted", pusher)
-		case p.open() && tip != p.Head.GetSHA():
-			g.offer(p, tip)
-		}
-	}
 }
 
 func (g *GitHub) onPull(handle func(call, *pull) answer) func(call) answer {
@@ -102,6 +86,8 @@ func (g *GitHub) createPull(c call) answer {
 	head, base := strings.TrimPrefix(draft.GetHead(), "acme:"), draft.GetBase()
 	tip := g.repo.Tip(head)
 	switch problem := checkText(draft.Title, draft.Body); {
+	case tokenOf(c.Request) == WorkflowToken:
+		return refuse(http.StatusForbidden, "GitHub Actions is not permitted to create or approve pull requests.")
 	case problem != "":
 		return invalid(problem)
 	case tip == "" || draft.GetTitle() == "" || g.repo.Tip(base) == "":
@@ -113,7 +99,7 @@ func (g *GitHub) createPull(c call) answer {
 	}
 	number, repo := len(g.pulls)+1, &github.Repository{ID: github.Int64(1), FullName: github.String(repository)}
 	p := &pull{PullRequest: github.PullRequest{
-		Number: &number, State: github.String("open"), Title: draft.Title, Body: draft.Body, User: c.user,
+		Number: &number, State: github.String("open"), Title: draft.Title, Body: draft.Body, User: c.user, CreatedAt: now(),
 		HTMLURL: github.String(fmt.Sprintf("%s/%s/pull/%d", g.URL, repository, number)), Merged: github.Bool(false),
 		Head: &github.PullRequestBranch{Ref: &head, Label: github.String("acme:" + head), Repo: repo},
 		Base: &github.PullRequestBranch{Ref: &base, Label: github.String("acme:" + base), Repo: repo},
@@ -168,13 +154,17 @@ func (g *GitHub) mergePull(c call, p *pull) answer {
 	if !c.decode(&options) {
 		return malformed
 	}
-	if !p.open() || g.merge(p.Head.GetSHA(), p.Base.GetRef(), options.Method, p.GetTitle()) != nil {
+	if !p.open() || g.merge(p.Head.GetSHA(), p.Base.GetRef(), p.Base.GetRef(), options.Method, p.GetTitle()) != nil {
 		return refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
 	}
 	p.Merged, p.MergedAt, p.MergedBy = github.Bool(true), now(), c.user
 	p.MergeCommitSHA = github.String(g.repo.Tip(p.Base.GetRef()))
 	g.note(p, "merged", c.user)
 	g.close(p, c.user)
+	if p.Base.GetRef() == "main" {
+		g.closeMentioned(p.GetBody(), "", c.user)
+	}
+	g.followBranches(c.user)
 	return answer{http.StatusOK, github.PullRequestMergeResult{SHA: p.MergeCommitSHA, Merged: p.Merged}}
 }
 

@@ -7,15 +7,45 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-github/v60/github"
+
+	"topicsync/gitsource/forge"
 )
+
+// maxStatuses is how many a commit takes of one name.
+const maxStatuses = 1000
+
+// DenyStatuses takes the permission to write statuses from every token, or gives it back.
+func (g *GitHub) DenyStatuses(denied bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.statusesDenied = denied
+}
+
+// Statuses returns every status of that name that a commit has had, the oldest first.
+func (g *GitHub) Statuses(commit, name string) []forge.Status {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.statusesNamed(commit, name)
+}
+
+func (g *GitHub) statusesNamed(commit, name string) (all []forge.Status) {
+	for _, status := range g.statuses[commit] {
+		if strings.EqualFold(status.GetContext(), name) {
+			all = append(all, forge.Status{Name: name, State: forge.StatusState(status.GetState()), Description: status.GetDescription()})
+		}
+	}
+	return all
+}
 
 func (g *GitHub) createStatus(c call) answer {
 	var status github.RepoStatus
 	commit := c.PathValue("sha")
 	switch {
+	case g.statusesDenied:
+		return refuse(http.StatusForbidden, "Resource not accessible by personal access token")
 	case !c.decode(&status):
 		return malformed
-	case !g.hasCommit(commit):
+	case g.statuses[commit] == nil && !g.hasCommit(commit):
 		return invalid("No commit found for SHA: " + commit)
 	case !slices.Contains([]string{"error", "failure", "pending", "success"}, status.GetState()):
 		return invalid("state is not included in the list")
@@ -23,9 +53,10 @@ func (g *GitHub) createStatus(c call) answer {
 		return invalid("description is too long (maximum is 140 characters)")
 	case strings.ContainsFunc(status.GetDescription(), func(r rune) bool { return r > 0xFFFF }):
 		return invalid("description doesn't accept 4-byte Unicode")
+	case len(g.statusesNamed(commit, status.GetContext())) >= maxStatuses:
+		return invalid("This SHA and context has reached the maximum number of statuses.")
 	}
-	others := slices.DeleteFunc(g.statuses[commit], func(s github.RepoStatus) bool { return strings.EqualFold(s.GetContext(), status.GetContext()) })
-	g.statuses[commit] = append(others, status)
+	g.statuses[commit] = append(g.statuses[commit], status)
 	return answer{http.StatusCreated, status}
 }
 
@@ -34,7 +65,12 @@ func (g *GitHub) combinedStatus(c call) answer {
 	if !g.hasCommit(commit) {
 		return notFound
 	}
-	latest, state := g.statuses[commit], "success"
+	var latest []github.RepoStatus
+	for _, status := range g.statuses[commit] {
+		latest = slices.DeleteFunc(latest, func(s github.RepoStatus) bool { return strings.EqualFold(s.GetContext(), status.GetContext()) })
+		latest = append(latest, status)
+	}
+	state := "success"
 	for _, status := range latest {
 		if status.GetState() != "success" && state != "failure" {
 			state = strings.Replace(status.GetState(), "error", "failure", 1)

@@ -26,6 +26,7 @@ type GitLab struct {
 	mergeRequests []*mergeRequest
 	labels        []gitlab.Label
 	statuses      []*gitlab.CommitStatus
+	pipelines     []*gitlab.Pipeline // the newest first
 	branches      map[string]string
 	pushes        []push // the newest first
 	quickActions  []string
@@ -61,7 +62,7 @@ func (g *GitLab) routes() map[string]func(call) answer {
 		"GET /users/{id}":                        getUserByID,
 		"GET /merge_requests":                    g.listRequests,
 		"POST /merge_requests":                   g.createRequest,
-		"GET /merge_requests/{iid}":              g.onRequest(getRequest),
+		"GET /merge_requests/{iid}":              g.onRequest(g.getRequest),
 		"PUT /merge_requests/{iid}":              g.onRequest(g.updateRequest),
 		"PUT /merge_requests/{iid}/merge":        g.onRequest(g.mergeRequest),
 		"GET /merge_requests/{iid}/notes":        g.onRequest(listNotes),
@@ -72,6 +73,7 @@ func (g *GitLab) routes() map[string]func(call) answer {
 		"POST /labels":                           g.createLabel,
 		"GET /events":                            func(c call) answer { return offsetPaged(c, g.pushes) },
 		"GET /repository/branches/{name}":        g.getBranch,
+		"GET /repository/commits/{sha}":          g.getCommit,
 		"GET /repository/commits/{sha}/statuses": g.listStatuses,
 		"POST /statuses/{sha}":                   g.setStatus,
 	}

@@ -4,8 +4,8 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/google/go-github/v60/github"
 	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
@@ -59,45 +59,10 @@ func (g *GitLab) notePushes(pusher *github.User, tips map[string]string) {
 	}
 }
 
-func (g *GitLab) getBranch(c call) answer {
-	if name := c.PathValue("name"); g.repo.Tip(name) != "" {
-		return answer{http.StatusOK, map[string]string{"name": name}}
-	}
-	return refuse(http.StatusNotFound, "404 Branch Not Found")
-}
-
-func (g *GitLab) listStatuses(c call) answer {
-	commit, name := c.PathValue("sha"), c.URL.Query().Get("name")
-	if !g.hasCommit(commit) {
-		return notFound
-	}
-	return offsetPaged(c, slices.DeleteFunc(slices.Clone(g.statuses), func(s *gitlab.CommitStatus) bool {
-		return s.SHA != commit || name != "" && s.Name != name
-	}))
-}
-
-// setStatus moves an unfinished job on, or else replaces the finished one.
-func (g *GitLab) setStatus(c call) answer {
-	var request struct{ State, Name, Description, Ref string }
+func (g *GitLab) getCommit(c call) answer {
 	commit := c.PathValue("sha")
-	switch {
-	case !c.decode(&request) || !slices.Contains([]string{"pending", "running", "success", "failed", "canceled", "skipped"}, request.State):
-		return malformed
-	case !g.hasCommit(commit):
+	if !g.hasCommit(commit) {
 		return refuse(http.StatusNotFound, "404 Commit Not Found")
-	case request.Ref == "" && g.git("branch", "--contains", commit) == "":
-		return refuse(http.StatusNotFound, "404 References for commit Not Found")
-	case utf8.RuneCountInString(request.Description) > 255:
-		return refuse(http.StatusBadRequest, "description is too long (maximum is 255 characters)")
 	}
-	if i := slices.IndexFunc(g.statuses, func(s *gitlab.CommitStatus) bool { return s.SHA == commit && s.Name == request.Name }); i >= 0 {
-		if from := g.statuses[i].Status; from == "pending" && request.State == from || from == "running" && (request.State == from || request.State == "pending") {
-			return refuse(http.StatusBadRequest, "Cannot transition status via :enqueue from :"+from)
-		}
-		g.statuses = slices.Delete(g.statuses, i, i+1)
-	}
-	g.lastID++
-	status := &gitlab.CommitStatus{ID: g.lastID, SHA: commit, Name: request.Name, Status: request.State, Description: request.Description}
-	g.statuses = append(g.statuses, status)
-	return answer{http.StatusCreated, status}
+	return answer{http.StatusOK, gitlab.Commit{ID: commit, ParentIDs: strings.Fields(g.git("rev-parse", commit+"^@"))}}
 }

@@ -21,7 +21,7 @@ type mergeRequest struct {
 
 func (g *GitLab) offer(r *mergeRequest, commit string) {
 	if r.SHA = commit; commit != "" {
-		g.git("update-ref", fmt.Sprintf("refs/merge-requests/%d/head", r.IID), commit)
+		g.git("update-ref", r.ref("head"), commit)
 	}
 }
 
@@ -55,7 +55,12 @@ func (g *GitLab) listRequests(c call) answer {
 	return offsetPaged(c, found)
 }
 
-func getRequest(_ call, r *mergeRequest) answer { return answer{http.StatusOK, r} }
+func (g *GitLab) getRequest(_ call, r *mergeRequest) answer {
+	return answer{http.StatusOK, struct {
+		*mergeRequest
+		HeadPipeline *gitlab.Pipeline `json:"head_pipeline"`
+	}{r, g.headPipeline(r)}}
+}
 
 // A requestEdit is what may be sent to open a merge request or to change one.
 type requestEdit struct {
@@ -154,7 +159,7 @@ func (g *GitLab) mergeRequest(c call, r *mergeRequest) answer {
 	if options.Squash {
 		method = "squash"
 	}
-	if r.State != "opened" || g.merge(r.SHA, r.TargetBranch, method, r.Title) != nil {
+	if r.State != "opened" || g.merge(r.SHA, r.TargetBranch, r.TargetBranch, method, r.Title) != nil {
 		return refuse(http.StatusMethodNotAllowed, "405 Method Not Allowed")
 	}
 	r.State, r.MergeUser, r.MergedAt = "merged", basicUser(c.user), new(time.Now())

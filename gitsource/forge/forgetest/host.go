@@ -24,6 +24,8 @@ const (
 	ReviewerToken = "fake-token-of-reviewer"
 	// AppToken is of "tidy[bot]": an App installation on GitHub, and a project's token on GitLab.
 	AppToken = "fake-token-of-app"
+	// WorkflowToken is a GITHUB_TOKEN, in a repository that does not let Actions open pull requests.
+	WorkflowToken = "fake-token-of-workflow"
 	// ReadOnlyToken may not write.
 	ReadOnlyToken = "fake-token-of-reader"
 )
@@ -33,6 +35,7 @@ var accounts = map[string]*github.User{
 	ReviewerToken: newAccount(2, "reviewer", "User"),
 	AppToken:      newAccount(3, "tidy[bot]", "Bot"),
 	ReadOnlyToken: newAccount(4, "reader", "User"),
+	WorkflowToken: newAccount(5, "github-actions[bot]", "Bot"),
 }
 
 func newAccount(id int64, login, kind string) *github.User {
@@ -126,12 +129,20 @@ func (h *host) tips() map[string]string {
 	return tips
 }
 
+func (h *host) getBranch(c call) answer {
+	if name := c.PathValue("name"); h.repo.Tip(name) != "" {
+		return answer{http.StatusOK, map[string]string{"name": name}}
+	}
+	return refuse(http.StatusNotFound, "404 Branch Not Found")
+}
+
 func (h *host) hasCommit(id string) bool {
 	_, err := gittest.Run(h.Dir, "", "cat-file", "-e", id+"^{commit}")
 	return err == nil
 }
 
-func (h *host) merge(head, base, method, title string) error {
+// merge puts the result of merging head into base on the branch target.
+func (h *host) merge(head, base, target, method, title string) error {
 	steps := [][]string{{"clone", "--branch", base, h.Dir, "."}}
 	switch method {
 	case "squash":
@@ -142,7 +153,7 @@ func (h *host) merge(head, base, method, title string) error {
 		steps = append(steps, []string{"merge", "--no-ff", "-m", "Merge: " + title, head})
 	}
 	clone := h.t.TempDir()
-	for _, step := range append(steps, []string{"push", "origin", "HEAD:refs/heads/" + base}) {
+	for _, step := range append(steps, []string{"push", "origin", "HEAD:refs/heads/" + target}) {
 		if _, err := gittest.Run(clone, "", step...); err != nil {
 			return err
 		}

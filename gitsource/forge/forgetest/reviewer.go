@@ -26,6 +26,8 @@ func (s Site) commentsPath(number int) string {
 	return fmt.Sprintf(s.pick("issues/%d/comments", "merge_requests/%d/notes"), number)
 }
 
+func (s Site) mention(number int) string { return fmt.Sprint(s.pick("#", "!"), number) }
+
 // Open opens a pull request from a branch into main.
 func (s Site) Open(t testing.TB, branch string) {
 	t.Helper()
