@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"topicsync/gitsource/forge/forgetest"
 	"topicsync/integration/internal/scenario"
 	"topicsync/integration/internal/servers"
 )
@@ -108,15 +109,17 @@ func TestDoctorNamesMissingACLs(t *testing.T) {
 func TestDoctorChecksTheRepositoryAndLeavesItAsItWas(t *testing.T) {
 	s := scenario.New(t, scenario.StockHooks)
 	s.Deploy(s.Topic("orders").Definition(weekly))
+	s.Repo.CommitTo("topicsync/doctor", scenario.File{Path: "README.md", Content: "Left by an earlier release.\n"})
 	before := s.Repo.Branches("")
-	examine(t, s, 0).expect("git write", "ok", "").expect("forge", "ok", "gitea").expect("broker 1", "ok", "").expect("plan", "ok", "1 resource")
+	examine(t, s, 0).expect("git write", "ok", "").expect("forge", "ok", "gitea").expect("statuses", "ok", "").
+		expect("broker 1", "ok", "").expect("plan", "ok", "1 resource")
 	if text := s.Exec("doctor").Stdout; !strings.Contains(text, "ok  git read") || !strings.HasSuffix(text, "No check failed.\n") {
 		t.Error("the text does not list the checks")
 	}
 
 	reviewer, project := s.Gitea.Reviewer, "/repos/"+s.Gitea.Reviewer.Name+"/"+s.ID
-	s.Must(s.Gitea.API(t.Context(), reviewer, http.MethodPost, project+"/branch_protections", settings{"rule_name": "topicsync/**"}, nil))
-	examine(t, s, 1).expect("git read", "ok", "").expect("git write", "failed", "no rule may keep it")
+	s.Must(s.Gitea.API(t.Context(), reviewer, http.MethodPost, project+"/branch_protections", settings{"rule_name": "topicsync/drift/*/*"}, nil))
+	examine(t, s, 1).expect("git read", "ok", "").expect("git write", "failed", "no rule may keep it").expect("statuses", "skipped", "")
 
 	readOnly, err := s.Gitea.Token(t.Context(), s.Gitea.Bot, s.ID, "read:repository")
 	s.Must(err)
@@ -133,6 +136,56 @@ func TestDoctorChecksTheRepositoryAndLeavesItAsItWas(t *testing.T) {
 
 	if after := s.Repo.Branches(""); !maps.Equal(before, after) {
 		t.Errorf("the branches went from %v to %v", before, after)
+	}
+}
+
+func TestBranchProtectionOnGitea(t *testing.T) {
+	s := scenario.New(t, scenario.StockHooks)
+	post := func(path string, body settings) error {
+		return s.Gitea.API(t.Context(), s.Gitea.Reviewer, http.MethodPost, "/repos/"+s.Gitea.Reviewer.Name+"/"+s.ID+path, body, nil)
+	}
+	s.Must(post("/branch_protections", settings{"rule_name": "topicsync/*"})) // too shallow to match
+	s.Must(post("/branch_protections", settings{
+		"rule_name": "topicsync/state/*", "enable_push": true, "enable_push_whitelist": true, "push_whitelist_usernames": []string{s.Gitea.Bot.Name},
+	}))
+	s.Deploy(s.Topic("orders").Definition(weekly))
+	examine(t, s, 0).expect("git write", "ok", "")
+	if err := post("/contents/edit", settings{"branch": "topicsync/state/prod", "content": "YQ=="}); err == nil || !strings.Contains(err.Error(), "403") {
+		t.Errorf("a person's commit to the record: %v", err)
+	}
+
+	// Even the mildest rule keeps a branch from being deleted.
+	s.Must(post("/branch_protections", settings{"rule_name": "topicsync/**", "enable_push": true, "enable_force_push": true}))
+	examine(t, s, 1).expect("git write", "failed", "Delete that branch by hand")
+}
+
+func TestDoctorShowsATokenThatCannotWriteStatuses(t *testing.T) {
+	fake := forgetest.NewGitHub(t)
+	s := scenario.New(t, scenario.OnGitHub(fake))
+	fake.DenyStatuses(true)
+	for _, key := range []string{"forge.statuses", "forge.plans"} {
+		examine(t, s, 1).expect("git write", "ok", "").expect("forge", "ok", "").expect("statuses", "failed", `"Commit statuses: write"`)
+		s.Configure(key, false)
+	}
+	examine(t, s, 0)
+	if branches := s.Repo.Branches(""); len(branches) != 1 {
+		t.Errorf("the branches are %v", branches)
+	}
+}
+
+func TestDoctorSetsAStatusOnGitLabFake(t *testing.T) {
+	examine(t, scenario.New(t, scenario.OnGitLab(forgetest.NewGitLab(t))), 0).expect("statuses", "ok", "")
+}
+
+func TestDoctorPushesNothingToAnEmptyRepository(t *testing.T) {
+	s := scenario.New(t)
+	s.Must(s.Gitea.API(t.Context(), s.Gitea.Bot, http.MethodPost, "/user/repos", settings{"name": s.ID}, nil))
+	s.Configure("repo.url", strings.Replace(s.Repo.URL, s.Gitea.Reviewer.Name+"/", s.Gitea.Bot.Name+"/", 1))
+
+	d := examine(t, s, 0).expect("git read", "ok", "no commits yet").expect("git write", "skipped", "default branch").
+		expect("forge", "skipped", "first commit").expect("statuses", "skipped", "")
+	if len(d.Writes.Git) > 0 {
+		t.Errorf("doctor pushed: %v", d.Writes)
 	}
 }
 

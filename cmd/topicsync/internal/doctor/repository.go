@@ -14,6 +14,10 @@ import (
 	"topicsync/provider"
 )
 
+// probeBranch is as deep as a proposal's, so that the same rules meet it. No
+// cluster's name starts with a hyphen, so no controller takes it for a review.
+const probeBranch = "/drift/-doctor/probe"
+
 // examineRepository also reports whether definitions can be read.
 func examineRepository(ctx context.Context, parts controller.Parts) (findings []provider.Finding, readable bool) {
 	cfg := parts.Config
@@ -35,21 +39,38 @@ func examineRepository(ctx context.Context, parts controller.Parts) (findings []
 		}
 		return fmt.Sprintf("%s at %.7s", refs.Tracked, refs.Head()), err
 	})
-	write := skipped("git write", "the repository")
-	if readable = read.Status != provider.Failed; readable {
+	readable = read.Status != provider.Failed
+	empty := readable && refs.Head() == ""
+	access := skipped("forge", "a first commit, before which Gitea serves no pull requests")
+	if !empty || cfg.Forge.Type != forge.Gitea {
+		access = run(ctx, access.Check, func(ctx context.Context) (string, error) { return tryForge(ctx, cfg, reviews) })
+	}
+	statuses, wanted := reviews.(forge.Statuses)
+	wanted = wanted && (cfg.Forge.Statuses || cfg.Forge.Plans)
+
+	write, status := skipped("git write", "the repository"), skipped("statuses", "git write and the forge")
+	if empty {
+		write = skipped(write.Check, "a first commit, or the branch that it pushes would become the default branch")
+	} else if readable {
 		write = run(ctx, write.Check, func(ctx context.Context) (string, error) {
-			branch := cfg.Repo.BranchPrefix + "/doctor"
-			return "created, force-pushed and deleted " + branch, tryPushes(ctx, mirror, branch, refs.Tips[branch])
+			branch := cfg.Repo.BranchPrefix + probeBranch
+			return "created, force-pushed and deleted " + branch, tryPushes(ctx, mirror, branch, refs.Tips[branch], func(commit string) {
+				if wanted && access.Status != provider.Failed {
+					status = provider.Found(status.Check, "set and read one on its own commit", tryStatus(ctx, statuses, commit, cfg.Repo.BranchPrefix))
+				}
+			})
 		})
 	}
-	return []provider.Finding{cache, read, write, run(ctx, "forge", func(ctx context.Context) (string, error) {
-		return tryForge(ctx, cfg, reviews)
-	})}, readable
+	if findings = []provider.Finding{cache, read, write, access}; wanted {
+		findings = append(findings, status)
+	}
+	return findings, readable
 }
 
 // tryPushes does to a branch of its own all that a pass does to others, since only a push
-// meets the server's rules. It starts from tip, which an interrupted run may have left.
-func tryPushes(ctx context.Context, mirror *gitsource.Mirror, branch, tip string) (err error) {
+// meets the server's rules. It starts from tip, which an interrupted run may have left,
+// and lends its last commit to use before it deletes the branch.
+func tryPushes(ctx context.Context, mirror *gitsource.Mirror, branch, tip string, use func(commit string)) (err error) {
 	defer func() {
 		if tip == "" {
 			return
@@ -71,7 +92,20 @@ func tryPushes(ctx context.Context, mirror *gitsource.Mirror, branch, tip string
 		}
 		tip = commit
 	}
+	use(tip)
 	return nil
+}
+
+func tryStatus(ctx context.Context, statuses forge.Statuses, commit, prefix string) error {
+	status := forge.Status{Name: prefix + "/doctor", State: forge.Success, Description: "topicsync may set a status"}
+	err := statuses.SetStatus(ctx, commit, status)
+	if err == nil {
+		_, err = statuses.GetStatus(ctx, commit, status.Name)
+	}
+	if errors.Is(err, forge.ErrRefused) {
+		return fmt.Errorf("%w. To do without statuses, set forge.statuses and forge.plans to false", err)
+	}
+	return err
 }
 
 func tryForge(ctx context.Context, cfg *config.Config, reviews forge.Forge) (string, error) {
