@@ -47,5 +47,8 @@ func siteOf(u *url.URL) string {
 	if host == "www.github.com" || host == "api.github.com" {
 		return "github.com"
 	}
+	if strings.HasSuffix(host, ".ghe.com") {
+		return strings.TrimPrefix(host, "api.")
+	}
 	return host
 }

@@ -35,6 +35,16 @@ func TestAppSignsInToGitOnlyOnItsOwnHost(t *testing.T) {
 	}
 }
 
+func TestAppSignsInToGitWithDataResidency(t *testing.T) {
+	for address, want := range map[string]bool{"acme.ghe.com": true, "api.acme.ghe.com": true, "api.other.ghe.com": false} {
+		cfg := mustLoad(t, "repo: {url: 'https://acme.ghe.com/data/topics'}\n"+
+			"forge: {type: github, url: 'https://"+address+"', app: {id: 7, privateKey: abcd}}\n"+oneCluster)
+		if cfg.AppSignsInToGit() != want {
+			t.Errorf("%s: want %t", address, want)
+		}
+	}
+}
+
 func TestForgeAndSigningProblems(t *testing.T) {
 	const (
 		onGitHub = "repo: {url: 'https://github.com/a/b', token: abcd}\n"
