@@ -1,8 +1,9 @@
 # Copy to .github/workflows/. It needs no secret, so it is safe on forks' pull requests.
 # Repository variables: TOPICSYNC_URL, where you keep the Linux binary, and TOPICSYNC_SHA256, its checksum.
+# github-sync.yml refers to this name.
 name: Validate topics
 
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions:
   contents: read

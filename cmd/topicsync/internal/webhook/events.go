@@ -34,6 +34,9 @@ func (r *Receiver) matters(header http.Header, payload []byte) (bool, error) {
 	case "pull_request", "Merge Request Hook":
 		err := json.Unmarshal(payload, &e)
 		return e.decides() || e.proposes() && !strings.HasPrefix(cmp.Or(e.PullRequest.Head.Ref, e.Attributes.SourceBranch), r.prefix), err
+	case "merge_group": // GitHub's merge queue waits for a status
+		err := json.Unmarshal(payload, &e)
+		return e.Action == "checks_requested", err
 	}
 	return false, nil
 }

@@ -108,6 +108,8 @@ func TestWhichEventsCauseAPass(t *testing.T) {
 		{"X-GitHub-Event", "pull_request", pull("opened", ours), false},
 		{"X-GitHub-Event", "pull_request", pull("closed", ours), true},
 		{"X-GitHub-Event", "pull_request", pull("labeled", ours), true},
+		{"X-GitHub-Event", "merge_group", `{"action":"checks_requested"}`, true},
+		{"X-GitHub-Event", "merge_group", `{"action":"destroyed"}`, false},
 		{"X-Gitea-Event", "pull_request", pull("synchronized", "refunds"), true},
 		{"X-Gitea-Event", "pull_request", pull("synchronized", ours), false},
 		{"X-Gitea-Event", "pull_request", pull("label_updated", ours), true},
