@@ -3,9 +3,11 @@ package integration
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"topicsync/gitsource/forge"
 	"topicsync/gitsource/forge/forgetest"
 	"topicsync/integration/internal/scenario"
 )
@@ -100,4 +102,23 @@ func TestReadOnlyTokenOnGitHubFakeWritesNothing(t *testing.T) {
 	expectError(t, report, "write access")
 	report.ExpectField(b.committed, "config.retention.ms", days30, days7).ExpectField(b.drifted, "config.retention.ms", days7, days3)
 	s.Report(0, "plan").Expect(b.committed, "pending", "update").ExpectNoWrites()
+}
+
+func TestMergeQueueGetsItsStatusOnGitHubFake(t *testing.T) {
+	fake := forgetest.NewGitHub(t)
+	s, orders := deployOrders(t, scenario.OnGitHub(fake))
+	s.Repo.CommitTo("fewer", orders.Definition(strings.Replace(weekly, "partitions: 2", "partitions: 1", 1)))
+	s.Repo.CommitTo("notes", scenario.File{Path: "NOTES.md", Content: "Notes\n"})
+	fake.Site().Open(t, "notes")
+	fake.Site().Open(t, "fewer")
+	_, sound := fake.Enqueue(t, 1)
+	_, unsound := fake.Enqueue(t, 2)
+
+	s.Sync().ExpectNoBrokerWrites()
+	for commit, want := range map[string]forge.StatusState{sound: forge.Success, unsound: forge.Failure} {
+		if got := fake.Statuses(commit, planStatus); len(got) != 1 || got[0].State != want {
+			t.Errorf("the queue's commit has %+v, want one %s", got, want)
+		}
+	}
+	syncInCI(s).ExpectNoWrites()
 }

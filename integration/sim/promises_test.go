@@ -213,7 +213,8 @@ func (c *controller) checkDrift(b *broker, name, field string, live resource.Val
 	before := c.recorded(c.passes[b.name][stateBranch(b)], name)
 	merged := c.byProposal[c.head(b)]
 	staleMerge := merged[at] || merged[place{b.name, name, resource.Exists}] || before.Offered[field] != nil || len(before.Found.Offered) > 0
-	staleMerge = staleMerge || c.rewritten && c.discovered[topicAt] // such a merge may be known for one, or not
+	_, onceStale := c.stale[fact{at, gitValue(c.definitions(c.head(b), b), name, field)}]
+	staleMerge = staleMerge || c.rewritten && (c.discovered[topicAt] || onceStale) // such a merge may be known for one, or not
 	// With the reply lost, a value that the broker changed on its way in cannot be told from a hand's.
 	_, unsettled := before.Intent[field]
 	ambiguous := unsettled && field == clamped && live.Text == fmt.Sprint(ceiling)
@@ -247,6 +248,9 @@ func (w *world) checkMergeSettles(branch, tip string, files map[string][]byte) {
 func (w *world) checkOneProposal() {
 	open := map[string]bool{}
 	for _, pr := range w.forge.pulls {
+		if pr.reopened && !w.repo.commits[pr.Head].Ours {
+			continue // it is the person's own by now
+		}
 		if words := strings.Fields(pr.title); pr.State == forge.Open && words[0] == "Drift" {
 			subject := words[2] + strings.TrimSuffix(words[4], ":")
 			w.require(!open[subject], 9, "%s has two open proposals", subject)

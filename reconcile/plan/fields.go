@@ -27,6 +27,7 @@ func (p *planner) compare() {
 func (p *planner) fieldNames() []string {
 	names := slices.Collect(maps.Keys(p.entry.Intent))
 	names = slices.AppendSeq(names, maps.Keys(p.entry.Drift))
+	names = slices.AppendSeq(names, maps.Keys(p.entry.Rejected))
 	for _, fields := range []resource.Fields{p.Definition.Fields, p.entry.Declared, p.entry.Echoed, p.Live.Fields} {
 		names = slices.AppendSeq(names, maps.Keys(fields))
 	}

@@ -61,6 +61,10 @@ func examineRepository(ctx context.Context, parts controller.Parts) (findings []
 			})
 		})
 	}
+	// A forge may refuse some commits only, such as those of a protected branch.
+	if refused := parts.Refused(); refused != "" && status.Status != provider.Failed {
+		status = provider.Found(status.Check, "", errors.New("in the last pass, "+refused))
+	}
 	if findings = []provider.Finding{cache, read, write, access}; wanted {
 		findings = append(findings, status)
 	}
