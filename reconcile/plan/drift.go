@@ -24,12 +24,6 @@ func (p *planner) drifted(diff Diff) {
 	}
 }
 
-// overwrite plans a field that both sides changed.
-func (p *planner) overwrite(diff Diff, cause Cause) {
-	p.sight(diff)
-	p.write(diff, cause)
-}
-
 // restoreCause says who wants a drifted value put back, or "" if nobody does.
 func (p *planner) restoreCause(name string, live resource.Value) Cause {
 	rejected, isRejected := p.entry.Rejected[name]
@@ -86,8 +80,8 @@ func (p *planner) blockIfLooping(diff Diff, cause Cause) bool {
 	return true
 }
 
-func (p *planner) recentRestores(name string) []time.Time {
-	return slices.DeleteFunc(slices.Clone(p.entry.Restores[name]), func(t time.Time) bool {
-		return p.Now.Sub(t) >= restoreWindow
+func (s *situation) recentRestores(name string) []time.Time {
+	return slices.DeleteFunc(slices.Clone(s.entry.Restores[name]), func(t time.Time) bool {
+		return s.Now.Sub(t) >= restoreWindow
 	})
 }

@@ -10,6 +10,44 @@ import (
 
 // This file tells our own half-done writes from drift, whenever the process died.
 
+// catchUp brings the record of a field up to date with what has happened since it was saved.
+func (p *planner) catchUp(field *resource.Field) {
+	if p.obstacleTo(field) == noObstacle {
+		p.recoverWrite(field)
+		p.rebase(field)
+		p.dropOutgrownWrite(field)
+	}
+}
+
+// rebase takes a field as it is if it has only now become ours to compare.
+func (p *planner) rebase(field *resource.Field) {
+	name, e := field.Name, p.entry
+	git, live := p.Definition.Fields.Get(name), p.Live.Fields.Get(name)
+	if undone, ok := e.Undone[name]; ok && field.Equal(git, undone) && !field.Equal(git, e.Declared.Get(name)) {
+		delete(e.Undone, name) // Git has taken it after all
+	}
+	switch {
+	case field.Equal(git, e.Declared.Get(name)):
+		if !git.IsSet && resource.IgnoresField(e.Ignored, name) {
+			e.Echoed.Put(name, live)
+		}
+	case field.Intrinsic && !e.Echoed.Get(name).IsSet:
+		e.Echoed.Put(name, live)
+	}
+}
+
+// dropOutgrownWrite forgets an announced write to a field that cannot be lowered, once there is no need or no way to send it.
+func (p *planner) dropOutgrownWrite(field *resource.Field) {
+	w, announced := p.entry.Intent[field.Name]
+	if !announced || !field.GrowOnly {
+		return
+	}
+	if f := p.compareSides(field); explains(w, f) && (f.same || field.Shrinks(f.live, f.target)) {
+		delete(p.entry.Intent, field.Name)
+		p.entry.Echoed.Put(field.Name, f.live)
+	}
+}
+
 // recoverWrite records an announced write that has since been seen on the cluster.
 // A slow one stays, since the provider has yet to clear up after it. So does one
 // that calls off another: the old value does not show that it was ever sent.
@@ -24,15 +62,8 @@ func (p *planner) recoverWrite(field *resource.Field) {
 }
 
 // resend writes Git's value over an announced write that has not been read back.
-// It does so even if the value is live already, since the other may be in flight.
 func (p *planner) resend(diff Diff, earlier Intended) {
 	field := p.kind.Field(diff.Field)
-	if field.GrowOnly && (field.Equal(diff.Git, diff.Live) || field.Shrinks(diff.Live, diff.Git)) {
-		delete(p.entry.Intent, diff.Field)
-		p.entry.Echoed.Put(diff.Field, diff.Live)
-		p.compareField(diff.Field)
-		return
-	}
 	cause := earlier.Cause
 	if field.Equal(diff.Git, earlier.latest()) {
 		diff.Discards = diff.Discards && !cause.guarded() // it passed the guard when it was announced
@@ -66,13 +97,13 @@ func (p *planner) recoverExistence() {
 	}
 }
 
-func (p *planner) looksIntended() bool {
-	for name, w := range p.entry.Intent {
-		field := p.kind.Field(name)
-		known := name != resource.Exists && p.Live.Frozen[name] == "" && !p.neverReported(field)
-		omitted := slices.Contains(w.To, resource.Value{}) && (field.Intrinsic || !p.Live.Fields.Get(name).IsSet)
-		unsent := p.kind.Piecemeal && !p.Live.Fields.Get(name).IsSet
-		if known && !omitted && !unsent && !oneOf(field, w.To, p.Live.InEffect(name)) {
+func (s *situation) looksIntended() bool {
+	for name, w := range s.entry.Intent {
+		field := s.kind.Field(name)
+		known := name != resource.Exists && s.Live.Frozen[name] == "" && !s.neverReported(field)
+		omitted := slices.Contains(w.To, resource.Value{}) && (field.Intrinsic || !s.Live.Fields.Get(name).IsSet)
+		unsent := s.kind.Piecemeal && !s.Live.Fields.Get(name).IsSet
+		if known && !omitted && !unsent && !oneOf(field, w.To, s.Live.InEffect(name)) {
 			return false
 		}
 	}
@@ -143,24 +174,24 @@ func (p *planner) land(name string, sent resource.Value, after resource.Live) {
 	case name == resource.Exists:
 		p.forgetDrift(name)
 	case p.Definition == nil && after.Found && field.Slow: // its definition may yet come back
-		p.agree(name, sent, sent)
+		p.recordAgreement(name, sent, sent)
 	case p.Definition == nil || !after.Found:
 	case !p.tracks(name) || !sent.IsSet && field.Transient:
-		p.agree(name, resource.Value{}, resource.Value{})
+		p.recordAgreement(name, resource.Value{}, resource.Value{})
 	case w.Undeclared:
-		p.agree(name, resource.Value{}, echo(field, sent, after))
+		p.recordAgreement(name, resource.Value{}, echo(field, sent, after))
 	default:
-		p.agree(name, sent, echo(field, sent, after))
+		p.recordAgreement(name, sent, echo(field, sent, after))
 	}
 }
 
 // wasOwnClamp reports whether a conflict was with what the broker had made of our
 // own unsettled write, going by its having made the same of it again.
-func (p *planner) wasOwnClamp(field *resource.Field, w Intended, after resource.Live) bool {
-	if p.Entry == nil || w.Cause != ByConflict {
+func (s *situation) wasOwnClamp(field *resource.Field, w Intended, after resource.Live) bool {
+	if s.Entry == nil || w.Cause != ByConflict {
 		return false
 	}
-	_, unsettled := p.Entry.Intent[field.Name]
+	_, unsettled := s.Entry.Intent[field.Name]
 	return unsettled && field.Equal(w.From, after.Fields.Get(field.Name))
 }
 
@@ -173,15 +204,15 @@ func echo(field *resource.Field, sent resource.Value, after resource.Live) resou
 }
 
 // slowWrite names the announced write that takes several passes, if there is one.
-func (p *planner) slowWrite() string {
-	if p.entry == nil {
+func (s *situation) slowWrite() string {
+	if s.entry == nil {
 		return ""
 	}
-	if existence, ok := p.entry.Intent[resource.Exists]; ok && existence.latest() == resource.Present {
+	if existence, ok := s.entry.Intent[resource.Exists]; ok && existence.latest() == resource.Present {
 		return ""
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.entry.Intent)) {
-		if p.kind.Field(name).Slow {
+	for _, name := range slices.Sorted(maps.Keys(s.entry.Intent)) {
+		if s.kind.Field(name).Slow {
 			return name
 		}
 	}
@@ -189,9 +220,9 @@ func (p *planner) slowWrite() string {
 }
 
 // abandonsSlowWrite reports whether a slow write is under way that nothing asks for any more.
-func (p *planner) abandonsSlowWrite() bool {
-	name := p.slowWrite()
-	return name != "" && (p.Definition == nil || p.Definition.Unmanaged || !p.Live.Found || !p.tracks(name))
+func (s *situation) abandonsSlowWrite() bool {
+	name := s.slowWrite()
+	return name != "" && (s.Definition == nil || s.Definition.Unmanaged || !s.Live.Found || !s.tracks(name))
 }
 
 // finishSlowWrite lets the provider clear up, changing nothing more, before anything else is decided.

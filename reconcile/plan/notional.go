@@ -10,14 +10,8 @@ import (
 // This file plans the kinds that are nothing but their fields. Such a resource is
 // never created or deleted as a whole, so all its writes are ordinary ones.
 
-// standing returns what the cluster says, given that Git's naming such a resource is enough for it to exist.
-func standing(kind *resource.Kind, def *resource.Definition, live resource.Live) resource.Live {
-	live.Found = live.Found || def != nil && kind.Notional && live.Unreadable == ""
-	return live
-}
-
 // vacant reports whether the cluster holds nothing of it, so that there is nothing to take over.
-func (p *planner) vacant() bool { return p.kind.Notional && len(p.Live.Fields) == 0 }
+func (s *situation) vacant() bool { return s.kind.Notional && len(s.Live.Fields) == 0 }
 
 func (p *planner) occupy() {
 	p.startEntry()
@@ -25,11 +19,11 @@ func (p *planner) occupy() {
 }
 
 // wholeAction says whether the writes bring such a resource about or end it, or returns None.
-func (p *planner) wholeAction() Action {
+func (s *situation) wholeAction() Action {
 	switch {
-	case p.kind.Notional && p.Definition == nil:
+	case s.kind.Notional && s.Definition == nil:
 		return Delete
-	case p.vacant() && len(p.entry.Echoed) == 0:
+	case s.vacant() && len(s.entry.Echoed) == 0:
 		return Create
 	}
 	return None
@@ -72,10 +66,10 @@ func (p *planner) finishStripping() {
 
 // unseen returns the patterns of the fields whose baseline is yet to be taken. A
 // section that has never been read counts as ignored, so what it holds is no drift.
-func (p *planner) unseen(first bool) []string {
-	patterns := p.ignored
-	for _, section := range slices.Sorted(maps.Keys(p.Live.Unread)) {
-		if (first || slices.Contains(p.entry.Ignored, section)) && !slices.Contains(patterns, section) {
+func (s *situation) unseen(first bool) []string {
+	patterns := s.ignored
+	for _, section := range slices.Sorted(maps.Keys(s.Live.Unread)) {
+		if (first || slices.Contains(s.entry.Ignored, section)) && !slices.Contains(patterns, section) {
 			patterns = append(slices.Clone(patterns), section)
 		}
 	}

@@ -73,13 +73,6 @@ func (p *planner) echoAll(live resource.Live) {
 	}
 }
 
-func (p *planner) mayAdopt() bool {
-	if p.Definition.Adopt != nil {
-		return *p.Definition.Adopt
-	}
-	return p.Defaults.Adopt
-}
-
 // adopt takes on a resource that exists already: all of it or, if nobody said
 // adopt and it differs or cannot all be compared, none of it.
 func (p *planner) adopt() {

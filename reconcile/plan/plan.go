@@ -5,7 +5,6 @@ package plan
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -64,7 +63,7 @@ func (in Input) OnDrift() resource.OnDrift {
 
 // Decide plans one resource.
 func Decide(in Input) Step {
-	p := newPlanner(in)
+	p := planner{situation: newSituation(in), step: Step{Status: InSync, Action: None}}
 	if p.untouched() {
 		return Step{Status: InSync, Eventually: InSync, Action: None, Entry: in.Entry}
 	}
@@ -87,64 +86,11 @@ func Decide(in Input) Step {
 	return p.finish()
 }
 
-// planner is the working state of one decision.
+// planner is the working state of one decision. It alone changes anything, and only its copy of the entry.
 type planner struct {
-	Input
-	kind    *resource.Kind
-	ignored []string
-	entry   *Entry
-	step    Step
-	writes  map[string]Intended
-	// whole is Live with its implied values still in it.
-	whole resource.Live
-}
-
-func newPlanner(in Input) planner {
-	p := planner{Input: in, kind: resource.KindNamed(in.Kind), ignored: in.Defaults.IgnoreFields}
-	p.Live = standing(p.kind, in.Definition, in.Live)
-	p.whole, p.Live = p.Live, p.withoutImplied(p.Live, in.Entry)
-	p.step = Step{Status: InSync, Action: None}
-	if in.Definition != nil && len(in.Definition.IgnoreFields) > 0 {
-		p.ignored = slices.Concat(p.ignored, in.Definition.IgnoreFields)
-	}
-	return p
-}
-
-// untouched spots, without copying anything, the case that nearly every resource
-// is in on nearly every pass. The full rule would come to the same step.
-func (p *planner) untouched() bool {
-	e, def := p.Entry, p.Definition
-	if e == nil || def == nil || !e.AtRest() || e.Standing != Owned || def.Unmanaged ||
-		!p.Live.Found || p.Live.Unreadable != "" || p.Live.Leftover != "" || len(p.Live.Frozen)+len(p.Live.Unfit) > 0 ||
-		e.ID != p.Live.ID || e.File != def.File || !maps.Equal(e.Kept, def.Kept) || !slices.Equal(e.Ignored, p.ignored) ||
-		!def.Fields.Equal(e.Declared) || !e.Declared.Equal(e.Echoed) {
-		return false
-	}
-	matched := 0
-	for name, live := range p.Live.Fields {
-		if echoed, ok := e.Echoed[name]; ok && echoed == live {
-			matched++
-		} else if p.tracks(name) {
-			return false
-		}
-	}
-	return matched == len(e.Echoed)
-}
-
-// tracks reports whether a field is ours to compare.
-func (p *planner) tracks(name string) bool {
-	if resource.IgnoresField(p.ignored, name) {
-		return false
-	}
-	if _, declared := p.Definition.Fields[name]; declared {
-		return true
-	}
-	field := p.kind.Field(name)
-	if field.Transient && p.entry != nil {
-		_, wasDeclared := p.entry.Declared[name]
-		return wasDeclared
-	}
-	return !field.Intrinsic && !field.Transient
+	situation
+	step   Step
+	writes map[string]Intended
 }
 
 // severity lists the statuses from least to most in need of attention.

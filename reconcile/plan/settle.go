@@ -12,8 +12,8 @@ import (
 // Settle returns the step as it stands once its writes have been tried. Only
 // those that were read back or refused leave the intent.
 func Settle(in Input, step Step, result provider.Result) Step {
-	p := newPlanner(in)
-	p.entry, p.step = step.Entry.Clone(), step
+	p := planner{situation: newSituation(in), step: step}
+	p.entry = step.Entry.Clone()
 	p.step.Status, p.step.Set, p.step.Events = step.Eventually, nil, nil
 	p.step.Notes = slices.Clone(step.Notes)
 
@@ -117,4 +117,16 @@ func (p *planner) withdraw(refused resource.Values, reason string) {
 			p.entry.Intent[name] = earlier
 		}
 	}
+}
+
+// abandon keeps a write in the intent, since some of it may have been made.
+func (p *planner) abandon(name, reason string) {
+	w := p.entry.Intent[name]
+	w.Abandoned = reason
+	p.entry.Intent[name] = w
+	p.reportAbandoned(name, reason)
+}
+
+func (p *planner) reportAbandoned(name, reason string) {
+	p.report(Failed, name, "The change did not finish: %s. It is not tried again until Git has another value, or you run: topicsync sync --restore %s", reason, p.Name)
 }

@@ -33,16 +33,16 @@ func (p *planner) write(diff Diff, cause Cause) {
 }
 
 // impossible says why a field cannot be given Git's value in place, or returns "".
-func (p *planner) impossible(field *resource.Field, diff Diff) string {
+func (s *situation) impossible(field *resource.Field, diff Diff) string {
 	short := resource.ShortName(field.Name)
 	switch {
 	case field.Shrinks(diff.Live, diff.Git):
 		return fmt.Sprintf("%s has %s %s, and they cannot be reduced to %s. Set %s: %s, or create a new one under another name.",
-			p.Key, diff.Live.Text, short, diff.Git.Text, short, diff.Live.Text)
+			s.Key, diff.Live.Text, short, diff.Git.Text, short, diff.Live.Text)
 	case field.CreateOnly:
 		return fmt.Sprintf("%s can only be set at creation, and nothing is ever recreated. Put its value back, or create a new one under another name.", short)
-	case p.Live.Fixed[field.Name] != "":
-		return fmt.Sprintf("%s cannot be changed in place: %s", short, p.Live.Fixed[field.Name])
+	case s.Live.Fixed[field.Name] != "":
+		return fmt.Sprintf("%s cannot be changed in place: %s", short, s.Live.Fixed[field.Name])
 	}
 	return ""
 }
@@ -72,11 +72,11 @@ func (p *planner) intend(name string, w Intended) {
 	p.writes[name] = w
 }
 
-func (p *planner) gitFields() resource.Fields {
-	if p.Definition == nil {
+func (s *situation) gitFields() resource.Fields {
+	if s.Definition == nil {
 		return nil
 	}
-	return orNil(p.Definition.Fields)
+	return orNil(s.Definition.Fields)
 }
 
 func (p *planner) holdVetoed() {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +34,7 @@ type row struct {
 	git, live resource.Value
 	// inherited is in effect on a side that is unset.
 	inherited resource.Value
+	plan.Risk
 }
 
 func (r row) name() string { return resource.ShortName(r.field.Name) }
@@ -51,20 +51,13 @@ func (r row) cell(v resource.Value) string {
 	return "not set"
 }
 
-func (r row) discards(from, to resource.Value) bool {
-	if !from.IsSet {
-		from = r.inherited
-	}
-	if !to.IsSet {
-		to = r.inherited
-	}
-	return r.field.Discards != nil && !r.field.Equal(from, to) && r.field.Discards(from, to)
-}
-
 func rows(s Subject, values resource.Values) []row {
 	var all []row
+	planned := s.Input
+	planned.Entry = s.Step.Entry
+	risks := planned.Risks(values)
 	for _, name := range values.Names() {
-		r := row{field: resource.KindNamed(s.Kind).Field(name), live: values[name], git: s.Definition.Fields.Get(name), inherited: s.Live.Inherited.Get(name)}
+		r := row{field: resource.KindNamed(s.Kind).Field(name), live: values[name], git: s.Definition.Fields.Get(name), inherited: s.Live.Inherited.Get(name), Risk: risks[name]}
 		if name == resource.Exists {
 			r.git = resource.Present
 		} else if !r.git.IsSet && s.Step.Entry != nil {
@@ -136,7 +129,7 @@ func (d *Desk) proposalContent(s Subject, drift resource.Values) (content, error
 	case deleted:
 		merge = "removes the definition for this cluster. Nothing is written to the cluster."
 	}
-	if names := named(all, func(r row) bool { return r.discards(r.git, r.live) }); names != "" {
+	if names := named(all, func(r row) bool { return r.Making }); names != "" {
 		merge += "\n  ⚠️ The live " + names + " **can discard data** that Git's would keep, and may be doing so now."
 	}
 	c.body = facts + "\n- **Merge** " + merge + d.ruleWarnings(s, c) + "\n- **Close** " + closeEffect(s, all, deleted) + "\n"
@@ -158,7 +151,7 @@ func closeEffect(s Subject, all []row, deleted bool) string {
 		return "recreates it, **empty**. What it held cannot be brought back."
 	}
 	text := "restores Git's values on the cluster."
-	if names := named(all, func(r row) bool { return r.discards(r.live, r.git) }); names != "" {
+	if names := named(all, func(r row) bool { return r.Undoing }); names != "" {
 		text += "\n  ⚠️ Restoring " + names + " **can discard data**, so that waits for the label `" + RestoreLabel + "` as well."
 	}
 	if names := named(all, func(r row) bool { return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly }); names != "" {
@@ -186,7 +179,7 @@ func (d *Desk) revertedContent(s Subject, undone resource.Values, since time.Tim
 	merge := "applies the undone values again, through Git."
 	if c.note {
 		merge = strings.TrimSpace("only adds a note; nothing is written to the cluster. " + manual)
-	} else if names := named(all, func(r row) bool { return r.discards(r.git, r.live) }); names != "" {
+	} else if names := named(all, func(r row) bool { return r.Making }); names != "" {
 		merge += "\n  ⚠️ Applying " + names + " again **can discard data**."
 	}
 	c.body = facts + "\n- **Merge** " + merge + d.ruleWarnings(s, c) + "\n- **Close** changes nothing.\n"
@@ -278,8 +271,7 @@ func heldComment(s Subject, closedBy string) string {
 	}
 	explained := map[string]bool{}
 	guarded := named(all, func(r row) bool {
-		discards := slices.ContainsFunc(s.Step.Diffs, func(d plan.Diff) bool { return d.Field == r.field.Name && d.Discards })
-		explained[r.field.Name] = impossible(r) || discards && !s.Step.Entry.Confirmed
+		explained[r.field.Name] = impossible(r) || r.Undoing && !s.Step.Entry.Confirmed
 		return explained[r.field.Name] && !impossible(r)
 	})
 	if guarded != "" {
