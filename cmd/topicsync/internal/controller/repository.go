@@ -23,7 +23,7 @@ func openRepository(cfg *config.Config, secrets *redact.Secrets, log *slog.Logge
 	repo := cfg.Repo
 	mirror, err := gitsource.Open(gitsource.Config{
 		URL: repo.URL, Branch: repo.Branch, BranchPrefix: repo.BranchPrefix,
-		CacheDir: filepath.Join(cfg.CacheDir, "git"),
+		CacheDir: filepath.Join(cfg.CacheDir, "git"), Shallow: true,
 		Username: repo.Username, Password: password, CAFile: repo.CAFile,
 		SSHKeyFile: repo.SSHKeyFile, SSHKeyPassphrase: cfg.SSHKeyPassphrase(), KnownHostsFile: repo.KnownHostsFile,
 		CommitterName: repo.Committer.Name, CommitterEmail: repo.Committer.Email,
