@@ -52,6 +52,8 @@ type Inventory struct {
 	// Keys is the caller's to keep, and may be in any order. It lists a Singleton
 	// with no name; that is read and changed under any.
 	Keys []resource.Key
+	// Endpoints is set by Join alone.
+	Endpoints []Listed
 }
 
 // Query says what to read.

@@ -30,6 +30,21 @@ type Clock interface {
 	Sleep(ctx context.Context, d time.Duration) error
 }
 
+type systemClock struct{}
+
+func (systemClock) Now() time.Time { return time.Now() }
+
+func (systemClock) Sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-timer.C:
+		return nil
+	}
+}
+
 // Discover says which undefined resources are offered for adoption.
 type Discover string
 
@@ -97,12 +112,4 @@ type Options struct {
 	// Ref or Dir has Plan read other definitions: a branch, tag or commit, or a
 	// checkout on disk.
 	Ref, Dir string
-}
-
-// inScope reports whether include and exclude let the cluster see a resource at all.
-func (c *Cluster) inScope(key resource.Key) bool {
-	if key.Kind == resource.Principal.Name {
-		return c.principalInScope(key.Name)
-	}
-	return isSingleton(key) || (len(c.Include) == 0 || resource.MatchAny(c.Include, key.Name)) && !resource.MatchAny(c.Exclude, key.Name)
 }

@@ -12,21 +12,28 @@ import (
 
 // undefined returns what discovery should look at: what is on the cluster or on
 // offer, and that Git, the record and earlier decisions say nothing about.
-func (p *pass) undefined() []resource.Key {
+func (p *pass) undefined(s *stock, handled planned) []resource.Key {
 	if p.Discover == DiscoverNone || p.commit != p.refs.Head() {
 		return nil
 	}
+	// What is in the way of a defined name would be offered as an error.
+	obstacles := map[resource.Key]bool{}
+	for key, planned := range handled {
+		if planned.Obstacle != "" {
+			obstacles[resource.Key{Kind: key.Kind, Name: s.inTheWay(key)}] = true
+		}
+	}
 	var keys []resource.Key
 	consider := func(key resource.Key, item record.Item) {
-		if _, handled := p.outcomes[key]; !handled && item.Entry == nil && !item.Left && !p.obstacles[key] && p.offerable(key) {
+		if handled[key] == nil && item.Entry == nil && !item.Left && !obstacles[key] && p.offerable(key) && s.stopped(key) == nil {
 			keys = append(keys, key)
 		}
 	}
-	for _, key := range p.strangers {
+	for _, key := range s.undefined {
 		consider(key, p.record.Get(key))
 	}
 	for key, item := range p.record.InReview() {
-		if item.Found != nil && !p.listed(key) {
+		if item.Found != nil && !s.listed(key) {
 			consider(key, item)
 		}
 	}
@@ -46,35 +53,44 @@ func (c *Cluster) wants(key resource.Key) bool {
 	return c.inScope(key) && (c.Discover == DiscoverAll || resource.KindNamed(key.Kind).Owner(key.Name) == "")
 }
 
+// discovery is what a pass found undefined, and what it has to say about that.
+type discovery struct {
+	review.Discovery
+	problems []resource.Problem
+}
+
 // discover turns undefined resources into definitions, reading carefully any that is new or has changed.
-func (p *pass) discover(ctx context.Context, keys []resource.Key, quick []resource.Live) error {
-	p.found = review.Discovery{Definitions: map[resource.Key]resource.Definition{}}
+func (p *pass) discover(ctx context.Context, s *stock, quick quickRead) (d discovery, _ error) {
+	d.Definitions = map[resource.Key]resource.Definition{}
+	for key, item := range p.record.InReview() {
+		d.Partial = d.Partial || item.Found != nil && item.Found.Shown != "" && s.stopped(key) != nil
+	}
 	var changed []resource.Key
-	for i, key := range keys {
-		def, err := p.describe(key, quick[i])
+	for i, key := range quick.undefined {
+		def, err := p.describe(key, quick.lives[i])
 		switch found := p.record.Get(key).Found; {
 		case err == nil && found != nil && found.Shown == review.Fingerprint(&def):
-			p.found.Definitions[key] = def
+			d.Definitions[key] = def
 		case err != nil && found == nil && isSingleton(key): // most have nothing to offer, on every pass
 		default:
 			changed = append(changed, key)
 		}
 	}
-	lives, err := p.read(ctx, changed)
+	lives, err := p.read(ctx, changed, nil)
 	if err != nil {
-		return err
+		return d, err
 	}
 	for i, key := range changed {
 		def, err := p.describe(key, lives[i])
 		switch found := p.record.Get(key).Found; {
 		case err == nil:
-			p.found.Definitions[key] = def
+			d.Definitions[key] = def
 		case !errors.Is(err, errNotFound) && found != nil && found.Shown != "":
-			p.found.Partial = true
-			p.problem(resource.Warning, "The discovery is not updated while %s cannot be read: %v", key, err)
+			d.Partial = true
+			d.problems = append(d.problems, p.problem(resource.Warning, "The discovery is not updated while %s cannot be read: %v", key, err))
 		}
 	}
-	return nil
+	return d, nil
 }
 
 var errNotFound = errors.New("it does not exist")

@@ -27,7 +27,7 @@ func (r *Reconciler) Export(ctx context.Context, name string) (map[string][]byte
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", c.Name, err)
 	}
-	empty, err := new(manifest.Loader).Load(manifest.Tree{}, r.source.clusters)
+	empty, err := new(manifest.Loader).Load(manifest.Tree{}, r.source.Clusters)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,19 +1,16 @@
 package reconcile
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"topicsync/gitsource/forge"
-	"topicsync/reconcile/internal/inert"
+	"topicsync/reconcile/internal/checks"
+	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
@@ -39,86 +36,34 @@ type Notebook interface {
 	Save(data []byte) error
 }
 
-// said is the notebook's content.
-type said struct {
-	Commits map[string]saidStatus `json:"commits"` // by cluster
-	Pulls   map[string]saidPlan   `json:"pulls"`   // by number, or by a merge queue's branch
-	// Refused is the first write that the forge refused in the last pass.
-	Refused string `json:"refused,omitempty"`
-}
-
-type saidStatus struct {
-	Commit string       `json:"commit"`
-	Status forge.Status `json:"status"`
-}
-
-type saidPlan struct {
-	saidStatus
-	// Inputs and Comment are digests of what the plan was made from, and of what it said.
-	Inputs  string `json:"inputs"`
-	Comment string `json:"comment"`
-	// Tries counts the plans since the last that held, so that one which keeps failing goes last.
-	Tries int `json:"tries,omitempty"`
-}
+// Refused returns the first status or plan that the forge refused in the notebook's last pass, or "".
+func (f *Feedback) Refused() string { return checks.Refused(f.Notebook.Load()) }
 
 // feedback is one writing pass's Feedback. It is nil if there is none to give.
 type feedback struct {
 	*Feedback
-	r      *Reconciler
-	said   said
-	loaded []byte
-	begun  sync.WaitGroup
-	// err is an outage. After one, nothing more is tried until the next pass.
-	err error
+	r        *Reconciler
+	checks   *checks.Checks
+	notebook []byte
+	begun    sync.WaitGroup
 }
 
-// Refused returns the first status or plan that the forge refused in the notebook's last pass, or "".
-func (f *Feedback) Refused() string {
-	var last said
-	_ = json.Unmarshal(f.Notebook.Load(), &last) // a damaged notebook knows of none
-	return last.Refused
-}
-
-// went reports whether a request succeeded. One that was refused stops no other.
-func (f *feedback) went(err error) bool {
-	if errors.Is(err, forge.ErrRefused) {
-		f.said.Refused = cmp.Or(f.said.Refused, f.Hide(err.Error()))
-	} else if err != nil {
-		f.err = err
-	}
-	return err == nil
-}
-
+// beginFeedback marks the commit beside the pass, so that a slow forge delays no deploy.
 func (r *Reconciler) beginFeedback(ctx context.Context, commit string, clusters []*cluster) *feedback {
 	if r.cfg.Feedback == nil || r.cfg.Forge == nil {
 		return nil
 	}
-	f := &feedback{Feedback: r.cfg.Feedback, r: r, loaded: r.cfg.Feedback.Notebook.Load()}
-	if json.Unmarshal(f.loaded, &f.said) != nil || f.said.Commits == nil || f.said.Pulls == nil {
-		f.said = said{Commits: map[string]saidStatus{}, Pulls: map[string]saidPlan{}}
-	}
-	if f.said.Refused = ""; f.Commits && commit != "" {
-		f.markPending(ctx, commit, clusters)
+	f := &feedback{Feedback: r.cfg.Feedback, r: r, notebook: r.cfg.Feedback.Notebook.Load()}
+	f.checks = checks.Begin(checks.Config{Forge: r.cfg.Forge, Statuses: f.Statuses, Prefix: r.cfg.BranchPrefix, Hide: f.Hide, Now: r.cfg.Clock.Now}, f.notebook)
+	f.begun.Go(func() {
+		for i := 0; i < len(clusters) && f.Commits && commit != ""; i++ {
+			f.checks.Applying(ctx, commit, clusters[i].Name)
+		}
+	})
+	if r.cfg.Serial {
+		f.begun.Wait()
 	}
 	return f
-}
-
-// markPending works beside the pass, so that a slow forge delays no deploy.
-func (f *feedback) markPending(ctx context.Context, commit string, clusters []*cluster) {
-	mark := func() {
-		for _, c := range clusters {
-			last := f.said.Commits[c.Name]
-			if f.recall(ctx, &last, commit, c.Name) && last.Status.State == "" {
-				f.say(ctx, &last, forge.Pending, "Applying")
-			}
-			f.said.Commits[c.Name] = last
-		}
-	}
-	if f.r.cfg.Serial {
-		mark()
-	} else {
-		f.begun.Go(mark)
-	}
 }
 
 // conclude says how the commit fared and what each pull request would do.
@@ -130,71 +75,66 @@ func (f *feedback) conclude(ctx context.Context, snap *snapshot, opts Options, r
 		return
 	}
 	for _, c := range report.Clusters {
-		// A commit that was applied stays so, whatever happens to the cluster later.
-		last := f.said.Commits[c.Name]
-		if f.Commits && last.Commit == report.Commit && last.Commit != "" && last.Status.State != forge.Success && !c.deferred {
-			if state, text := deployOutcome(*report, c.Name); isNews(last.Status, f.status(last, state, text), report.Interrupted) {
-				f.say(ctx, &last, state, text)
-			}
-			f.said.Commits[c.Name] = last
+		if f.Commits && !c.deferred {
+			state, text := deployOutcome(*report, c.Name)
+			f.checks.Applied(ctx, report.Commit, c.Name, checks.Outcome{State: state, Text: text, Interrupted: report.Interrupted})
 		}
 	}
 	// One cluster's plan would pass for the whole, so those are left to a pass over all of them.
 	if f.Plans && snap != nil && snap.commit != "" && (opts.Cluster == "" || len(f.r.clusters) == 1) {
-		f.planPullRequests(ctx, snap)
+		f.checks.Plans(ctx, func() (checks.Pulls, error) { return f.pulls(ctx, *snap) })
 	}
-	if data, _ := json.Marshal(f.said); !slices.Equal(data, f.loaded) {
-		if err := f.Notebook.Save(data); err != nil {
+	notebook, outage := f.checks.End()
+	if !slices.Equal(notebook, f.notebook) {
+		if err := f.Notebook.Save(notebook); err != nil {
 			f.r.cfg.Log.Warn("cannot note what was said in the forge", "error", err)
 		}
 	}
-	if f.said.Refused != "" {
-		report.fail("%s", f.said.Refused)
+	if refused := checks.Refused(notebook); refused != "" {
+		report.fail("%s", refused)
 	}
-	if f.err != nil && ctx.Err() == nil {
-		report.fail("statuses and plans will catch up later: %v", f.err)
+	if outage != nil && ctx.Err() == nil {
+		report.fail("statuses and plans will catch up later: %v", outage)
 		report.Interrupted = true
 	}
 }
 
-var digits = regexp.MustCompile(`\d+`)
-
-// isNews keeps an outage or a slow change, whose words vary from pass to pass, from using up the 1,000 statuses that GitHub allows a commit.
-func isNews(last, next forge.Status, interrupted bool) bool {
-	switch {
-	case last.State != next.State:
-		return true
-	case next.State == forge.Failure:
-		return !interrupted
+// pulls returns what there is to plan, or nothing if the tracked branch has moved on.
+func (f *feedback) pulls(ctx context.Context, snap snapshot) (pulls checks.Pulls, err error) {
+	open, err := snap.forge.Current(ctx)
+	if err != nil {
+		return pulls, err
 	}
-	return digits.ReplaceAllString(last.Description, "") != digits.ReplaceAllString(next.Description, "")
+	pulls.Open = slices.DeleteFunc(slices.Clone(open), func(pr forge.PullRequest) bool { return pr.Base != snap.refs.Tracked || pr.Fork && !f.Forks })
+	for _, branch := range slices.Sorted(maps.Keys(snap.refs.Queued)) {
+		pulls.Open = append(pulls.Open, forge.PullRequest{Branch: branch, Head: snap.refs.Queued[branch]})
+	}
+	if snap.refs, err = f.r.cfg.Git.Cached(); err != nil || snap.refs.Head() != snap.commit { // with this pass's own pushes
+		return pulls, err
+	}
+	inputs := []any{snap.commit}
+	for i := 0; i < len(f.r.clusters) && len(pulls.Open) > 0 && err == nil; i++ {
+		c, contents := f.r.clusters[i], []string(nil)
+		contents, err = c.store.Contents(snap.refs.Tips[c.store.Branch])
+		inputs = append(inputs, c.Name, contents)
+	}
+	pulls.Inputs, pulls.Plan = inputs, func(ctx context.Context, pr forge.PullRequest) checks.Plan { return f.plan(ctx, &snap, pr) }
+	return pulls, err
 }
 
-// recall asks the forge for a status unless the notebook has it, and reports whether it is now known.
-func (f *feedback) recall(ctx context.Context, last *saidStatus, commit, subject string) bool {
-	name := f.r.cfg.BranchPrefix + "/" + subject
-	if known := last.Commit == commit && last.Status.Name == name; known || f.err != nil {
-		return known
+func (f *feedback) plan(ctx context.Context, snap *snapshot, pr forge.PullRequest) checks.Plan {
+	report, wanted := f.r.preview(ctx, snap, pr)
+	// Our own pull requests say all this in their bodies, until a person edits them.
+	if wanted && !pr.Fork && strings.HasPrefix(pr.Branch, f.r.cfg.BranchPrefix+"/") {
+		edited, err := review.Edited(ctx, f.r.cfg.Git, snap.history, snap.commit, pr.Head)
+		wanted, report.Interrupted = edited && err == nil, report.Interrupted || err != nil
 	}
-	status, err := f.Statuses.GetStatus(ctx, commit, name)
-	if f.went(err) {
-		status.Name = name
-		*last = saidStatus{Commit: commit, Status: status}
+	s := report.Summary
+	outcome := checks.Outcome{State: forge.Success, Text: fmt.Sprintf("%d to add, %d to change, %d to destroy", s.Add, s.Change, s.Destroy), Interrupted: report.Interrupted}
+	if reason := firstFailure(report, ""); reason != "" {
+		outcome.State, outcome.Text = forge.Failure, reason
 	}
-	return err == nil
-}
-
-func (f *feedback) status(last saidStatus, state forge.StatusState, text string) forge.Status {
-	return forge.Status{Name: last.Status.Name, State: state, Description: inert.Line(f.Hide(text))}.Fit()
-}
-
-// say sets a status unless it stands already, and reports whether it does now.
-func (f *feedback) say(ctx context.Context, last *saidStatus, state forge.StatusState, text string) bool {
-	status := f.status(*last, state, text)
-	if f.err == nil && status != last.Status && f.went(f.Statuses.SetStatus(ctx, last.Commit, status)) {
-		last.Status = status
-	}
-	return status == last.Status
+	return checks.Plan{Outcome: outcome, Comment: f.Render(report), Wanted: wanted}
 }
 
 func deployOutcome(report Report, cluster string) (forge.StatusState, string) {
@@ -244,8 +184,4 @@ func reasonOf(res Resource) string {
 		return res.Message
 	}
 	return res.String() + ": " + res.Message
-}
-
-func digestOf(v any) string {
-	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, v)))
 }

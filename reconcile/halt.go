@@ -1,10 +1,13 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	"topicsync/provider"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
@@ -15,30 +18,48 @@ type halt string
 
 func (h halt) Error() string { return string(h) }
 
-// checkIdentity halts a cluster that does not look like the one in the record.
-// Carrying on would recreate everything on the wrong cluster, or propose to remove it all.
-func (p *pass) checkIdentity(ctx context.Context) error {
-	recorded, live := p.record.ClusterID, p.inventory.ClusterID
-	replaced := recorded != "" && live != "" && recorded != live
-	rebind := p.opts.Rebind == p.Name
+func isHalt(err error) bool { return errors.As(err, new(halt)) }
+
+// checkEndpoints returns each endpoint with the reason, if any, to leave it alone. It fails if none is left to work on.
+func (p *pass) checkEndpoints(ctx context.Context, s *stock) ([]provider.Listed, error) {
+	endpoints := slices.Clone(s.Endpoints)
+	if len(endpoints) == 0 {
+		endpoints = []provider.Listed{{ID: s.ClusterID, Serves: func(resource.Key) bool { return true }}}
+	}
+	for i, e := range endpoints {
+		if e.Err == nil {
+			endpoints[i].Err = p.checkIdentity(ctx, s, e)
+		}
+	}
+	if slices.ContainsFunc(endpoints, func(e provider.Listed) bool { return e.Err == nil }) {
+		return endpoints, nil
+	}
+	return endpoints, endpoints[0].Err
+}
+
+// checkIdentity halts an endpoint that does not look like the one in the record.
+// Carrying on would recreate everything in the wrong place, or propose to remove it all.
+func (p *pass) checkIdentity(ctx context.Context, s *stock, e provider.Listed) error {
+	recorded := p.record.IDOf(e.Name)
+	replaced, rebind := recorded != "" && e.ID != "" && recorded != e.ID, p.opts.Rebind == p.Name
 	advice := "so nothing is done on it. Check its address; if it really was replaced, rebuild it from Git with: topicsync sync --rebind " + p.Name
 	if replaced && !rebind {
-		return halt(fmt.Sprintf("The cluster's ID is %s, but the record is of %s, %s", live, recorded, advice))
+		return halt(fmt.Sprintf("The %s's ID is %s, but the record is of %s, %s", cmp.Or(e.Name, "cluster"), e.ID, recorded, advice))
 	}
 	if replaced {
-		p.forget(p.record.All().Select(func(resource.Key, record.Item) bool { return true }))
+		p.forget(s, p.record.All().Select(func(key resource.Key, _ record.Item) bool { return e.Serves(key) }))
 	}
-	vanished, owned, err := p.vanished(ctx, rebind)
+	vanished, owned, err := p.vanished(ctx, s, e.Serves, rebind)
 	switch {
 	case err != nil:
 		return err
 	case rebind:
-		p.forget(vanished)
+		p.forget(s, vanished)
 	case p.isMass(len(vanished), owned):
 		return halt(fmt.Sprintf("%d of the %d resources that topicsync manages vanished at once, %s", len(vanished), owned, advice))
 	}
-	if live != "" {
-		p.record.ClusterID = live
+	if e.ID != "" {
+		p.record.SetID(e.Name, e.ID)
 	}
 	return nil
 }
@@ -46,21 +67,21 @@ func (p *pass) checkIdentity(ctx context.Context) error {
 func (p *pass) isMass(vanished, owned int) bool { return vanished > p.MaxDeletes && 2*vanished > owned }
 
 // vanished returns the defined resources that are newly gone or, for a rebind, all that are.
-func (p *pass) vanished(ctx context.Context, rebind bool) (gone []resource.Key, owned int, err error) {
-	if !slices.ContainsFunc(p.members, func(m member) bool { return !m.listed && m.item.Entry != nil }) {
+func (p *pass) vanished(ctx context.Context, s *stock, serves func(resource.Key) bool, rebind bool) (gone []resource.Key, owned int, err error) {
+	if !slices.ContainsFunc(s.defined, func(d defined) bool { return !d.listed && d.item.Entry != nil }) {
 		return nil, 0, nil
 	}
 	var missing []resource.Key
 	for key, item := range p.record.All() {
 		e := item.Entry
-		if e == nil || e.Standing != plan.Owned || isSingleton(key) || !rebind && isNotional(key) {
+		if e == nil || !serves(key) || e.Standing != plan.Owned || isSingleton(key) || !rebind && isNotional(key) {
 			continue
 		}
 		_, known := e.Drift[resource.Exists]
 		if _, ours := e.Intent[resource.Exists]; (known || ours) && !rebind {
 			continue
 		}
-		if owned++; !p.listed(key) && p.definition(key) != nil {
+		if owned++; !s.listed(key) && p.definition(key) != nil {
 			missing = append(missing, key)
 		}
 	}
@@ -68,7 +89,7 @@ func (p *pass) vanished(ctx context.Context, rebind bool) (gone []resource.Key, 
 		return nil, owned, nil
 	}
 	slices.SortFunc(missing, resource.Key.Compare)
-	lives, err := p.read(ctx, missing)
+	lives, err := p.read(ctx, missing, nil)
 	var unreadable bool
 	for i, live := range lives {
 		if live.Unreadable != "" {
@@ -91,11 +112,11 @@ func isNotional(key resource.Key) bool {
 }
 
 // forget drops what the record knows of the resources, but not their reviews, which must be ended.
-func (p *pass) forget(keys []resource.Key) {
+func (p *pass) forget(s *stock, keys []resource.Key) {
 	for _, key := range keys {
 		p.record.Update(key, func(item *record.Item) { item.Entry = nil })
-		if m := p.member(key); m != nil {
-			m.item.Entry = nil
+		if d := s.find(key); d != nil {
+			d.item.Entry = nil
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"topicsync/gitsource"
+	"topicsync/reconcile/internal/audit"
 	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/record"
 )
@@ -44,7 +45,7 @@ func (r *Reconciler) events(ctx context.Context, refs gitsource.Refs, clusters [
 	for _, c := range clusters {
 		recorded, times, err := c.recordedEvents(ctx, history, refs.Tips[c.store.Branch], name, limit)
 		if err == nil {
-			err = c.credit(ctx, history, recorded)
+			err = audit.Credit(ctx, history, c.Path, recorded)
 		}
 		if err != nil {
 			return nil, err

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
+
+	"topicsync/reconcile/internal/lease"
 )
 
 // Notified returns the IDs that KeepNotified last kept in each cluster's record, as of the last fetch.
@@ -39,7 +41,7 @@ func (r *Reconciler) KeepNotified(ctx context.Context, cluster string, ids []str
 	case err != nil:
 		return err
 	case rec.Lease != nil && r.cfg.Clock.Now().Before(rec.Lease.Expires):
-		return errContended
+		return lease.ErrContended
 	case refs.Head() == "" || len(rec.Damage) > 0:
 		return errors.New("there is no sound record yet")
 	}

@@ -1,57 +1,118 @@
 package reconcile
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
 
+	"topicsync/provider"
+	"topicsync/reconcile/internal/lease"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
 
-// addTo puts a finished pass into the report.
-func (p *pass) addTo(report *Report) {
-	if p.waiting && p.opts.WaitForLease {
-		p.err = errContended
-	} else if p.waiting {
-		p.problem(resource.Warning, "Another controller holds the lease, so this pass wrote nothing.")
+// This file turns a pass's result into its part of the report.
+
+func (p *pass) addTo(report *Report, r result) {
+	if p.lease.Waiting() && p.opts.WaitForLease {
+		r.err = lease.ErrContended
 	}
-	summary := ClusterReport{Name: p.Name, ID: p.inventory.ClusterID, Discovered: len(p.found.Definitions)}
-	summary.fileError, summary.deferred = p.fileError(), p.waiting || errors.Is(p.err, errContended)
-	if p.err != nil {
-		summary.Error = p.err.Error()
-		p.problem(resource.Error, "%v", p.err)
+	if r.stock == nil {
+		r.stock = &stock{defined: p.sorted.with(p.inScope, p.set, p.record)}
 	}
-	if p.record == nil {
-		p.record = &record.Record{}
-	} else {
-		summary.LastChange, summary.LastCommit = p.record.Saved().Changed, p.record.Saved().Commit
-		summary.Discovery = shownReview(p.record.Discovery)
-		for _, err := range p.desk.Failures() {
-			p.problem(resource.Error, "%v", err)
-			report.Interrupted = true
+	report.Problems = append(report.Problems, p.problems(r)...)
+	report.Interrupted = report.Interrupted || p.interrupted(r)
+	report.Clusters = append(report.Clusters, p.summary(r))
+	for _, e := range r.stock.endpoints {
+		if e.Name != "" {
+			report.Endpoints = append(report.Endpoints, EndpointReport{Cluster: p.Name, Name: e.Name, ID: e.ID, Error: textOf(e.Err)})
 		}
 	}
-	report.Interrupted = report.Interrupted || p.unfinished || p.err != nil && !p.halted()
-
 	first := len(report.Resources)
-	report.Resources = p.appendResources(report.Resources)
-	p.noteRenames(report.Resources[first:])
-	report.Problems = append(report.Problems, p.problems...)
-	report.Clusters = append(report.Clusters, summary)
+	report.Resources = p.appendResources(report.Resources, r)
+	noteRenames(report.Resources[first:])
+}
+
+func textOf(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+func (p *pass) summary(r result) ClusterReport {
+	summary := ClusterReport{
+		Name: p.Name, ID: r.stock.ClusterID, Error: textOf(r.err), LastChange: p.record.Saved().Changed, LastCommit: p.record.Saved().Commit,
+		Discovered: len(r.found.Definitions), Discovery: shownReview(p.record.Discovery),
+		fileError: p.fileError(), deferred: p.lease.Waiting() || errors.Is(r.err, lease.ErrContended),
+	}
+	if r.err == nil && len(r.stock.endpoints) > 0 {
+		summary.Error = textOf(r.stock.endpoints[0].Err)
+	}
+	return summary
+}
+
+func (p *pass) interrupted(r result) bool {
+	passing := func(err error) bool { return err != nil && !isHalt(err) }
+	for _, s := range r.planned {
+		if s.Unfinished {
+			return true
+		}
+	}
+	return passing(r.err) || len(p.reviews.Failures()) > 0 || slices.ContainsFunc(r.stock.endpoints, func(e provider.Listed) bool { return passing(e.Err) })
+}
+
+func (p *pass) problems(r result) []resource.Problem {
+	problems := r.found.problems
+	add := func(severity resource.Severity, format string, args ...any) {
+		problems = append(problems, p.problem(severity, format, args...))
+	}
+	for _, file := range p.damage {
+		add(resource.Warning, "%s on branch %s is damaged, so what it recorded counts as lost and is rebuilt. Nothing is deleted.", file, p.store.Branch)
+	}
+	if p.lease.Waiting() && !p.opts.WaitForLease {
+		add(resource.Warning, "Another controller holds the lease, so this pass wrote nothing.")
+	}
+	for _, err := range append(p.reviews.Failures(), r.err) {
+		if err != nil {
+			add(resource.Error, "%v", err)
+		}
+	}
+	for _, e := range r.stock.endpoints {
+		if e.Err != nil && !errors.Is(r.err, e.Err) {
+			add(resource.Error, "%s", strings.TrimPrefix(e.Name+": "+e.Err.Error(), ": "))
+		}
+	}
+	if r.planned != nil && p.proposed == nil {
+		problems = append(problems, p.excludedPrincipals()...)
+	}
+	for key, s := range r.planned {
+		if problems = append(problems, s.Problems...); r.focus != nil && !r.focus[key] {
+			continue
+		}
+		if s.Removal.Hold != "" && s.Removal.Hold == p.emptyPath() && s.Step.Status == plan.Blocked {
+			add(resource.Error, "%s", s.Removal.Hold)
+		}
+		for _, warning := range s.Step.Warnings {
+			line := cmp.Or(s.Definition.Lines[warning.Field], s.Definition.Line)
+			problems = append(problems, resource.Problem{Severity: resource.Warning, Cluster: p.Name, File: s.Definition.File, Line: line, Message: warning.Text})
+		}
+	}
+	return problems
 }
 
 // fileError says why the commit cannot count as applied to this cluster, whatever its resources do.
 func (p *pass) fileError() string {
-	if p.proposed != "" {
+	if p.proposed != nil {
 		return "" // a preview answers only for its own changes
 	}
 	if p.distrust != nil {
 		return p.distrusted()
 	}
-	for _, problem := range p.source.problems(p.catalog) {
+	for _, problem := range p.Problems {
 		if problem.Severity == resource.Error && p.concerns(problem) {
 			return problem.String()
 		}
@@ -59,23 +120,21 @@ func (p *pass) fileError() string {
 	return ""
 }
 
-func (p *pass) halted() bool { return errors.As(p.err, new(halt)) }
-
-// appendResources reports, in order, the members and the others that are in focus.
-func (p *pass) appendResources(all []Resource) []Resource {
-	others := p.otherKeys()
-	all = slices.Grow(all, len(p.members)+len(others))
-	add := func(key resource.Key, m *member) {
-		if p.focus == nil || p.focus[key] {
-			all = append(all, p.resource(key, m))
+// appendResources reports, in order, what is defined and the others.
+func (p *pass) appendResources(all []Resource, r result) []Resource {
+	others := p.otherKeys(r)
+	all = slices.Grow(all, len(r.stock.defined)+len(others))
+	add := func(key resource.Key, d *defined) {
+		if r.focus == nil || r.focus[key] {
+			all = append(all, p.resource(r, key, d))
 		}
 	}
-	for i := range p.members {
-		m := &p.members[i]
-		for ; len(others) > 0 && others[0].Compare(m.Key) < 0; others = others[1:] {
+	for i := range r.stock.defined {
+		d := &r.stock.defined[i]
+		for ; len(others) > 0 && others[0].Compare(d.Key) < 0; others = others[1:] {
 			add(others[0], nil)
 		}
-		add(m.Key, m)
+		add(d.Key, d)
 	}
 	for _, key := range others {
 		add(key, nil)
@@ -84,16 +143,16 @@ func (p *pass) appendResources(all []Resource) []Resource {
 }
 
 // otherKeys lists what has an invalid definition, and what has none but is recorded, or was until this pass.
-func (p *pass) otherKeys() (keys []resource.Key) {
+func (p *pass) otherKeys(r result) (keys []resource.Key) {
 	for key := range p.set.Invalid {
 		if p.inScope(key) {
 			keys = append(keys, key)
 		}
 	}
-	if !p.onlyMembersRecorded {
+	if !r.stock.onlyDefinedRecorded {
 		keys = append(keys, p.record.All().Select(func(key resource.Key, item record.Item) bool { return item.Entry != nil && p.definition(key) == nil })...)
 	}
-	for key, s := range p.outcomes {
+	for key, s := range r.planned {
 		if s.Definition == nil && (s.Step.Action != plan.None || len(s.Step.Events) > 0) {
 			keys = append(keys, key)
 		}
@@ -104,30 +163,30 @@ func (p *pass) otherKeys() (keys []resource.Key) {
 
 var noDiffs = []plan.Diff{}
 
-// resource reports one resource. m is nil if it is no member.
-func (p *pass) resource(key resource.Key, m *member) Resource {
+// resource reports one resource. d is nil if it has no definition.
+func (p *pass) resource(r result, key resource.Key, d *defined) Resource {
 	res := Resource{Cluster: p.Name, Key: key, Action: plan.None, Fields: noDiffs}
-	if m != nil {
-		res.File, res.Line = m.File, m.Line
+	if d != nil {
+		res.File, res.Line = d.File, d.Line
 	}
-	if m != nil && m.quiet != "" && m.item.Proposal == nil && m.item.Reverted == nil {
-		res.Status = m.quiet
-		describeEntry(&res, m.item.Entry)
+	if d != nil && d.quiet != "" && d.item.Proposal == nil && d.item.Reverted == nil {
+		res.Status = d.quiet
+		describeEntry(&res, d.item.Entry)
 		return res
 	}
 	item := p.record.Get(key)
-	s, planned := p.outcomes[key]
+	s, planned := r.planned[key]
 	problem, invalid := p.set.Invalid[key]
-	switch {
+	switch stopped := cmp.Or(r.stock.stopped(key), r.err); {
 	case planned:
 		p.describeOutcome(&res, s)
-	case m != nil && m.quiet != "":
-		res.Status = m.quiet
+	case d != nil && d.quiet != "":
+		res.Status = d.quiet
 	case invalid:
 		res.Status, res.File, res.Line, res.Message = plan.Blocked, problem.File, problem.Line, problem.Message
-	case p.halted():
+	case isHalt(stopped):
 		res.Status, res.Message = plan.Blocked, "The cluster has halted."
-	case p.err != nil:
+	case stopped != nil:
 		res.Status, res.Message = plan.Failed, "It was not read."
 	default:
 		res.Status, res.File = plan.Blocked, p.brokenPlace(key, item.Entry)
@@ -142,9 +201,9 @@ func (p *pass) resource(key resource.Key, m *member) Resource {
 	return res
 }
 
-func (p *pass) describeOutcome(res *Resource, s *review.Subject) {
+func (p *pass) describeOutcome(res *Resource, s *review.Planned) {
 	res.Status, res.Action = s.Step.Status, s.Step.Action
-	if p.write && p.lease.lost == nil && len(s.Step.Set) == 0 {
+	if p.lease.Writing() && !p.lease.Lost() && len(s.Step.Set) == 0 {
 		res.Status = s.Step.Eventually
 	}
 	if len(s.Step.Diffs) > 0 {
@@ -160,20 +219,10 @@ func (p *pass) describeOutcome(res *Resource, s *review.Subject) {
 			res.Line = s.Definition.Lines[note.Field] // where the trouble is
 		}
 	}
-	if note := p.desk.Notes[s.Key]; note != "" {
+	if note := p.reviews.Notes[s.Key]; note != "" {
 		notes = append(notes, note)
 	}
 	res.Message = strings.Join(notes, " ")
-	if s.Removal.Hold != "" && s.Removal.Hold == p.emptyPath() && res.Status == plan.Blocked {
-		p.problem(resource.Error, "%s", s.Removal.Hold)
-	}
-	for _, warning := range s.Step.Warnings {
-		line, ok := s.Definition.Lines[warning.Field]
-		if !ok {
-			line = s.Definition.Line
-		}
-		p.problems = append(p.problems, resource.Problem{Severity: resource.Warning, Cluster: p.Name, File: res.File, Line: line, Message: warning.Text})
-	}
 }
 
 func describeEntry(res *Resource, e *plan.Entry) {
@@ -204,7 +253,7 @@ func shownReview(r *record.Review) *Review {
 }
 
 // noteRenames explains a file in which one name has taken another's place.
-func (p *pass) noteRenames(resources []Resource) {
+func noteRenames(resources []Resource) {
 	left := map[[2]string]string{}
 	for _, res := range resources {
 		if res.Action == plan.Release || res.Action == plan.Delete {

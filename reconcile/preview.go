@@ -23,7 +23,12 @@ func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullR
 	report = newReport()
 	report.Commit = pr.Head
 	defer report.finish()
-	merged, catalog, err := r.source.loadMerge(ctx, snap, pr.Head)
+	var merged merge.Result
+	after := snapshot{refs: snap.refs, source: snap.source, history: snap.history, proposed: &pr}
+	_, err := r.cfg.Git.Resolve(ctx, pr.Head)
+	if err == nil {
+		merged, after.Definitions, err = r.source.Merged(ctx, snap.commit, pr.Head)
+	}
 	if err != nil {
 		report.fail("This pull request cannot be read: %v", err)
 		report.Interrupted = true
@@ -32,41 +37,32 @@ func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullR
 	for _, path := range merged.Conflicts {
 		report.Problems = append(report.Problems, resource.Problem{Severity: resource.Error, File: path, Message: "conflicts with " + snap.refs.Tracked + ". Update the branch"})
 	}
-	if catalog == snap.catalog {
+	if after.Definitions == nil {
 		return report, len(report.Problems) > 0
 	}
 	// What is wrong already is not this pull request's doing.
 	known := map[resource.Problem]bool{}
-	for _, problem := range r.source.problems(snap.catalog) {
+	for _, problem := range snap.Problems {
 		problem.Line = 0
 		known[problem] = !slices.Contains(merged.Changed, problem.File)
 	}
-	for _, problem := range r.source.problems(catalog) {
+	for _, problem := range after.Problems {
 		if anywhere := (resource.Problem{Severity: problem.Severity, Cluster: problem.Cluster, File: problem.File, Message: problem.Message}); !known[anywhere] {
 			report.Problems = append(report.Problems, problem)
 		}
 	}
 	for _, c := range r.clusters {
-		p := r.newPass(c, &snapshot{refs: snap.refs, catalog: catalog, history: snap.history, proposed: pr.Head}, Options{}, false)
-		if p.focus = differences(snap.catalog.For(c.Name), p.set); len(p.focus) > 0 {
-			p.err = p.preview(ctx, pr)
-			p.addTo(&report)
-			touches = true
+		if focus := differences(snap.Catalog.For(c.Name), after.Catalog.For(c.Name)); len(focus) > 0 {
+			p, err := c.begin(&r.cfg, &after, Options{}, false)
+			outcome := result{err: err}
+			if err == nil {
+				outcome = p.preview(ctx, focus)
+			}
+			outcome.focus, touches = focus, true
+			p.addTo(&report, outcome)
 		}
 	}
 	return report, touches || len(report.Problems) > 0
-}
-
-func (s *source) loadMerge(ctx context.Context, snap *snapshot, head string) (merge.Result, *manifest.Catalog, error) {
-	if _, err := s.git.Resolve(ctx, head); err != nil {
-		return merge.Result{}, nil, err
-	}
-	merged, err := merge.Preview(ctx, s.git, snap.history, snap.commit, head, func(path string) bool { return manifest.Reads(s.clusters, path) })
-	if err != nil || !slices.ContainsFunc(merged.Changed, s.underAPath) {
-		return merged, snap.catalog, err
-	}
-	catalog, err := s.loader.Load(merged.Tree, s.clusters)
-	return merged, catalog, err
 }
 
 // differences returns the resources that two sets define differently, wherever the files are.
@@ -92,35 +88,34 @@ func differences(before, after *manifest.Set) map[resource.Key]bool {
 }
 
 // preview is a pass over the focus alone, which also asks the broker whether it would take the writes.
-func (p *pass) preview(ctx context.Context, pr forge.PullRequest) error {
-	if err := p.begin(); err != nil {
-		return err
+func (p *pass) preview(ctx context.Context, focus map[resource.Key]bool) (r result) {
+	if !p.proposed.Fork {
+		p.reviews.AssumeMerged(p.proposed.Branch)
 	}
-	if !pr.Fork {
-		p.desk.AssumeMerged(pr.Branch)
+	var w work
+	if r.stock, r.err = p.takeStock(ctx); r.err != nil {
+		return r
 	}
-	if err := p.takeStock(ctx); err != nil {
-		return err
+	if w, r.err = p.findWork(ctx, r.stock); r.err != nil {
+		return r
 	}
-	due, rest := p.partition(ctx)
-	for _, m := range rest {
-		due = append(due, m.Key)
+	for _, d := range w.atRest {
+		w.due = append(w.due, d.Key)
 	}
 	// Removals that are waiting already count towards the limit on deletions.
-	keys := slices.DeleteFunc(due, func(key resource.Key) bool { return !p.focus[key] && !p.removals[key].Delete })
-	if err := p.settle(ctx, keys); err != nil {
-		return err
+	keys := slices.DeleteFunc(w.due, func(key resource.Key) bool { return !focus[key] && !w.removals[key].Delete })
+	if r.planned, r.err = p.settle(ctx, w, keys); r.err == nil {
+		p.checkWrites(ctx, r.planned, focus)
 	}
-	p.checkWrites(ctx)
-	return nil
+	return r
 }
 
-func (p *pass) checkWrites(ctx context.Context) {
-	var writing []*review.Subject
+func (p *pass) checkWrites(ctx context.Context, all planned, focus map[resource.Key]bool) {
+	var writing []*review.Planned
 	var changes []provider.Change
-	for _, key := range resource.SortedKeys(p.outcomes) {
-		s := p.outcomes[key]
-		if p.unfinished = p.unfinished || s.Live.Unreadable != ""; len(s.Step.Set) > 0 && p.focus[key] {
+	for _, key := range resource.SortedKeys(all) {
+		s := all[key]
+		if s.Unfinished = s.Live.Unreadable != ""; len(s.Step.Set) > 0 && focus[key] {
 			writing, changes = append(writing, s), append(changes, changeOf(s))
 		}
 	}
@@ -133,7 +128,7 @@ func (p *pass) checkWrites(ctx context.Context) {
 		}
 		s, text := writing[i], "The broker would refuse this: "
 		if !errors.As(err, new(provider.Refusal)) {
-			text, p.unfinished = "The broker could not be asked about this: ", true
+			text, s.Unfinished = "The broker could not be asked about this: ", true
 		}
 		s.Step.Status, s.Step.Notes = plan.Failed, append(s.Step.Notes, plan.Note{Text: text + err.Error()})
 	}

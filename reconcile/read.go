@@ -15,8 +15,8 @@ import (
 // This file gathers what the planner needs to know about a resource.
 
 // read reads resources carefully.
-func (p *pass) read(ctx context.Context, keys []resource.Key) ([]resource.Live, error) {
-	wanted, deleting := make([]provider.Want, len(keys)), p.deleting()
+func (p *pass) read(ctx context.Context, keys []resource.Key, deleting map[resource.Key]bool) ([]resource.Live, error) {
+	wanted := make([]provider.Want, len(keys))
 	for i, key := range keys {
 		wanted[i] = provider.Want{Key: key, Deleting: deleting[key]}
 		if def := p.definition(key); def != nil {
@@ -40,41 +40,57 @@ func (c *Cluster) ask(ctx context.Context, query provider.Query) ([]resource.Liv
 	return lives, nil
 }
 
-func (p *pass) input(key resource.Key, live resource.Live) plan.Input {
-	return p.inputFor(key, p.definition(key), p.record.Get(key), live)
-}
-
-func (p *pass) inputFor(key resource.Key, def *resource.Definition, item record.Item, live resource.Live) plan.Input {
+func (p *pass) input(w work, key resource.Key, def *resource.Definition, item record.Item, live resource.Live) plan.Input {
 	in := plan.Input{
-		Key: key, Definition: def, Removal: p.removals[key], Entry: item.Entry, Live: live, Reverted: p.reverted[key],
+		Key: key, Definition: def, Removal: w.removals[key], Entry: item.Entry, Live: live, Reverted: w.reverted[key],
 		Defaults: plan.Defaults{OnDrift: p.OnDrift, Adopt: p.Adopt, IgnoreFields: p.IgnoreFields},
-		Restore:  slices.ContainsFunc(p.opts.Restore, func(given string) bool { return restores(given, key) }), Now: p.desk.Now,
+		Restore:  slices.ContainsFunc(p.opts.Restore, func(given string) bool { return restores(given, key) }), Now: p.reviews.Now,
 	}
 	if def != nil && item.Found != nil {
 		in.Discovered = slices.Contains(item.Found.Offered, review.Fingerprint(def))
 	}
 	if def != nil && !live.Found {
-		in.Obstacle = p.collision(key)
+		if other := w.inTheWay(key); other != "" {
+			in.Obstacle = fmt.Sprintf("The cluster has %s, and cannot hold %s beside it. Use that name, or a different one.", other, key.Name)
+		}
 	}
 	return in
 }
 
-// collision says which existing name is in the way of a new one, if any is.
-func (p *pass) collision(key resource.Key) string {
-	fold := func(k resource.Key) resource.Key {
-		return resource.Key{Kind: k.Kind, Name: resource.KindNamed(k.Kind).Fold(k.Name)}
+// quickRead is a look at all that is at rest, and at what is undefined.
+type quickRead struct {
+	// suspects deserve a careful read. remarkable are in sync, with something to say about them.
+	suspects   []resource.Key
+	remarkable planned
+	// lives holds what was read of each of undefined.
+	undefined []resource.Key
+	lives     []resource.Live
+}
+
+// readQuickly also marks in the stock each definition that needs no more than that.
+func (p *pass) readQuickly(ctx context.Context, w work, undefined []resource.Key) (quickRead, error) {
+	wanted := make([]provider.Want, 0, len(w.atRest)+len(undefined))
+	for _, d := range w.atRest {
+		wanted = append(wanted, provider.Want{Key: d.Key, Declared: d.Fields})
 	}
-	if p.folded == nil {
-		p.folded, p.obstacles = make(map[resource.Key]string, len(p.inventory.Keys)), map[resource.Key]bool{}
-		for _, existing := range p.inventory.Keys {
-			if folded := fold(existing); existing.Name > p.folded[folded] {
-				p.folded[folded] = existing.Name
-			}
+	for _, key := range undefined {
+		wanted = append(wanted, provider.Want{Key: key})
+	}
+	lives, err := p.ask(ctx, provider.Query{Wanted: wanted})
+	if err != nil {
+		return quickRead{}, err
+	}
+	quick := quickRead{remarkable: planned{}, undefined: undefined, lives: slices.Clone(lives[len(w.atRest):])}
+	for i, d := range w.atRest {
+		in := p.input(w, d.Key, d.Definition, d.item, lives[i])
+		switch step := plan.Decide(in); {
+		case step.Entry != in.Entry || step.Status != plan.InSync && step.Status != plan.Unmanaged:
+			quick.suspects = append(quick.suspects, d.Key)
+		case len(step.Notes)+len(step.Warnings) > 0:
+			quick.remarkable[d.Key] = &review.Planned{Input: in, Step: step}
+		default:
+			d.quiet = step.Status
 		}
 	}
-	if other := p.folded[fold(key)]; other != "" && other != key.Name {
-		p.obstacles[resource.Key{Kind: key.Kind, Name: other}] = true
-		return fmt.Sprintf("The cluster has %s, and cannot hold %s beside it. Use that name, or a different one.", other, key.Name)
-	}
-	return ""
+	return quick, nil
 }

@@ -3,19 +3,19 @@ package reconcile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/internal/lease"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
-	"topicsync/reconcile/plan"
-	"topicsync/reconcile/resource"
+	"topicsync/reconcile/internal/source"
 )
 
 // Reconciler runs passes, one at a time. It keeps only caches between them.
@@ -24,19 +24,17 @@ type Reconciler struct {
 	clusters []*cluster
 
 	running sync.Mutex
-	source  source
+	source  source.Source
 }
 
 // cluster is a Cluster with what is kept about it between passes.
 type cluster struct {
 	Cluster
-	store   record.Store
-	reviews review.Memory
-	roster  roster
-	listing listing
-	// leaseSeen is when we first saw another holder's lease at the record's commit leaseTip.
-	leaseTip  string
-	leaseSeen time.Time
+	store        record.Store
+	leases       lease.Keeper
+	reviewMemory review.Memory
+	sorted       sortedDefinitions
+	listing      listing
 }
 
 // New returns a Reconciler. It makes no connection.
@@ -50,11 +48,11 @@ func New(cfg Config) *Reconciler {
 	if cfg.Log == nil {
 		cfg.Log = slog.New(slog.DiscardHandler)
 	}
-	r := &Reconciler{cfg: cfg, source: source{git: cfg.Git}}
+	r := &Reconciler{cfg: cfg, source: source.Source{Git: cfg.Git}}
 	for _, c := range cfg.Clusters {
 		store := record.Store{Git: cfg.Git, Branch: cfg.BranchPrefix + "/state/" + c.Name}
-		r.clusters = append(r.clusters, &cluster{Cluster: c, store: store})
-		r.source.clusters = append(r.source.clusters, manifest.Cluster{Name: c.Name, Broker: c.Broker, Path: c.Path})
+		r.clusters = append(r.clusters, &cluster{Cluster: c, store: store, leases: lease.Keeper{Holder: cfg.Holder, Clock: cfg.Clock}})
+		r.source.Clusters = append(r.source.Clusters, manifest.Cluster{Name: c.Name, Broker: c.Broker, Path: c.Path})
 	}
 	return r
 }
@@ -74,41 +72,6 @@ func (r *Reconciler) Sync(ctx context.Context, opts Options) Report {
 	}
 	return r.run(ctx, opts, true)
 }
-
-// checkRestore makes sure that each name means one resource, since a restore can discard data.
-func (r *Reconciler) checkRestore(ctx context.Context, opts Options) (Report, bool) {
-	report, ok := r.Plan(ctx, Options{Cluster: opts.Cluster}), true
-	for _, name := range opts.Restore {
-		var defined bool
-		var troubled, kinds []string
-		for _, res := range report.Resources {
-			defined = defined || restores(name, res.Key)
-			if restores(name, res.Key) && res.Status != plan.InSync && res.Status != plan.Unmanaged {
-				troubled, kinds = append(troubled, res.Cluster), append(kinds, res.Kind+"/"+res.Name)
-			}
-		}
-		switch troubled = slices.Compact(troubled); {
-		case !defined:
-			report.fail("--restore: nothing named %q is defined, so nothing was done. topicsync status lists the names.", name)
-		case len(troubled) > 1:
-			report.fail("--restore: %q differs on %s, so nothing was done. Choose one with --cluster.", name, strings.Join(troubled, " and "))
-		case len(kinds) > 1:
-			report.fail("--restore: %q could mean %s, so nothing was done. Give one of those.", name, strings.Join(kinds, " or "))
-		default:
-			continue
-		}
-		ok = false
-	}
-	return report, ok
-}
-
-// restores reports whether a name given to --restore means the resource. It may start with the kind and a slash.
-func restores(given string, key resource.Key) bool {
-	return given == key.Name || given == key.Kind+"/"+key.Name
-}
-
-// errContended says that another controller wrote, or is writing, to the record.
-var errContended = errors.New("another controller is writing to this cluster")
 
 // run passes over each cluster, and again over those on which another controller got in the way.
 func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
@@ -134,14 +97,14 @@ func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 			told = r.beginFeedback(ctx, snap.commit, remaining)
 		}
 		waited := r.cfg.Clock.Now().Sub(start)
-		patient := attempt < quickRetries || write && opts.WaitForLease && waited <= leaseLength+2*pause
+		patient := attempt < quickRetries || write && opts.WaitForLease && waited <= lease.Length+2*pause
 		passes := r.passOver(ctx, remaining, snap, opts, write && err == nil && snap.writable())
 		remaining = nil
 		for _, p := range passes {
-			if patient && ctx.Err() == nil && p.worthRepeating(ctx) {
+			if patient && ctx.Err() == nil && p.worthRepeating(ctx, p.result) {
 				remaining = append(remaining, p.cluster)
 			} else {
-				p.addTo(&report)
+				p.addTo(&report, p.result)
 			}
 		}
 		if len(remaining) > 0 && attempt > 0 {
@@ -153,17 +116,30 @@ func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 	return report
 }
 
-func (r *Reconciler) passOver(ctx context.Context, clusters []*cluster, snap *snapshot, opts Options, write bool) []*pass {
+// finished is a pass and its result.
+type finished struct {
+	*pass
+	result result
+}
+
+func (r *Reconciler) passOver(ctx context.Context, clusters []*cluster, snap *snapshot, opts Options, write bool) []finished {
 	var group sync.WaitGroup
-	var passes []*pass
-	for _, c := range clusters {
-		p := r.newPass(c, snap, opts, write)
-		passes = append(passes, p)
+	passes := make([]finished, len(clusters))
+	for i, c := range clusters {
+		f := &passes[i]
 		if r.cfg.Serial || len(clusters) == 1 {
-			p.err = p.run(ctx)
-		} else {
-			group.Go(func() { p.err = p.runApart(ctx) })
+			f.pass, f.result = c.passOver(ctx, &r.cfg, snap, opts, write)
+			continue
 		}
+		group.Go(func() {
+			defer func() { // in a goroutine of its own, a panic would end the process
+				if cause := recover(); cause != nil {
+					f.pass, _ = c.begin(&r.cfg, snap, opts, false)
+					f.result.err = fmt.Errorf("internal error: %v\n%s", cause, debug.Stack())
+				}
+			}()
+			f.pass, f.result = c.passOver(ctx, &r.cfg, snap, opts, write)
+		})
 	}
 	group.Wait()
 	return passes

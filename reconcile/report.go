@@ -18,6 +18,7 @@ type Report struct {
 	Problems  []resource.Problem `json:"problems"`
 	Resources []Resource         `json:"resources"`
 	Clusters  []ClusterReport    `json:"clusters,omitempty"`
+	Endpoints []EndpointReport   `json:"endpoints,omitempty"`
 	// Interrupted says that Git, the forge or a broker could not be reached or
 	// failed part-way, so that an early retry may help.
 	Interrupted bool `json:"-"`
@@ -83,6 +84,15 @@ type ClusterReport struct {
 	fileError string
 	// deferred says that the pass wrote nothing, and left the outcome to a later one.
 	deferred bool
+}
+
+// EndpointReport is where one of a cluster's endpoints stands, other than its brokers.
+type EndpointReport struct {
+	Cluster string `json:"cluster"`
+	Name    string `json:"name"`
+	ID      string `json:"id,omitempty"`
+	// Error is why its resources were not read, or it has halted. It is in Report.Problems too.
+	Error string `json:"error,omitempty"`
 }
 
 // OK reports whether nothing is invalid, blocked or failed. Drift is no failure.

@@ -4,8 +4,47 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/reconcile/internal/removal"
+	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
+
+// This file says which resources are a cluster's concern.
+
+// inScope reports whether include and exclude let the cluster see a resource at all.
+func (c *Cluster) inScope(key resource.Key) bool {
+	if key.Kind == resource.Principal.Name {
+		return c.principalInScope(key.Name)
+	}
+	return isSingleton(key) || (len(c.Include) == 0 || resource.MatchAny(c.Include, key.Name)) && !resource.MatchAny(c.Exclude, key.Name)
+}
+
+func isSingleton(key resource.Key) bool {
+	kind := resource.KindNamed(key.Kind)
+	return kind != nil && kind.Singleton
+}
+
+// definition returns the resource's definition, if it has a valid one in scope.
+func (p *pass) definition(key resource.Key) *resource.Definition {
+	if !p.inScope(key) {
+		return nil
+	}
+	return p.set.Definitions[key]
+}
+
+// brokenPlace names the file with an error that holds, or may hold, the resource's definition.
+func (p *pass) brokenPlace(key resource.Key, e *plan.Entry) string {
+	if !p.inScope(key) {
+		return ""
+	}
+	if problem, invalid := p.set.Invalid[key]; invalid {
+		return problem.File
+	}
+	if e != nil && p.set.Broken[e.File] {
+		return e.File
+	}
+	return p.set.BrokenMention(removal.AsWritten(key))
+}
 
 // principalPatterns returns those of include or exclude that are meant for
 // principals: every principal's name has a colon, and no topic's has.
@@ -26,15 +65,16 @@ func (c *Cluster) keptToTopics() bool {
 	return len(c.Include) > 0 && len(principalPatterns(c.Include)) == 0
 }
 
-// warnOfExcludedPrincipals keeps a committed grant, or its removal, from doing nothing in silence.
-func (p *pass) warnOfExcludedPrincipals() {
-	for _, def := range p.roster.excluded {
+// excludedPrincipals keeps a committed grant, or its removal, from doing nothing in silence.
+func (p *pass) excludedPrincipals() (problems []resource.Problem) {
+	for _, def := range p.sorted.excluded {
 		if def.Kind != resource.Principal.Name {
 			continue
 		}
-		p.problems = append(p.problems, resource.Problem{
+		problems = append(problems, resource.Problem{
 			Severity: resource.Warning, Cluster: p.Name, File: def.File, Line: def.Line,
 			Message: def.Key.String() + " is not applied to " + p.Name + ", whose include or exclude leaves it out. Change those patterns, or name its clusters with clusters:.",
 		})
 	}
+	return problems
 }

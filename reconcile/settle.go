@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"topicsync/provider"
+	"topicsync/reconcile/internal/audit"
+	"topicsync/reconcile/internal/lease"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
@@ -16,38 +18,40 @@ import (
 )
 
 // settle reads some resources carefully, plans them, and carries the plan out.
-func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
+func (p *pass) settle(ctx context.Context, w work, keys []resource.Key) (planned, error) {
 	slices.SortFunc(keys, resource.Key.Compare)
-	lives, err := p.read(ctx, keys)
+	lives, err := p.read(ctx, keys, p.deleting(w))
 	if err != nil {
-		return err
+		return planned{}, err
 	}
-	readAt := p.cfg.Clock.Now()
-	subjects := make([]*review.Subject, len(keys))
+	readAt, all := p.cfg.Clock.Now(), make([]*review.Planned, len(keys))
 	for i, key := range keys {
-		in := p.input(key, lives[i])
-		subjects[i] = &review.Subject{Input: in, Step: plan.Decide(in)}
+		in := p.input(w, key, p.definition(key), p.record.Get(key), lives[i])
+		all[i] = &review.Planned{Input: in, Step: plan.Decide(in)}
 	}
-	p.limitDeletes(subjects)
-	p.retryRefused(ctx, subjects)
-	p.applyVetoes(ctx, subjects)
+	p.limitDeletes(all)
+	p.retryRefused(ctx, all)
+	p.applyVetoes(ctx, all)
+	p.keep(ctx, all)
 
-	for _, s := range subjects {
-		p.keep(s)
+	byKey := make(planned, len(all))
+	for _, s := range all {
+		byKey[s.Key] = s
 	}
-	p.creditEvents(ctx)
-	writes := slices.DeleteFunc(subjects, func(s *review.Subject) bool { return len(s.Step.Set) == 0 })
-	if len(writes) == 0 || !p.write {
+	return byKey, p.write(ctx, slices.DeleteFunc(all, func(s *review.Planned) bool { return len(s.Step.Set) == 0 }), readAt)
+}
+
+func (p *pass) write(ctx context.Context, writes []*review.Planned, readAt time.Time) error {
+	if len(writes) == 0 || !p.lease.Writing() {
 		return nil
 	}
 	// Nothing is written to a broker before it is written to Git.
-	err = p.lease.announce(ctx, fmt.Sprintf("Announce writes to %d of the cluster's resources", len(writes)))
-	if errors.Is(err, errContended) {
+	err := p.lease.Announce(ctx, fmt.Sprintf("Announce writes to %d of the cluster's resources", len(writes)))
+	if errors.Is(err, lease.ErrContended) {
 		return err
-	}
-	// If Git refuses, the pass goes on reading, and ends with that error.
-	if p.write = err == nil; !p.write {
-		return nil
+	} else if err != nil {
+		p.lease.StopWriting()
+		return nil //nolint:nilerr // the pass goes on reading, and ends with that error
 	}
 	if writes, err = p.stillAsRead(ctx, writes, readAt); err != nil {
 		return err
@@ -55,32 +59,47 @@ func (p *pass) settle(ctx context.Context, keys []resource.Key) error {
 	return p.apply(ctx, writes)
 }
 
-// keep takes a step into the record, which is saved later, and into the report.
-func (p *pass) keep(s *review.Subject) {
-	p.logEvents(s)
-	p.desk.ForgetApplied(s.Key, s.Step.Events)
-	p.record.Update(s.Key, func(item *record.Item) {
-		item.Entry = s.Step.Entry
-		if item.Entry != nil {
-			item.Found, item.Left = nil, false
-		} else if s.Step.Action == plan.Release {
-			item.Left = s.Live.Found || s.Live.Unreadable != ""
+// keep takes steps into the record, which is saved later, with their events.
+func (p *pass) keep(ctx context.Context, all []*review.Planned) {
+	for _, s := range all {
+		p.logEvents(s)
+		p.reviews.ForgetApplied(s.Key, s.Step.Events)
+		p.record.Update(s.Key, func(item *record.Item) {
+			if item.Entry = s.Step.Entry; item.Entry != nil {
+				item.Found, item.Left = nil, false
+			} else if s.Step.Action == plan.Release {
+				item.Left = s.Live.Found || s.Live.Unreadable != ""
+			}
+		})
+	}
+	if err := audit.Credit(ctx, p.history, p.Path, p.record.Logged()); err != nil {
+		p.log.Debug("the history will look for these events' commits", "error", err)
+	}
+}
+
+func (p *pass) logEvents(s *review.Planned) {
+	for i := 0; i < len(s.Step.Events) && p.lease.Writing(); i++ {
+		event := audit.Event(p.record, s, s.Step.Events[i], p.lease.Previous(), p.commit)
+		if p.record.Log(event); event.Cause != "" {
+			audit.Log(p.log, event)
+		} else {
+			// Until the record is saved, what looks like drift may be another controller's write.
+			p.lease.AfterSave(func() { audit.Log(p.log, event) })
 		}
-	})
-	p.outcomes[s.Key] = s
+	}
 }
 
 // retryRefused plans again the writes that the broker refused before and would now take.
-func (p *pass) retryRefused(ctx context.Context, subjects []*review.Subject) {
-	var held []*review.Subject
+func (p *pass) retryRefused(ctx context.Context, all []*review.Planned) {
+	var held []*review.Planned
 	var changes []provider.Change
-	for _, s := range subjects {
+	for _, s := range all {
 		if len(s.Step.Held) > 0 {
 			held = append(held, s)
 			changes = append(changes, provider.Change{Key: s.Key, Set: s.Step.Held, Before: s.Live, Memo: s.Live.Memo})
 		}
 	}
-	if len(held) == 0 || !p.write {
+	if len(held) == 0 || !p.lease.Writing() {
 		return
 	}
 	for i, err := range p.Provider.Check(ctx, changes) {
@@ -93,7 +112,7 @@ func (p *pass) retryRefused(ctx context.Context, subjects []*review.Subject) {
 
 // stillAsRead drops the writes whose resources changed while a slow push was
 // announcing them. They stay in the intent, and the next pass sees the conflict.
-func (p *pass) stillAsRead(ctx context.Context, writes []*review.Subject, readAt time.Time) ([]*review.Subject, error) {
+func (p *pass) stillAsRead(ctx context.Context, writes []*review.Planned, readAt time.Time) ([]*review.Planned, error) {
 	if p.cfg.Clock.Now().Sub(readAt) < provider.FreshFor {
 		return writes, nil
 	}
@@ -101,8 +120,8 @@ func (p *pass) stillAsRead(ctx context.Context, writes []*review.Subject, readAt
 	for _, s := range writes {
 		keys = append(keys, s.Key)
 	}
-	lives, err := p.read(ctx, keys)
-	var unchanged []*review.Subject
+	lives, err := p.read(ctx, keys, nil)
+	var unchanged []*review.Planned
 	for i, now := range lives {
 		if then := writes[i].Live; now.Unreadable == "" && now.Found == then.Found && now.ID == then.ID && maps.Equal(now.Fields, then.Fields) {
 			unchanged = append(unchanged, writes[i])
@@ -111,21 +130,28 @@ func (p *pass) stillAsRead(ctx context.Context, writes []*review.Subject, readAt
 	return unchanged, err
 }
 
-func (p *pass) apply(ctx context.Context, writes []*review.Subject) error {
+func (p *pass) apply(ctx context.Context, writes []*review.Planned) error {
 	changes := make([]provider.Change, len(writes))
 	for i, s := range writes {
 		changes[i] = changeOf(s)
 	}
 	var results []provider.Result
-	p.lease.renewDuring(ctx, func() {
-		results = p.Provider.Apply(ctx, changes, func() error { return p.lease.proceed(ctx) })
+	p.lease.RenewDuring(ctx, func() {
+		results = p.Provider.Apply(ctx, changes, func() error { return p.lease.Proceed(ctx) })
 	})
 	for i, s := range writes {
 		s.Step = plan.Settle(s.Input, s.Step, results[i])
-		p.unfinished = p.unfinished || len(results[i].Failed) > 0
-		p.keep(s)
-		changes[i] = provider.Change{} // a large commit need not hold its writes beside their events
+		s.Unfinished = len(results[i].Failed) > 0
+		changes[i], results[i] = provider.Change{}, provider.Result{} // a large commit need not hold its writes beside their events
 	}
-	p.creditEvents(ctx)
-	return p.lease.proceed(ctx)
+	p.keep(ctx, writes)
+	return p.lease.Proceed(ctx)
+}
+
+func changeOf(s *review.Planned) provider.Change {
+	change := provider.Change{Key: s.Key, Set: s.Step.Set, Before: s.Live, Memo: s.Step.Entry.Memo}
+	if s.Definition != nil {
+		change.Declared = s.Definition.Fields
+	}
+	return change
 }

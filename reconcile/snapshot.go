@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"topicsync/gitsource"
-	"topicsync/gitsource/manifest"
+	"topicsync/gitsource/forge"
 	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/review"
+	"topicsync/reconcile/internal/source"
 	"topicsync/reconcile/resource"
 )
 
@@ -18,12 +19,13 @@ import (
 type snapshot struct {
 	refs gitsource.Refs
 	// commit holds the definitions. For a folder on disk it is "".
-	commit  string
-	catalog *manifest.Catalog
+	commit string
+	*source.Definitions
+	source  *source.Source
 	history *lineage.History
 	forge   *review.Listing
-	// proposed is the head of the pull request whose merge the catalog holds, if it does.
-	proposed string
+	// proposed is the pull request whose merge the definitions are of, if they are.
+	proposed *forge.PullRequest
 	// distrust says why the commit must not be applied, if it must not.
 	distrust error
 }
@@ -38,7 +40,7 @@ func (r *Reconciler) snapshot(ctx context.Context, opts Options) (*snapshot, err
 		}
 		errFetch = fmt.Errorf("%w. This is as of the last fetch, and nothing is written", errFetch)
 	}
-	snap := &snapshot{refs: refs, commit: refs.Head(), history: r.source.historyAt(refs.Head())}
+	snap := &snapshot{refs: refs, commit: refs.Head(), source: &r.source, history: r.source.History(refs.Head())}
 	if r.cfg.Forge != nil {
 		snap.forge = &review.Listing{Forge: r.cfg.Forge}
 	}
@@ -46,13 +48,13 @@ func (r *Reconciler) snapshot(ctx context.Context, opts Options) (*snapshot, err
 	switch {
 	case opts.Dir != "":
 		snap.commit = ""
-		snap.catalog, err = r.source.loadDir(opts.Dir)
+		snap.Definitions, err = r.source.In(opts.Dir)
 	case opts.Ref != "":
 		if snap.commit, err = r.cfg.Git.Resolve(ctx, opts.Ref); err == nil {
-			snap.catalog, err = r.source.load(snap.commit)
+			snap.Definitions, err = r.source.At(snap.commit)
 		}
 	default:
-		snap.catalog, err = r.source.loadTracked(snap.commit)
+		snap.Definitions, err = r.source.Tracked(snap.commit)
 	}
 	if err != nil {
 		return nil, errors.Join(errFetch, err)
@@ -81,7 +83,7 @@ func (r *Reconciler) addSource(report *Report, clusters []*cluster, snap *snapsh
 		return
 	}
 	report.Commit = snap.commit
-	for _, problem := range r.source.problems(snap.catalog) {
+	for _, problem := range snap.Problems {
 		if slices.ContainsFunc(clusters, func(c *cluster) bool { return c.concerns(problem) }) {
 			report.Problems = append(report.Problems, problem)
 		}

@@ -3,15 +3,20 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"topicsync/provider"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
+	"topicsync/reconcile/resource"
 )
 
 // applyVetoes blocks the writes that break a rule, that may come from a stale proposal, or that the provider knows must not be sent.
-func (p *pass) applyVetoes(ctx context.Context, subjects []*review.Subject) {
-	for _, s := range subjects {
+func (p *pass) applyVetoes(ctx context.Context, all []*review.Planned) {
+	for _, s := range all {
 		if len(s.Step.Set) > 0 {
 			veto(s, cmp.Or(p.ruleVeto(s), p.staleVeto(s)))
 		}
@@ -20,9 +25,9 @@ func (p *pass) applyVetoes(ctx context.Context, subjects []*review.Subject) {
 	if !ok {
 		return
 	}
-	var writing []*review.Subject
+	var writing []*review.Planned
 	var changes []provider.Change
-	for _, s := range subjects {
+	for _, s := range all {
 		if len(s.Step.Set) > 0 {
 			writing, changes = append(writing, s), append(changes, changeOf(s))
 		}
@@ -35,17 +40,80 @@ func (p *pass) applyVetoes(ctx context.Context, subjects []*review.Subject) {
 	}
 }
 
-func veto(s *review.Subject, reason string) {
+func veto(s *review.Planned, reason string) {
 	if reason != "" {
 		s.Veto = reason
 		s.Step = plan.Decide(s.Input)
 	}
 }
 
-func changeOf(s *review.Subject) provider.Change {
-	change := provider.Change{Key: s.Key, Set: s.Step.Set, Before: s.Live, Memo: s.Step.Entry.Memo}
-	if s.Definition != nil {
-		change.Declared = s.Definition.Fields
+// staleVeto holds a commit's write that can discard data if a withdrawn proposal offered
+// just that. A merge of it that left no trace looks the same as a person's own commit.
+func (p *pass) staleVeto(s *review.Planned) string {
+	for _, diff := range s.Step.Diffs {
+		if diff.Outcome != plan.Write || !diff.Discards || s.Restore || !p.reviews.OnceOffered(s.Key, diff.Field, diff.Git) {
+			continue
+		}
+		if s.Step.Entry.Intent[diff.Field].Cause != plan.ByCommit || s.Entry != nil && slices.Contains(s.Entry.Intent[diff.Field].To, diff.Git) {
+			continue // a restore is no commit's doing, and what is announced has been judged
+		}
+		what := "removing its definition"
+		if diff.Field != resource.Exists {
+			what = resource.ShortName(diff.Field) + " " + resource.KindNamed(s.Kind).Field(diff.Field).Human(diff.Git)
+		}
+		reason := fmt.Sprintf("topicsync once proposed %s, and this may be that old proposal, merged by mistake. It can discard data, so it is held. "+
+			"Revert the commit or, if it is meant, run: topicsync sync --restore %s", what, s.Name)
+		if p.proposed == nil {
+			return reason
+		}
+		// A failed check would leave no way to merge what is meant.
+		s.Problems = append(s.Problems, p.problem(resource.Warning, "Once this is merged, %s will wait: %s", s.Key, reason))
 	}
-	return change
+	return ""
+}
+
+// ruleVeto says which rules a resource's writes would break, and warns of those that only warn.
+func (p *pass) ruleVeto(s *review.Planned) string {
+	if s.Definition == nil || p.rules.Empty() || alreadyAnnounced(s) {
+		return ""
+	}
+	var reasons []string
+	for _, breach := range p.rules.CheckChange(p.Name, s.Definition, s.Live, s.Step.Set) {
+		if breach.Severity == resource.Error {
+			reasons = append(reasons, breach.Message)
+		} else if !breach.Broken {
+			s.Problems = append(s.Problems, breach.Problem(p.Name, s.Definition))
+		}
+	}
+	return strings.Join(reasons, " ")
+}
+
+// alreadyAnnounced reports whether the writes only finish what passed the rules before.
+func alreadyAnnounced(s *review.Planned) bool {
+	for name, v := range s.Step.Set {
+		if s.Entry == nil || !slices.Contains(s.Entry.Intent[name].To, v) {
+			return false
+		}
+	}
+	return true
+}
+
+// wouldBreak returns the rules that a definition would newly break if it took the values.
+func (p *pass) wouldBreak(def *resource.Definition, values resource.Values) (messages []string) {
+	if _, removes := values[resource.Exists]; removes || p.rules.Empty() {
+		return nil
+	}
+	edited := *def
+	edited.Fields = resource.Fields{}
+	maps.Copy(edited.Fields, def.Fields)
+	for name, v := range values {
+		edited.Fields.Put(name, v)
+	}
+	already := p.rules.Check(p.Name, def)
+	for _, breach := range p.rules.Check(p.Name, &edited) {
+		if !slices.Contains(already, breach) {
+			messages = append(messages, breach.Message)
+		}
+	}
+	return messages
 }

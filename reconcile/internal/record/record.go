@@ -18,11 +18,32 @@ import (
 type Header struct {
 	Version   int    `json:"version"`
 	ClusterID string `json:"clusterId,omitempty"`
+	// Endpoints holds the ID of each of the cluster's other endpoints, by name.
+	Endpoints map[string]string `json:"endpoints,omitempty"`
 	// Commit is the definitions' commit when the record last changed, at Changed.
 	Commit    string    `json:"commit,omitempty"`
 	Changed   time.Time `json:"changed,omitzero"`
 	Lease     *Lease    `json:"lease,omitempty"`
 	Discovery *Review   `json:"discovery,omitempty"`
+}
+
+// IDOf returns the ID of an endpoint. The brokers are the one with no name.
+func (h *Header) IDOf(endpoint string) string {
+	if endpoint == "" {
+		return h.ClusterID
+	}
+	return h.Endpoints[endpoint]
+}
+
+// SetID sets what IDOf returns.
+func (h *Header) SetID(endpoint, id string) {
+	if endpoint == "" {
+		h.ClusterID = id
+	} else if h.Endpoints[endpoint] != id {
+		ids := map[string]string{} // the old map is shared with the saved header
+		maps.Copy(ids, h.Endpoints)
+		h.Endpoints, ids[endpoint] = ids, id
+	}
 }
 
 // Lease says who may write to the cluster, and until when.

@@ -66,7 +66,7 @@ func (q *inquiry) lastVersion(commit string) (*lastVersion, error) {
 	if last := q.lasts[commit]; last != nil {
 		return last, nil
 	}
-	catalog, err := q.Load(commit)
+	catalog, err := q.Source.Catalog(commit)
 	if err != nil {
 		return nil, err
 	}

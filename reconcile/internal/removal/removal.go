@@ -4,11 +4,11 @@ package removal
 
 import (
 	"context"
-	"maps"
-	"slices"
+	"fmt"
 
 	"topicsync/gitsource/manifest"
 	"topicsync/reconcile/internal/lineage"
+	"topicsync/reconcile/internal/source"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
@@ -22,9 +22,7 @@ type Question struct {
 	Now *manifest.Catalog
 
 	History *lineage.History
-	// Load reads a commit's definitions for Clusters.
-	Load     func(commit string) (*manifest.Catalog, error)
-	Clusters []manifest.Cluster
+	Source  *source.Source
 	// Verify says why a commit is not to be trusted.
 	Verify func(commit string) error
 }
@@ -35,21 +33,34 @@ type inquiry struct {
 	versions map[string]*versions    // by commit
 	lasts    map[string]*lastVersion // by commit
 	searches []*search
-	// partial is apart from Load's, whose cache it would push out.
+	// partial is apart from the source's loader, whose cache it would push out.
 	partial manifest.Loader
 }
 
-// Ask returns what the history of a commit says of each removal.
-func Ask(ctx context.Context, q Question, head string) (map[resource.Key]plan.Removal, error) {
-	in := &inquiry{Question: q, versions: map[string]*versions{}, lasts: map[string]*lastVersion{}}
-	removals := map[resource.Key]plan.Removal{}
-	for _, key := range slices.SortedFunc(maps.Keys(q.Removed), resource.Key.Compare) {
-		var err error
-		if removals[key], err = in.removal(ctx, head, key); err != nil {
-			return nil, err
+// Ask returns what history says of each removal. With several heads, any of them can ask for a deletion.
+func Ask(ctx context.Context, q Question, heads ...string) map[resource.Key]plan.Removal {
+	removals, keys := map[resource.Key]plan.Removal{}, resource.SortedKeys(q.Removed)
+	for _, head := range heads {
+		in := &inquiry{Question: q, versions: map[string]*versions{}, lasts: map[string]*lastVersion{}}
+		for _, key := range keys {
+			if head == "" || removals[key].Delete {
+				continue
+			}
+			var err error
+			if removals[key], err = in.removal(ctx, head, key); err != nil {
+				return holdAll(keys, err)
+			}
 		}
 	}
-	return removals, nil
+	return removals
+}
+
+func holdAll(keys []resource.Key, err error) map[resource.Key]plan.Removal {
+	removals := map[resource.Key]plan.Removal{}
+	for _, key := range keys {
+		removals[key] = plan.Removal{Hold: fmt.Sprintf("Its definition was removed, and its last version cannot be read: %v", err)}
+	}
+	return removals
 }
 
 func (q *inquiry) removal(ctx context.Context, head string, key resource.Key) (plan.Removal, error) {

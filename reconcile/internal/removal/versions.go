@@ -102,7 +102,7 @@ func (q *inquiry) versionsAt(ctx context.Context, commit, child string) (v *vers
 	}
 	if v = q.versions[child]; err == nil && mayDiffer {
 		var catalog *manifest.Catalog
-		if catalog, err = q.Load(commit); err == nil {
+		if catalog, err = q.Source.Catalog(commit); err == nil {
 			v, err = q.versionsIn(catalog)
 		}
 	}
@@ -131,7 +131,7 @@ func (q *inquiry) mayDiffer(ctx context.Context, commit, child string) (bool, er
 	if len(before) == 0 {
 		return false, nil
 	}
-	catalog, err := q.partial.Load(manifest.Tree{Files: before, Read: q.Now.Tree().Read}, q.Clusters)
+	catalog, err := q.partial.Load(manifest.Tree{Files: before, Read: q.Now.Tree().Read}, q.Source.Clusters)
 	if err != nil {
 		return false, err
 	}

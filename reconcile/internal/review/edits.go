@@ -103,34 +103,34 @@ func contentOf(git record.Git, file gitsource.File) ([]byte, error) {
 	return git.Read(file.ID, fileLimit)
 }
 
-func (d *Desk) originOf(ctx context.Context, tip string) (origin, error) {
-	return originOf(ctx, d.Git, d.History, d.Refs.Head(), tip)
+func (rs *Reviews) originOf(ctx context.Context, tip string) (origin, error) {
+	return originOf(ctx, rs.Git, rs.History, rs.Refs.Head(), tip)
 }
 
 // noteEdits works out whether a review's branch holds a person's work that has not been merged.
-func (d *Desk) noteEdits(ctx context.Context, r *record.Review) {
-	tip := d.Refs.Tips[r.Branch]
+func (rs *Reviews) noteEdits(ctx context.Context, r *record.Review) {
+	tip := rs.Refs.Tips[r.Branch]
 	if tip == "" || r.State == record.Merged && r.Head == tip {
-		d.edited[r.Branch] = false
+		rs.edited[r.Branch] = false
 		return
 	}
-	o, err := d.originOf(ctx, tip)
+	o, err := rs.originOf(ctx, tip)
 	merged := false
 	if err == nil && o.patch == "" {
-		merged, err = d.History.Includes(ctx, d.Refs.Head(), tip)
+		merged, err = rs.History.Includes(ctx, rs.Refs.Head(), tip)
 	}
-	d.goBlind(err)
-	d.edited[r.Branch] = o.patch == "" && !merged
+	rs.postpone(err)
+	rs.edited[r.Branch] = o.patch == "" && !merged
 }
 
 // taken reports whether a branch is a person's, which is never overwritten or deleted.
-func (d *Desk) taken(branch string) bool {
-	tip := d.Refs.Tips[branch]
-	if edited, noted := d.edited[branch]; noted || tip == "" {
+func (rs *Reviews) taken(branch string) bool {
+	tip := rs.Refs.Tips[branch]
+	if edited, noted := rs.edited[branch]; noted || tip == "" {
 		return edited
 	}
-	commit, err := d.Git.Commit(tip)
-	d.fail(err)
+	commit, err := rs.Git.Commit(tip)
+	rs.fail(err)
 	return !commit.Ours
 }
 
@@ -143,32 +143,32 @@ func isFor(branch, name string) bool {
 
 // freeBranch returns the name, or another beside it if a person's ended review has that.
 // It returns "" while theirs is still open, since there must never be two.
-func (d *Desk) freeBranch(ctx context.Context, name string) string {
-	open, _ := d.listOpen(ctx)
-	stillOpen := func(pr forge.PullRequest) bool { return !pr.Fork && isFor(pr.Branch, name) && d.taken(pr.Branch) }
-	if slices.ContainsFunc(open, stillOpen) || d.Forge == nil && d.taken(name) {
+func (rs *Reviews) freeBranch(ctx context.Context, name string) string {
+	open, _ := rs.listOpen(ctx)
+	stillOpen := func(pr forge.PullRequest) bool { return !pr.Fork && isFor(pr.Branch, name) && rs.taken(pr.Branch) }
+	if slices.ContainsFunc(open, stillOpen) || rs.Forge == nil && rs.taken(name) {
 		return ""
 	}
 	branch := name
-	for tried := map[string]bool{}; d.taken(branch); {
+	for tried := map[string]bool{}; rs.taken(branch); {
 		if tried[branch] {
 			return ""
 		}
-		tried[branch], branch = true, fmt.Sprintf("%s_%.7s", name, digest(d.Refs.Tips[branch]))
+		tried[branch], branch = true, fmt.Sprintf("%s_%.7s", name, digest(rs.Refs.Tips[branch]))
 	}
 	return branch
 }
 
 // sayEdited rewrites a pull request that a person has pushed to, since what it promised may no longer hold.
-func (d *Desk) sayEdited(s slot, title, facts, comment string) {
+func (rs *Reviews) sayEdited(s slot, title, facts, comment string) {
 	r, told := s.get(), digest(facts, comment)
-	if d.Forge == nil || r.Number == 0 || r.Told == told {
+	if rs.Forge == nil || r.Number == 0 || r.Told == told {
 		return
 	}
-	d.jobs = append(d.jobs, func(ctx context.Context) error {
-		err := d.Forge.Edit(ctx, r.Number, title+" (edited)", editedNotice+facts)
+	rs.unsent = append(rs.unsent, func(ctx context.Context) error {
+		err := rs.Forge.Edit(ctx, r.Number, title+" (edited)", editedNotice+facts)
 		if err == nil && comment != "" {
-			err = d.Forge.Comment(ctx, r.Number, outcomeSubject, comment)
+			err = rs.Forge.Comment(ctx, r.Number, outcomeSubject, comment)
 		}
 		if err != nil {
 			return fmt.Errorf("saying that pull request %d was edited: %w", r.Number, err)
@@ -179,13 +179,13 @@ func (d *Desk) sayEdited(s slot, title, facts, comment string) {
 }
 
 // AssumeMerged has the record take the proposal on a branch for merged, in order to plan just that.
-func (d *Desk) AssumeMerged(branch string) {
+func (rs *Reviews) AssumeMerged(branch string) {
 	onBranch := func(_ resource.Key, item record.Item) bool {
 		return item.Proposal != nil && item.Proposal.Branch == branch
 	}
-	for _, key := range d.Record.InReview().Select(onBranch) {
-		merged := *d.Record.Get(key).Proposal
+	for _, key := range rs.Record.InReview().Select(onBranch) {
+		merged := *rs.Record.Get(key).Proposal
 		merged.State = record.Merged
-		d.Record.Amend(key, func(e *plan.Entry) { takeVerdict(e, &merged) })
+		rs.Record.Amend(key, func(e *plan.Entry) { takeVerdict(e, &merged) })
 	}
 }

@@ -14,22 +14,22 @@ import (
 )
 
 // Observe carries people's merges, closes and labels into the record. It sends nothing.
-func (d *Desk) Observe(ctx context.Context) {
-	d.justEnded, d.edited = map[string]bool{}, map[string]bool{}
+func (rs *Reviews) Observe(ctx context.Context) {
+	rs.justEnded, rs.edited = map[string]bool{}, map[string]bool{}
 	reviewed := func(_ resource.Key, item record.Item) bool { return item.Proposal != nil || item.Reverted != nil }
-	for _, key := range d.Record.InReview().Select(reviewed) {
-		if s := d.proposalSlot(key); d.observe(ctx, s) {
-			d.Record.Amend(key, func(e *plan.Entry) { takeVerdict(e, s.get()) })
+	for _, key := range rs.Record.InReview().Select(reviewed) {
+		if s := rs.proposalSlot(key); rs.observe(ctx, s) {
+			rs.Record.Amend(key, func(e *plan.Entry) { takeVerdict(e, s.get()) })
 		}
-		d.observeLabel(ctx, key)
-		if s := d.revertedSlot(key); d.observe(ctx, s) && s.get().State != record.Open {
-			d.Record.Amend(key, func(e *plan.Entry) {
+		rs.observeLabel(ctx, key)
+		if s := rs.revertedSlot(key); rs.observe(ctx, s) && s.get().State != record.Open {
+			rs.Record.Amend(key, func(e *plan.Entry) {
 				maps.DeleteFunc(e.Undone, func(name string, v resource.Value) bool { return shows(s.get(), name, v) })
 			})
 		}
 	}
-	if d.observe(ctx, d.discoverySlot()) {
-		d.takeDiscoveryVerdict()
+	if rs.observe(ctx, rs.discoverySlot()) {
+		rs.takeDiscoveryVerdict()
 	}
 }
 
@@ -61,29 +61,29 @@ func shows(r *record.Review, name string, v resource.Value) bool {
 }
 
 // observe brings a review's state up to date, and reports whether it changed.
-func (d *Desk) observe(ctx context.Context, s slot) bool {
+func (rs *Reviews) observe(ctx context.Context, s slot) bool {
 	before := s.get()
 	if before == nil {
 		return false
 	}
-	defer func() { d.noteEdits(ctx, s.get()) }()
+	defer func() { rs.noteEdits(ctx, s.get()) }()
 	if before.State == record.Withdrawing || before.State == record.Merged {
 		return false
 	}
 	after := *before
-	if d.Forge != nil {
-		d.observePullRequest(ctx, &after)
+	if rs.Forge != nil {
+		rs.observePullRequest(ctx, &after)
 	}
 	if after.State == record.Open && after.Head != "" {
-		d.observeBranch(ctx, &after)
+		rs.observeBranch(ctx, &after)
 	}
 	s.set(&after)
-	d.justEnded[after.Branch] = before.State == record.Open && after.State != record.Open
+	rs.justEnded[after.Branch] = before.State == record.Open && after.State != record.Open
 	return after.State != before.State
 }
 
-func (d *Desk) observePullRequest(ctx context.Context, r *record.Review) {
-	open, ok := d.listOpen(ctx)
+func (rs *Reviews) observePullRequest(ctx context.Context, r *record.Review) {
+	open, ok := rs.listOpen(ctx)
 	if !ok || r.Number == 0 {
 		return
 	}
@@ -91,22 +91,22 @@ func (d *Desk) observePullRequest(ctx context.Context, r *record.Review) {
 	if listed == (r.State == record.Open) {
 		return
 	}
-	pr, err := d.Forge.Get(ctx, r.Number)
+	pr, err := rs.Forge.Get(ctx, r.Number)
 	switch {
 	case errors.Is(err, forge.ErrNotFound) || err == nil && pr.State == forge.Open && pr.Branch != r.Branch:
 		r.Number, r.URL = 0, "" // the repository has moved to another forge
 		return
 	case err != nil:
-		d.goBlind(err)
+		rs.postpone(err)
 		return
 	case pr.State == forge.Open:
 		r.State = record.Open
 	case r.State != record.Open: // the list was behind
 	case pr.State == forge.Merged:
-		d.noteMerged(r, pr.Head)
+		rs.noteMerged(r, pr.Head)
 	case pr.State == forge.Rejected:
-		if err := d.noteClosed(ctx, r, pr.Head); err != nil {
-			d.goBlind(err)
+		if err := rs.noteClosed(ctx, r, pr.Head); err != nil {
+			rs.postpone(err)
 			return
 		}
 	default:
@@ -116,22 +116,22 @@ func (d *Desk) observePullRequest(ctx context.Context, r *record.Review) {
 }
 
 // noteMerged keeps the commit that was merged, since after a squash nothing else says that a person's work on the branch is safe.
-func (d *Desk) noteMerged(r *record.Review, merged string) {
-	if r.State = record.Merged; merged == d.Refs.Tips[r.Branch] && merged != "" {
+func (rs *Reviews) noteMerged(r *record.Review, merged string) {
+	if r.State = record.Merged; merged == rs.Refs.Tips[r.Branch] && merged != "" {
 		r.Head = merged
 	}
 }
 
 // noteClosed takes a person's close for a rejection only if it was of what the review shows.
-func (d *Desk) noteClosed(ctx context.Context, r *record.Review, closed string) error {
+func (rs *Reviews) noteClosed(ctx context.Context, r *record.Review, closed string) error {
 	rejected := closed == r.Head
 	if !rejected && !r.Pending {
-		o, err := d.originOf(ctx, closed)
+		o, err := rs.originOf(ctx, closed)
 		if err != nil && !errors.Is(err, gitsource.ErrNotFound) {
 			return err
 		}
 		// Declining a discovery writes nothing, so it holds whatever was done to the branch.
-		rejected = !o.untouched && (o.patch != "" || isFor(r.Branch, d.folder("discover")))
+		rejected = !o.untouched && (o.patch != "" || isFor(r.Branch, rs.folder("discover")))
 	}
 	if r.State = record.Dismissed; rejected {
 		r.State = record.Rejected
@@ -140,14 +140,14 @@ func (d *Desk) noteClosed(ctx context.Context, r *record.Review, closed string) 
 }
 
 // observeBranch sees a merge made with plain Git and, without a forge, a deletion.
-func (d *Desk) observeBranch(ctx context.Context, r *record.Review) {
-	merged, known, err := d.landed(ctx, r)
+func (rs *Reviews) observeBranch(ctx context.Context, r *record.Review) {
+	merged, known, err := rs.landed(ctx, r)
 	switch {
 	case err != nil:
-		d.goBlind(err)
+		rs.postpone(err)
 	case merged != "":
-		d.noteMerged(r, merged)
-	case d.Forge != nil || d.Refs.Tips[r.Branch] != "":
+		rs.noteMerged(r, merged)
+	case rs.Forge != nil || rs.Refs.Tips[r.Branch] != "":
 	case known:
 		r.State = record.Rejected
 	default: // a force-push may have taken its merge away
@@ -157,37 +157,37 @@ func (d *Desk) observeBranch(ctx context.Context, r *record.Review) {
 
 // landed returns the review's commit if the tracked branch has taken it or, as after a squash
 // or a rebase, has had its files at any time since. Unless known, "" may be for lack of history.
-func (d *Desk) landed(ctx context.Context, r *record.Review) (merged string, known bool, err error) {
-	if d.Memory.fits[r.Head] == d.Refs.Head() {
+func (rs *Reviews) landed(ctx context.Context, r *record.Review) (merged string, known bool, err error) {
+	if rs.Memory.fits[r.Head] == rs.Refs.Head() {
 		return "", true, nil
 	}
-	since, err := d.History.Between(ctx, r.Base, d.Refs.Head())
+	since, err := rs.History.Between(ctx, r.Base, rs.Refs.Head())
 	if err != nil || slices.Contains(since.Commits, r.Head) {
 		return r.Head, true, err
 	}
-	if d.Forge != nil && !r.Note { // the forge says so, or the planner finds the values in Git
+	if rs.Forge != nil && !r.Note { // the forge says so, or the planner finds the values in Git
 		return "", since.Known, nil
 	}
 	merged, wanted := r.Head, map[string]string{r.File: r.FileID}
-	if tip := d.Refs.Tips[r.Branch]; tip != "" {
+	if tip := rs.Refs.Tips[r.Branch]; tip != "" {
 		merged = tip
-		if wanted, err = d.filesOn(ctx, tip); err != nil {
+		if wanted, err = rs.filesOn(ctx, tip); err != nil {
 			return "", false, err
 		}
 	}
-	if had, err := d.everHad(ctx, since.Line, wanted); !had {
+	if had, err := rs.everHad(ctx, since.Line, wanted); !had {
 		return "", since.Known, err
 	}
 	return merged, true, nil
 }
 
 // filesOn returns the ID of each file that a branch changes, or "" for one that it removes.
-func (d *Desk) filesOn(ctx context.Context, tip string) (map[string]string, error) {
-	o, err := d.originOf(ctx, tip)
+func (rs *Reviews) filesOn(ctx context.Context, tip string) (map[string]string, error) {
+	o, err := rs.originOf(ctx, tip)
 	if err != nil {
 		return nil, err
 	}
-	changes, err := d.History.Changes(ctx, o.base, tip)
+	changes, err := rs.History.Changes(ctx, o.base, tip)
 	files := map[string]string{}
 	for _, change := range changes {
 		files[change.Path] = change.After.ID
@@ -196,10 +196,10 @@ func (d *Desk) filesOn(ctx context.Context, tip string) (map[string]string, erro
 }
 
 // everHad reports whether some commits, newest first, brought about all of the files at once.
-func (d *Desk) everHad(ctx context.Context, line []string, wanted map[string]string) (bool, error) {
+func (rs *Reviews) everHad(ctx context.Context, line []string, wanted map[string]string) (bool, error) {
 	have := map[string]string{}
 	for _, id := range slices.Backward(line) {
-		changes, err := d.History.Changed(ctx, id)
+		changes, err := rs.History.Changed(ctx, id)
 		if err != nil {
 			return false, err
 		}
@@ -215,16 +215,16 @@ func (d *Desk) everHad(ctx context.Context, line []string, wanted map[string]str
 	return false, nil
 }
 
-func (d *Desk) observeLabel(ctx context.Context, key resource.Key) {
-	item := d.Record.Get(key)
+func (rs *Reviews) observeLabel(ctx context.Context, key resource.Key) {
+	item := rs.Record.Get(key)
 	awaited := item.Proposal != nil && item.Proposal.State == record.Rejected &&
 		item.Entry != nil && len(item.Entry.Rejected) > 0 && !item.Entry.Confirmed
-	if !awaited || d.Forge == nil || d.blind {
+	if !awaited || rs.Forge == nil || rs.postponed {
 		return
 	}
-	labelled, err := d.Forge.confirmed(ctx)
-	d.goBlind(err)
+	labelled, err := rs.Forge.confirmed(ctx)
+	rs.postpone(err)
 	if slices.Contains(labelled, item.Proposal.Number) {
-		d.Record.Amend(key, func(e *plan.Entry) { e.Confirmed = true })
+		rs.Record.Amend(key, func(e *plan.Entry) { e.Confirmed = true })
 	}
 }

@@ -17,16 +17,16 @@ const offerTrailer = "Topicsync-Offer: "
 
 var offerPattern = regexp.MustCompile(offerTrailer + `([0-9a-f]+)`)
 
-// OfferID stands for a value offered for one field on one cluster.
-func OfferID(cluster string, key resource.Key, field string, v resource.Value) string {
+// offerID stands for a value offered for one field on one cluster.
+func offerID(cluster string, key resource.Key, field string, v resource.Value) string {
 	if canonical, err := resource.KindNamed(key.Kind).Field(field).Parse(v.Text); err == nil && v.IsSet {
 		v.Text = canonical
 	}
 	return digest(cluster, key.Kind, key.Name, field, strconv.FormatBool(v.IsSet), v.Text)
 }
 
-// OffersIn returns the IDs that a commit message holds, also as a squash quotes them.
-func OffersIn(message string) (ids []string) {
+// offersIn returns the IDs that a commit message holds, also as a squash quotes them.
+func offersIn(message string) (ids []string) {
 	for _, match := range offerPattern.FindAllStringSubmatch(message, -1) {
 		ids = append(ids, match[1])
 	}
@@ -47,34 +47,34 @@ func retired(item record.Item) *plan.Entry {
 }
 
 // rememberWithdrawn keeps for good the offers that an entry has lost and that could discard data.
-func (d *Desk) rememberWithdrawn(key resource.Key, before, after *plan.Entry) {
+func (rs *Reviews) rememberWithdrawn(key resource.Key, before, after *plan.Entry) {
 	for name, values := range before.Offered {
 		for _, v := range values {
 			risky := name == resource.Exists || resource.KindNamed(key.Kind).Field(name).Discards != nil
-			id := OfferID(d.Cluster, key, name, v)
-			if i, known := slices.BinarySearch(d.Record.Withdrawn, id); risky && !known && !slices.Contains(after.Offered[name], v) {
-				d.Record.Withdrawn = slices.Insert(slices.Clone(d.Record.Withdrawn), i, id)
+			id := offerID(rs.Cluster, key, name, v)
+			if i, known := slices.BinarySearch(rs.Record.Withdrawn, id); risky && !known && !slices.Contains(after.Offered[name], v) {
+				rs.Record.Withdrawn = slices.Insert(slices.Clone(rs.Record.Withdrawn), i, id)
 			}
 		}
 	}
 }
 
 // OnceOffered reports whether a proposal that was never taken offered the value.
-func (d *Desk) OnceOffered(key resource.Key, field string, v resource.Value) bool {
-	if r := d.Record.Get(key).Reverted; len(d.Record.Withdrawn) == 0 || r != nil && shows(r, field, v) {
+func (rs *Reviews) OnceOffered(key resource.Key, field string, v resource.Value) bool {
+	if r := rs.Record.Get(key).Reverted; len(rs.Record.Withdrawn) == 0 || r != nil && shows(r, field, v) {
 		return false // merging a review of what was undone is meant to write
 	}
-	_, known := slices.BinarySearch(d.Record.Withdrawn, OfferID(d.Cluster, key, field, v))
+	_, known := slices.BinarySearch(rs.Record.Withdrawn, offerID(rs.Cluster, key, field, v))
 	return known
 }
 
 // ForgetApplied lets go of the withdrawn offers that a commit has now put on the cluster after all.
-func (d *Desk) ForgetApplied(key resource.Key, events []plan.Event) {
+func (rs *Reviews) ForgetApplied(key resource.Key, events []plan.Event) {
 	for _, event := range events {
 		for _, change := range event.Changes {
-			if event.Cause == plan.ByCommit && d.OnceOffered(key, change.Field, change.To) {
-				id := OfferID(d.Cluster, key, change.Field, change.To)
-				d.Record.Withdrawn = slices.DeleteFunc(slices.Clone(d.Record.Withdrawn), func(other string) bool { return other == id })
+			if event.Cause == plan.ByCommit && rs.OnceOffered(key, change.Field, change.To) {
+				id := offerID(rs.Cluster, key, change.Field, change.To)
+				rs.Record.Withdrawn = slices.DeleteFunc(slices.Clone(rs.Record.Withdrawn), func(other string) bool { return other == id })
 			}
 		}
 	}

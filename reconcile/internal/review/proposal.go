@@ -11,8 +11,8 @@ import (
 )
 
 // drift returns the drifted values that a proposal should show now.
-func (d *Desk) drift(s Subject) resource.Values {
-	item, values := d.Record.Get(s.Key), resource.Values{}
+func (rs *Reviews) drift(s Planned) resource.Values {
+	item, values := rs.Record.Get(s.Key), resource.Values{}
 	if item.Entry == nil || s.OnDrift() == resource.Ignore {
 		return values
 	}
@@ -25,63 +25,63 @@ func (d *Desk) drift(s Subject) resource.Values {
 		switch {
 		case s.Live.Frozen[name]+s.Live.WhyUnread(name) != "" && isShown && item.Proposal.State == record.Open:
 			values[name] = shown
-		case left && (isShown || d.ripe(seen.Since)):
+		case left && (isShown || rs.ripe(seen.Since)):
 			values[name] = seen.Value
 		case left:
-			d.Notes[s.Key] = "Its review waits for drift.proposeAfter."
+			rs.Notes[s.Key] = "Its review waits for drift.proposeAfter."
 		}
 	}
 	return values
 }
 
 // tendProposal looks after a resource's proposal, and reports whether it needs a new one.
-func (d *Desk) tendProposal(ctx context.Context, s Subject) (needsNew bool) {
-	slot, drift := d.proposalSlot(s.Key), d.drift(s)
+func (rs *Reviews) tendProposal(ctx context.Context, s Planned) (needsNew bool) {
+	slot, drift := rs.proposalSlot(s.Key), rs.drift(s)
 	r := slot.get()
 	switch {
 	case r == nil:
 		return len(drift) > 0
 	case r.State == record.Withdrawing:
-		d.end(slot, withdrawnComment)
+		rs.end(slot, withdrawnComment)
 	case r.State == record.Open:
-		d.tendOpenProposal(ctx, s, drift)
+		rs.tendOpenProposal(ctx, s, drift)
 	case len(drift) > 0:
-		return d.outlived(s, r, drift)
+		return rs.outlived(s, r, drift)
 	case r.State != record.Rejected:
-		d.end(slot, "")
+		rs.end(slot, "")
 	case s.Step.Entry == nil || len(s.Step.Entry.Rejected) == 0:
-		d.end(slot, closedComment(s))
+		rs.end(slot, closedComment(s))
 	case s.Step.Status == plan.Blocked || s.Step.Entry.Refusal != nil:
-		d.tell(slot, heldSubject, heldComment(s, r.EndedBy))
+		rs.tell(slot, heldSubject, heldComment(s, r.EndedBy))
 	}
 	return false
 }
 
-func (d *Desk) tendOpenProposal(ctx context.Context, s Subject, drift resource.Values) {
-	slot := d.proposalSlot(s.Key)
+func (rs *Reviews) tendOpenProposal(ctx context.Context, s Planned, drift resource.Values) {
+	slot := rs.proposalSlot(s.Key)
 	r := slot.get()
-	switch taken := d.taken(r.Branch); {
-	case taken && r.Number == 0 && d.Forge != nil:
+	switch taken := rs.taken(r.Branch); {
+	case taken && r.Number == 0 && rs.Forge != nil:
 		// They pushed before our pull request was confirmed. If there is one, it can still be merged.
 		slot.amend(func(r *record.Review) {
-			if r.Number, _ = d.openFrom(ctx, r.Branch); r.Number == 0 {
+			if r.Number, _ = rs.openFrom(ctx, r.Branch); r.Number == 0 {
 				r.State = record.Dismissed
 			}
 		})
 	case taken && !maps.Equal(drift, r.Shown):
-		d.Notes[s.Key] = "A person has pushed to its review, so that is no longer updated."
-		d.sayEdited(slot, d.plainTitle("Drift", s), editedFacts(s, drift), handsOffComment(s, drift))
+		rs.Notes[s.Key] = "A person has pushed to its review, so that is no longer updated."
+		rs.sayEdited(slot, rs.plainTitle("Drift", s), editedFacts(s, drift), handsOffComment(s, drift))
 	case taken:
-		d.sayEdited(slot, d.plainTitle("Drift", s), editedFacts(s, drift), "")
+		rs.sayEdited(slot, rs.plainTitle("Drift", s), editedFacts(s, drift), "")
 	case len(drift) == 0:
-		d.end(slot, withdrawnComment)
-	case !maps.Equal(drift, r.Shown) || !d.knownToFit(r):
-		d.propose(ctx, s, drift)
+		rs.end(slot, withdrawnComment)
+	case !maps.Equal(drift, r.Shown) || !rs.knownToFit(r):
+		rs.propose(ctx, s, drift)
 	}
 }
 
 // outlived reports whether drift that is still there after its review ended needs a new review.
-func (d *Desk) outlived(s Subject, r *record.Review, drift resource.Values) bool {
+func (rs *Reviews) outlived(s Planned, r *record.Review, drift resource.Values) bool {
 	var shown int
 	for name, v := range drift {
 		if shows(r, name, v) {
@@ -90,27 +90,27 @@ func (d *Desk) outlived(s Subject, r *record.Review, drift resource.Values) bool
 	}
 	switch all := shown == len(drift); {
 	case r.State == record.Merged && !r.Note:
-		return shown == 0 || !d.justEnded[r.Branch] // the merge may be newer than our fetch
+		return shown == 0 || !rs.justEnded[r.Branch] // the merge may be newer than our fetch
 	case r.State == record.Merged && all:
-		d.Notes[s.Key] = "Its note was merged. Edit the definition by hand to match, or run: topicsync sync --restore " + s.Name
+		rs.Notes[s.Key] = "Its note was merged. Edit the definition by hand to match, or run: topicsync sync --restore " + s.Name
 	case all && s.Definition.Unmanaged:
-		d.Notes[s.Key] = "Its review was closed, and managed: false means that nothing is restored. Edit the definition to match."
+		rs.Notes[s.Key] = "Its review was closed, and managed: false means that nothing is restored. Edit the definition to match."
 	case all && r.State == record.Dismissed:
-		d.Notes[s.Key] = "Its review was closed without a decision. Reopen it, edit the definition, or run: topicsync sync --restore " + s.Name
-		d.tell(d.proposalSlot(s.Key), outcomeSubject, dismissedComment(s, d.taken(r.Branch)))
+		rs.Notes[s.Key] = "Its review was closed without a decision. Reopen it, edit the definition, or run: topicsync sync --restore " + s.Name
+		rs.tell(rs.proposalSlot(s.Key), outcomeSubject, dismissedComment(s, rs.taken(r.Branch)))
 	default:
 		return true
 	}
 	return false
 }
 
-func (d *Desk) openProposal(ctx context.Context, s Subject) {
-	drift := d.drift(s)
-	if !d.startInTurn(ctx, d.proposalSlot(s.Key), s.Key, "drift") {
+func (rs *Reviews) openProposal(ctx context.Context, s Planned) {
+	drift := rs.drift(s)
+	if !rs.startInTurn(ctx, rs.proposalSlot(s.Key), s.Key, "drift") {
 		return
 	}
 	// The new proposal takes over what a close could not restore.
-	d.Record.Amend(s.Key, func(e *plan.Entry) {
+	rs.Record.Amend(s.Key, func(e *plan.Entry) {
 		for name, v := range e.Rejected {
 			if _, underWay := e.Intent[name]; !underWay {
 				drift[name] = v
@@ -118,22 +118,22 @@ func (d *Desk) openProposal(ctx context.Context, s Subject) {
 		}
 		e.Rejected = nil
 	})
-	d.propose(ctx, s, drift)
+	rs.propose(ctx, s, drift)
 }
 
 // propose records the values as offered before anyone can merge them.
-func (d *Desk) propose(ctx context.Context, s Subject, drift resource.Values) {
-	d.Record.Amend(s.Key, func(e *plan.Entry) {
+func (rs *Reviews) propose(ctx context.Context, s Planned, drift resource.Values) {
+	rs.Record.Amend(s.Key, func(e *plan.Entry) {
 		for name, v := range drift {
 			e.Offer(name, v)
 		}
 	})
-	if c, err := d.proposalContent(s, drift); err != nil {
-		d.fail(err)
+	if c, err := rs.proposalContent(s, drift); err != nil {
+		rs.fail(err)
 	} else {
 		for _, name := range drift.Names() {
-			c.trailers += offerTrailer + OfferID(d.Cluster, s.Key, name, drift[name]) + "\n"
+			c.trailers += offerTrailer + offerID(rs.Cluster, s.Key, name, drift[name]) + "\n"
 		}
-		d.show(ctx, d.proposalSlot(s.Key), c, func() {})
+		rs.show(ctx, rs.proposalSlot(s.Key), c, func() {})
 	}
 }

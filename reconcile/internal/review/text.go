@@ -51,7 +51,7 @@ func (r row) cell(v resource.Value) string {
 	return "not set"
 }
 
-func rows(s Subject, values resource.Values) []row {
+func rows(s Planned, values resource.Values) []row {
 	var all []row
 	planned := s.Input
 	planned.Entry = s.Step.Entry
@@ -87,7 +87,7 @@ func named(all []row, test func(row) bool) string {
 	return strings.Join(names, ", ")
 }
 
-func (d *Desk) title(prefix string, s Subject, all []row) string {
+func (rs *Reviews) title(prefix string, s Planned, all []row) string {
 	var what string
 	switch r := all[0]; {
 	case r.field.Name == resource.Exists:
@@ -97,18 +97,18 @@ func (d *Desk) title(prefix string, s Subject, all []row) string {
 	default:
 		what = fmt.Sprintf(": %d fields changed", len(all))
 	}
-	return inert.Line(fmt.Sprintf("%s on %s: %s%s", prefix, d.Cluster, s.Key, what))
+	return inert.Line(fmt.Sprintf("%s on %s: %s%s", prefix, rs.Cluster, s.Key, what))
 }
 
-func (d *Desk) plainTitle(prefix string, s Subject) string {
-	return inert.Line(fmt.Sprintf("%s on %s: %s", prefix, d.Cluster, s.Key))
+func (rs *Reviews) plainTitle(prefix string, s Planned) string {
+	return inert.Line(fmt.Sprintf("%s on %s: %s", prefix, rs.Cluster, s.Key))
 }
 
-func (d *Desk) heading(s Subject) string {
-	return fmt.Sprintf("%s %s on %s", s.Kind, inert.Code(s.Name), inert.Code(d.Cluster))
+func (rs *Reviews) heading(s Planned) string {
+	return fmt.Sprintf("%s %s on %s", s.Kind, inert.Code(s.Name), inert.Code(rs.Cluster))
 }
 
-func (d *Desk) proposalContent(s Subject, drift resource.Values) (content, error) {
+func (rs *Reviews) proposalContent(s Planned, drift resource.Values) (content, error) {
 	all := rows(s, drift)
 	var since time.Time
 	for name := range drift {
@@ -117,11 +117,11 @@ func (d *Desk) proposalContent(s Subject, drift resource.Values) (content, error
 		}
 	}
 	_, deleted := drift[resource.Exists]
-	facts := fmt.Sprintf("%s was %s outside Git. First seen %s.\n\n%s", d.heading(s),
+	facts := fmt.Sprintf("%s was %s outside Git. First seen %s.\n\n%s", rs.heading(s),
 		map[bool]string{true: "deleted", false: "changed"}[deleted], since.UTC().Format(timeLayout), table(all, "Live"))
 
-	c := content{title: d.title("Drift", s, all), shown: drift}
-	manual, err := d.edit(&c, s, facts)
+	c := content{title: rs.title("Drift", s, all), shown: drift}
+	manual, err := rs.edit(&c, s, facts)
 	merge := "accepts the live values into Git. Nothing is written to the cluster."
 	switch {
 	case manual != "":
@@ -132,18 +132,18 @@ func (d *Desk) proposalContent(s Subject, drift resource.Values) (content, error
 	if names := named(all, func(r row) bool { return r.Making }); names != "" {
 		merge += "\n  ⚠️ The live " + names + " **can discard data** that Git's would keep, and may be doing so now."
 	}
-	c.body = facts + "\n- **Merge** " + merge + d.ruleWarnings(s, c) + "\n- **Close** " + closeEffect(s, all, deleted) + "\n"
+	c.body = facts + "\n- **Merge** " + merge + rs.ruleWarnings(s, c) + "\n- **Close** " + closeEffect(s, all, deleted) + "\n"
 	return c, err
 }
 
-func (d *Desk) ruleWarnings(s Subject, c content) (text string) {
-	for _, message := range d.WouldBreak(s.Definition, c.shown) {
+func (rs *Reviews) ruleWarnings(s Planned, c content) (text string) {
+	for _, message := range rs.WouldBreak(s.Definition, c.shown) {
 		text += "\n  ⚠️ Merging it would **break a rule**: " + inert.Code(message)
 	}
 	return text
 }
 
-func closeEffect(s Subject, all []row, deleted bool) string {
+func closeEffect(s Planned, all []row, deleted bool) string {
 	switch {
 	case s.Definition.Unmanaged:
 		return "changes nothing, since the definition says `managed: false`."
@@ -160,21 +160,21 @@ func closeEffect(s Subject, all []row, deleted bool) string {
 	return text
 }
 
-func (d *Desk) revertedContent(s Subject, undone resource.Values, since time.Time) (content, error) {
+func (rs *Reviews) revertedContent(s Planned, undone resource.Values, since time.Time) (content, error) {
 	all := rows(s, undone)
 	_, deleted := undone[resource.Exists]
 	what := "changed outside Git, and topicsync put Git's values back"
 	if deleted {
 		what = "deleted outside Git, and topicsync recreated it, **empty**"
 	}
-	facts := fmt.Sprintf("%s was %s. Recorded %s.\n\n%s", d.heading(s), what, since.UTC().Format(timeLayout), table(all, "Undone"))
+	facts := fmt.Sprintf("%s was %s. Recorded %s.\n\n%s", rs.heading(s), what, since.UTC().Format(timeLayout), table(all, "Undone"))
 
-	c := content{title: d.title("Reverted", s, all), shown: undone}
+	c := content{title: rs.title("Reverted", s, all), shown: undone}
 	manual, err := "", error(nil)
 	if deleted || named(all, func(r row) bool { return r.field.Shrinks(r.git, r.live) }) != "" { // neither can be done again
-		d.addNote(&c, s, facts)
+		rs.addNote(&c, s, facts)
 	} else {
-		manual, err = d.edit(&c, s, facts)
+		manual, err = rs.edit(&c, s, facts)
 	}
 	merge := "applies the undone values again, through Git."
 	if c.note {
@@ -182,13 +182,13 @@ func (d *Desk) revertedContent(s Subject, undone resource.Values, since time.Tim
 	} else if names := named(all, func(r row) bool { return r.Making }); names != "" {
 		merge += "\n  ⚠️ Applying " + names + " again **can discard data**."
 	}
-	c.body = facts + "\n- **Merge** " + merge + d.ruleWarnings(s, c) + "\n- **Close** changes nothing.\n"
+	c.body = facts + "\n- **Merge** " + merge + rs.ruleWarnings(s, c) + "\n- **Close** changes nothing.\n"
 	return c, err
 }
 
 // edit fills in the files that give the definition the shown values. Where no
 // safe edit exists it adds a note instead, and returns what to do by hand.
-func (d *Desk) edit(c *content, s Subject, facts string) (manual string, err error) {
+func (rs *Reviews) edit(c *content, s Planned, facts string) (manual string, err error) {
 	edits, kind := resource.Values{}, resource.KindNamed(s.Kind)
 	for name, v := range c.shown {
 		if name == resource.Exists || !kind.Field(name).Equal(v, s.Definition.Fields.Get(name)) {
@@ -196,31 +196,31 @@ func (d *Desk) edit(c *content, s Subject, facts string) (manual string, err err
 		}
 	}
 	if len(edits) == 0 {
-		d.addNote(c, s, facts)
+		rs.addNote(c, s, facts)
 		return "The definition does not name these fields, so there is nothing to edit.", nil
 	}
-	if c.files, err = d.Catalog.Edit(d.Cluster, s.Key, edits); !errors.Is(err, manifest.ErrNoSafeEdit) {
+	if c.files, err = rs.Catalog.Edit(rs.Cluster, s.Key, edits); !errors.Is(err, manifest.ErrNoSafeEdit) {
 		return "", err
 	}
 	manual = fmt.Sprintf("Please edit %s by hand, since topicsync cannot: %s", inert.Code(s.Definition.File), inert.Code(err.Error()))
-	d.addNote(c, s, facts+"\n"+manual+"\n")
+	rs.addNote(c, s, facts+"\n"+manual+"\n")
 	return manual, nil
 }
 
-func (d *Desk) addNote(c *content, s Subject, text string) {
-	path := fmt.Sprintf(".topicsync/notes/%s/%s-%s.md", d.Cluster, slug(s.Key), digest(text)[:8])
+func (rs *Reviews) addNote(c *content, s Planned, text string) {
+	path := fmt.Sprintf(".topicsync/notes/%s/%s-%s.md", rs.Cluster, slug(s.Key), digest(text)[:8])
 	c.note, c.files = true, map[string][]byte{path: []byte(text)}
 }
 
 const discoveriesListed = 100
 
-func (d *Desk) discoveryContent(defs []resource.Definition) (content, error) {
+func (rs *Reviews) discoveryContent(defs []resource.Definition) (content, error) {
 	count := fmt.Sprintf("%d resources", len(defs))
 	if len(defs) == 1 {
 		count = "1 resource"
 	}
 	var body strings.Builder
-	fmt.Fprintf(&body, "Found on %s and not in Git: %s.\n\n", inert.Code(d.Cluster), count)
+	fmt.Fprintf(&body, "Found on %s and not in Git: %s.\n\n", inert.Code(rs.Cluster), count)
 	body.WriteString("- **Merge** adopts them as they are. Nothing is written to the cluster.\n" +
 		"- **Close** leaves them unmanaged, and they are not offered again.\n" +
 		"- To leave some out, delete their files on this branch before you merge.\n\n| Kind | Name | Definition |\n|---|---|---|\n")
@@ -230,8 +230,8 @@ func (d *Desk) discoveryContent(defs []resource.Definition) (content, error) {
 	if more := len(defs) - discoveriesListed; more > 0 {
 		fmt.Fprintf(&body, "\nThe other %d are in the diff.\n", more)
 	}
-	files, err := d.Catalog.Add(d.Cluster, defs)
-	return content{title: inert.Line("Adopt " + count + " found on " + d.Cluster), body: body.String(), files: files}, err
+	files, err := rs.Catalog.Add(rs.Cluster, defs)
+	return content{title: inert.Line("Adopt " + count + " found on " + rs.Cluster), body: body.String(), files: files}, err
 }
 
 func summary(def resource.Definition) string {
@@ -250,7 +250,7 @@ func summary(def resource.Definition) string {
 	return strings.Join(parts, ", ")
 }
 
-func closedComment(s Subject) string {
+func closedComment(s Planned) string {
 	if s.Step.Action == plan.Restore || s.Step.Action == plan.Update {
 		return "Git's values are back on the cluster."
 	}
@@ -260,7 +260,7 @@ func closedComment(s Subject) string {
 var account = regexp.MustCompile(`^\w[\w.-]*$`)
 
 // heldComment explains to whoever closed a proposal why that has not restored everything.
-func heldComment(s Subject, closedBy string) string {
+func heldComment(s Planned, closedBy string) string {
 	all := rows(s, s.Step.Entry.Rejected)
 	impossible := func(r row) bool {
 		return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly || s.Live.Fixed[r.field.Name] != ""
@@ -289,7 +289,7 @@ func heldComment(s Subject, closedBy string) string {
 	return text + "\nTo keep the live values, reopen this and merge it."
 }
 
-func dismissedComment(s Subject, edited bool) string {
+func dismissedComment(s Planned, edited bool) string {
 	why := "It was not closed by a person's own decision"
 	if edited {
 		why = "Someone had pushed to this branch, so closing it may have meant only their edit"
@@ -298,7 +298,7 @@ func dismissedComment(s Subject, edited bool) string {
 		"To restore Git's values, run " + inert.Code("topicsync sync --restore "+s.Name) + ". To keep the live ones, put them in the definition."
 }
 
-func editedFacts(s Subject, drift resource.Values) string {
+func editedFacts(s Planned, drift resource.Values) string {
 	text := "- **Close** restores nothing.\n"
 	if len(drift) > 0 && s.Definition != nil {
 		text += "\nThe drift, as it is now:\n\n" + table(rows(s, drift), "Live")
@@ -306,7 +306,7 @@ func editedFacts(s Subject, drift resource.Values) string {
 	return text
 }
 
-func handsOffComment(s Subject, drift resource.Values) string {
+func handsOffComment(s Planned, drift resource.Values) string {
 	text := "Someone has pushed to this branch, so topicsync no longer updates or closes it. "
 	if len(drift) == 0 || s.Definition == nil {
 		return text + "The drift is gone, so it can be closed."

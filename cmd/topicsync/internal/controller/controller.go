@@ -21,7 +21,7 @@ type Controller struct {
 	clusters   []reconcile.Cluster
 	cache      cacheDir
 	mirror     *gitsource.Mirror
-	pulse      *pulse
+	progress   *progress
 	recent     recent
 	secrets    *redact.Secrets
 	log        *slog.Logger
@@ -29,7 +29,7 @@ type Controller struct {
 
 // Open connects to nothing yet, so it succeeds while Git or a broker is down.
 func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Controller, error) {
-	c := &Controller{cache: cacheDir(cfg.CacheDir), pulse: newPulse(cfg), secrets: secrets, log: log}
+	c := &Controller{cache: cacheDir(cfg.CacheDir), progress: newProgress(cfg), secrets: secrets, log: log}
 	holder, err := c.cache.holder()
 	if err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 		c.clusters = append(c.clusters, cluster)
 	}
 	c.reconciler = reconcile.New(reconcile.Config{
-		Git: mirror, Verify: verifier(cfg, mirror), Forge: reviews, Clusters: c.clusters, Holder: holder, Clock: c.pulse, Log: log,
+		Git: mirror, Verify: verifier(cfg, mirror), Forge: reviews, Clusters: c.clusters, Holder: holder, Clock: c.progress, Log: log,
 		BranchPrefix: cfg.Repo.BranchPrefix, MaxOpen: cfg.Drift.MaxOpen, ProposeAfter: cfg.Drift.ProposeAfter,
 		Feedback: c.feedback(cfg.Forge, reviews),
 	})
@@ -72,7 +72,7 @@ func (c *Controller) Sync(ctx context.Context, options reconcile.Options) reconc
 		return reconcile.Report{Version: reconcile.ReportVersion, Problems: []resource.Problem{problem}, Interrupted: true}
 	}
 	defer unlock()
-	defer c.pulse.begin()()
+	defer c.progress.begin()()
 	report := c.reconciler.Sync(ctx, options)
 	if ctx.Err() == nil {
 		if err := c.cache.stampSync(syncedClusters(report), time.Now()); err != nil {

@@ -1,4 +1,4 @@
-package reconcile
+package audit
 
 import (
 	"cmp"
@@ -14,15 +14,8 @@ import (
 
 // This file says who or what caused an event.
 
-// creditEvents does so as they happen, so that the history has only to be read.
-func (p *pass) creditEvents(ctx context.Context) {
-	if err := p.credit(ctx, p.history, p.record.Logged()); err != nil {
-		p.log.Debug("the history will look for these events' commits", "error", err)
-	}
-}
-
-// credit fills in the events that name nobody yet.
-func (c *Cluster) credit(ctx context.Context, history *lineage.History, events []record.Event) error {
+// Credit fills in the events that name nobody yet. path is the cluster's folder of definitions.
+func Credit(ctx context.Context, history *lineage.History, path string, events []record.Event) error {
 	// By the commits that a pass applied together, and then by file.
 	byCommits := map[[2]string]map[string][]*record.Event{}
 	for i := range events {
@@ -37,7 +30,7 @@ func (c *Cluster) credit(ctx context.Context, history *lineage.History, events [
 		byCommits[commits][e.File] = append(byCommits[commits][e.File], e)
 	}
 	for commits, byFile := range byCommits {
-		if err := c.creditCommits(ctx, history, commits[0], commits[1], byFile); err != nil {
+		if err := creditCommits(ctx, history, path, commits[0], commits[1], byFile); err != nil {
 			return err
 		}
 	}
@@ -62,7 +55,7 @@ func causeOutsideGit(e *record.Event) string {
 
 // creditCommits credits the last commit that changed each file. If none that the pass
 // applied did, it is the last of those that changed another of the cluster's, such as a profile.
-func (c *Cluster) creditCommits(ctx context.Context, history *lineage.History, after, applied string, byFile map[string][]*record.Event) error {
+func creditCommits(ctx context.Context, history *lineage.History, path, after, applied string, byFile map[string][]*record.Event) error {
 	give := func(file string, commit gitsource.Commit) {
 		if commit.Ours {
 			commit.Author = "a merged review"
@@ -72,7 +65,7 @@ func (c *Cluster) creditCommits(ctx context.Context, history *lineage.History, a
 		}
 		delete(byFile, file)
 	}
-	otherwise, ours := gitsource.Commit{ID: applied}, []manifest.Cluster{{Path: c.Path}}
+	otherwise, ours := gitsource.Commit{ID: applied}, []manifest.Cluster{{Path: path}}
 	var related bool
 	for commit, err := range history.Line(ctx, applied) {
 		var changes []gitsource.Change

@@ -12,28 +12,28 @@ import (
 // The slowest single step is a transfer from Git, which may take 30.
 const silentTimeouts = 40
 
-// pulse is the reconciler's clock. A pass asks the time at each stage, before each
+// progress is the reconciler's clock. A pass asks the time at each stage, before each
 // write and whenever it renews its lease, so being asked is a sign of progress.
-type pulse struct {
+type progress struct {
 	patience time.Duration
 	// last is nil between passes, and while one waits for another process's.
 	last atomic.Pointer[time.Time]
 }
 
-func newPulse(cfg *config.Config) *pulse {
+func newProgress(cfg *config.Config) *progress {
 	longest := cfg.Repo.Timeout
 	for _, cluster := range cfg.Clusters {
 		longest = max(longest, cluster.Kafka.Timeout, cluster.Pulsar.Timeout)
 	}
-	return &pulse{patience: silentTimeouts * longest}
+	return &progress{patience: silentTimeouts * longest}
 }
 
-func (p *pulse) begin() (end func()) {
+func (p *progress) begin() (end func()) {
 	p.last.Store(new(time.Now()))
 	return func() { p.last.Store(nil) }
 }
 
-func (p *pulse) Now() time.Time {
+func (p *progress) Now() time.Time {
 	now := time.Now()
 	if last := p.last.Load(); last != nil {
 		p.last.CompareAndSwap(last, &now)
@@ -41,7 +41,7 @@ func (p *pulse) Now() time.Time {
 	return now
 }
 
-func (p *pulse) Sleep(ctx context.Context, d time.Duration) error {
+func (p *progress) Sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
@@ -52,6 +52,6 @@ func (p *pulse) Sleep(ctx context.Context, d time.Duration) error {
 
 // Stuck reports whether a pass has shown no progress for longer than any step may take.
 func (c *Controller) Stuck() bool {
-	last := c.pulse.last.Load()
-	return last != nil && time.Since(*last) > c.pulse.patience
+	last := c.progress.last.Load()
+	return last != nil && time.Since(*last) > c.progress.patience
 }

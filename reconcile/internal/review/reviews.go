@@ -23,18 +23,20 @@ import (
 // RestoreLabel confirms, on a closed proposal, a restore that can discard data.
 const RestoreLabel = "topicsync/restore"
 
-// Desk looks after one cluster's reviews for one pass. Observe comes first; then
+// Reviews looks after a cluster's for one pass. Observe comes first; then
 // Prepare notes in the record what Publish is about to do, so that the record
 // can be saved in between.
-type Desk struct {
+type Reviews struct {
 	Git     record.Git
 	History *lineage.History
 	// Forge is nil when bare branches are the review.
 	Forge   *Listing
 	Refs    gitsource.Refs
 	Catalog *manifest.Catalog
-	Record  *record.Record
-	Memory  *Memory
+	// Load reads another commit's definitions.
+	Load   func(commit string) (*manifest.Catalog, error)
+	Record *record.Record
+	Memory *Memory
 	// Notebook may be nil.
 	Notebook Notebook
 
@@ -49,22 +51,22 @@ type Desk struct {
 	// Notes says, after Prepare, why a resource's drift has no open review.
 	Notes map[resource.Key]string
 
-	// blind says that the forge could not be asked, so nothing may be concluded or sent.
-	blind     bool
+	// postponed says that the forge or Git could not be asked, so nothing may be concluded or sent.
+	postponed bool
 	justEnded map[string]bool
 	edited    map[string]bool
 	sightings map[string]time.Time
 	notedGone bool
-	jobs      []func(context.Context) error
+	unsent    []func(context.Context) error
 	found     map[resource.Key]resource.Definition
 	foundAll  bool
 	room      int
 	unleased  bool
-	subject   func(resource.Key) (Subject, bool)
+	planned   func(resource.Key) (Planned, bool)
 	failures  []error
 }
 
-// Memory is what a cluster's desk keeps between passes, only to save work.
+// Memory is what a cluster's reviews keep between passes, only to save work.
 type Memory struct {
 	// fits maps a review's head to the last tracked commit that it was found to fit.
 	fits map[string]string
@@ -82,74 +84,74 @@ func (s slot) amend(change func(*record.Review)) {
 	s.set(&r)
 }
 
-func (d *Desk) proposalSlot(key resource.Key) slot {
+func (rs *Reviews) proposalSlot(key resource.Key) slot {
 	return slot{
-		get: func() *record.Review { return d.Record.Get(key).Proposal },
-		set: func(r *record.Review) { d.Record.Update(key, func(item *record.Item) { item.Proposal = r }) },
+		get: func() *record.Review { return rs.Record.Get(key).Proposal },
+		set: func(r *record.Review) { rs.Record.Update(key, func(item *record.Item) { item.Proposal = r }) },
 	}
 }
 
-func (d *Desk) revertedSlot(key resource.Key) slot {
+func (rs *Reviews) revertedSlot(key resource.Key) slot {
 	return slot{
-		get: func() *record.Review { return d.Record.Get(key).Reverted },
-		set: func(r *record.Review) { d.Record.Update(key, func(item *record.Item) { item.Reverted = r }) },
+		get: func() *record.Review { return rs.Record.Get(key).Reverted },
+		set: func(r *record.Review) { rs.Record.Update(key, func(item *record.Item) { item.Reverted = r }) },
 	}
 }
 
-func (d *Desk) discoverySlot() slot {
+func (rs *Reviews) discoverySlot() slot {
 	return slot{
-		get: func() *record.Review { return d.Record.Discovery },
-		set: func(r *record.Review) { d.Record.Discovery = r },
+		get: func() *record.Review { return rs.Record.Discovery },
+		set: func(r *record.Review) { rs.Record.Discovery = r },
 	}
 }
 
 // HasWork reports whether Publish has anything to send.
-func (d *Desk) HasWork() bool { return len(d.jobs) > 0 }
+func (rs *Reviews) HasWork() bool { return len(rs.unsent) > 0 }
 
 // NeedsLease reports whether Publish will do something that the record does not announce.
-func (d *Desk) NeedsLease() bool { return d.unleased }
+func (rs *Reviews) NeedsLease() bool { return rs.unleased }
 
 // Publish sends what Prepare announced, asking proceed before each review.
-func (d *Desk) Publish(ctx context.Context, proceed func() error) error {
+func (rs *Reviews) Publish(ctx context.Context, proceed func() error) error {
 	const failuresBeforeGivingUp = 3 // the rest catch up in a later pass
-	if d.Forge != nil && d.HasWork() {
-		d.Forge.outdated.Store(true)
+	if rs.Forge != nil && rs.HasWork() {
+		rs.Forge.outdated.Store(true)
 	}
-	for _, job := range d.jobs {
-		if len(d.failures) >= failuresBeforeGivingUp {
+	for _, send := range rs.unsent {
+		if len(rs.failures) >= failuresBeforeGivingUp {
 			break
 		}
 		if err := proceed(); err != nil {
 			return err
 		}
-		d.fail(job(ctx))
+		rs.fail(send(ctx))
 	}
 	return nil
 }
 
 // Failures returns what went wrong with Git or the forge. None of it stops a deploy.
-func (d *Desk) Failures() []error { return d.failures }
+func (rs *Reviews) Failures() []error { return rs.failures }
 
-func (d *Desk) fail(err error) {
+func (rs *Reviews) fail(err error) {
 	if err != nil {
-		d.failures = append(d.failures, err)
+		rs.failures = append(rs.failures, err)
 	}
 }
 
 // listOpen returns the open pull requests, or false if the forge cannot say.
-func (d *Desk) listOpen(ctx context.Context) ([]forge.PullRequest, bool) {
-	if d.Forge == nil || d.blind {
-		return nil, !d.blind
+func (rs *Reviews) listOpen(ctx context.Context) ([]forge.PullRequest, bool) {
+	if rs.Forge == nil || rs.postponed {
+		return nil, !rs.postponed
 	}
-	open, err := d.Forge.open(ctx)
-	d.goBlind(err)
+	open, err := rs.Forge.open(ctx)
+	rs.postpone(err)
 	return open, err == nil
 }
 
-func (d *Desk) goBlind(err error) {
+func (rs *Reviews) postpone(err error) {
 	if err != nil {
-		d.blind = true
-		d.fail(fmt.Errorf("pull requests will catch up later: %w", err))
+		rs.postponed = true
+		rs.fail(fmt.Errorf("pull requests will catch up later: %w", err))
 	}
 }
 
@@ -161,7 +163,7 @@ func slug(key resource.Key) string {
 	return strings.Trim(words[:min(len(words), 60)], "-") + "-" + digest(key.Kind, key.Name)[:8]
 }
 
-func (d *Desk) folder(name string) string { return d.Prefix + "/" + name + "/" + d.Cluster }
+func (rs *Reviews) folder(name string) string { return rs.Prefix + "/" + name + "/" + rs.Cluster }
 
 func digest(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))

@@ -1,4 +1,5 @@
-package reconcile
+// Package audit is the history of a cluster: what happened to each resource, and who or what caused it.
+package audit
 
 import (
 	"context"
@@ -10,46 +11,30 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// logEvents puts what happened to a resource into the history and the log, a line for each kind of thing.
-func (p *pass) logEvents(s *review.Subject) {
-	if !p.write {
-		return
-	}
-	for _, e := range s.Step.Events {
-		event := p.newEvent(s, e)
-		p.record.Log(event)
-		if event.Cause != "" {
-			p.logEvent(event)
-		} else {
-			// Until the record is saved, what looks like drift may be another controller's write.
-			p.lease.afterSave = append(p.lease.afterSave, func() { p.logEvent(event) })
-		}
-	}
-}
-
-func (p *pass) newEvent(s *review.Subject, e plan.Event) record.Event {
+// Event describes what happened to a resource in a pass that applies the commits after one, up to another.
+func Event(r *record.Record, s *review.Planned, e plan.Event, after, commit string) record.Event {
 	event := record.Event{Key: s.Key, Event: e}
 	if e.What == plan.SawDrift || e.What == plan.SawRecreated {
 		return event
 	}
-	event.Commit, event.After = p.commit, p.previous
+	event.Commit, event.After = commit, after
 	if s.Definition != nil {
 		event.File = s.Definition.File
 	} else if s.Entry != nil {
 		event.File = s.Entry.File
 	}
-	r := p.record.Get(s.Key).Proposal
-	decided := e.What == plan.Accepted || e.Cause == plan.ByRejection
+	behind, decided := r.Get(s.Key).Proposal, e.What == plan.Accepted || e.Cause == plan.ByRejection
 	if s.Discovered {
-		r, decided = p.record.Discovery, true
+		behind, decided = r.Discovery, true
 	}
-	if r != nil && decided {
-		event.Review, event.Reviewer = r.URL, r.EndedBy
+	if behind != nil && decided {
+		event.Review, event.Reviewer = behind.URL, behind.EndedBy
 	}
 	return event
 }
 
-func (p *pass) logEvent(event record.Event) {
+// Log writes an event as one structured line.
+func Log(log *slog.Logger, event record.Event) {
 	level, message := slog.LevelInfo, "changed"
 	switch event.What {
 	case plan.SawDrift, plan.SawRecreated:
@@ -67,7 +52,7 @@ func (p *pass) logEvent(event record.Event) {
 	if event.Commit != "" {
 		attrs = append(attrs, slog.String("commit", event.Commit))
 	}
-	p.log.LogAttrs(context.Background(), level, message, attrs...)
+	log.LogAttrs(context.Background(), level, message, attrs...)
 }
 
 func loggable(v resource.Value) string {

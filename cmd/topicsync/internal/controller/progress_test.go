@@ -8,13 +8,13 @@ import (
 
 func TestOnlyASilentPassIsStuck(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := &Controller{pulse: &pulse{patience: time.Minute}}
-		end := c.pulse.begin()
+		c := &Controller{progress: &progress{patience: time.Minute}}
+		end := c.progress.begin()
 		for range 100 {
 			if time.Sleep(50 * time.Second); c.Stuck() {
 				t.Fatal("a long pass that makes progress is stuck")
 			}
-			c.pulse.Now()
+			c.progress.Now()
 		}
 		if time.Sleep(2 * time.Minute); !c.Stuck() {
 			t.Error("a silent pass is not stuck")
