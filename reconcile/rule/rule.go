@@ -2,12 +2,18 @@
 package rule
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"cel.dev/cel-go/cel"
+	celast "cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/interpreter"
 
 	"topicsync/reconcile/resource"
 )
@@ -66,8 +72,21 @@ func compileExpression(text string) (program cel.Program, live bool, err error) 
 	for _, reference := range ast.NativeRep().ReferenceMap() {
 		live = live || reference.Name == "before" || reference.Name == "after"
 	}
-	program, err = env.Program(ast, cel.CostLimit(costLimit))
+	var options []cel.ProgramOption
+	if canGrow(ast) {
+		options = append(options, cel.CostLimit(costLimit)) // counting costs several times what a short expression does
+	}
+	if program, err = env.Program(ast, append(options, cel.OptimizeRegex(interpreter.MatchesRegexOptimization))...); err != nil {
+		program, err = env.Program(ast, options...) // a bad pattern fails only what the rule applies it to
+	}
 	return program, live, err
+}
+
+// canGrow reports whether an expression can cost more than its own length times that of its values.
+func canGrow(ast *cel.Ast) bool {
+	return len(celast.MatchDescendants(celast.NavigateAST(ast.NativeRep()), func(e celast.NavigableExpr) bool {
+		return e.Kind() == celast.ComprehensionKind || e.Kind() == celast.CallKind && slices.Contains([]string{"replace", "join", "format"}, e.AsCall().FunctionName())
+	})) > 0
 }
 
 // Empty reports whether there is no rule to check.
@@ -101,6 +120,26 @@ func (s Set) Problems(cluster string, def *resource.Definition) (problems []reso
 	return problems
 }
 
+// AllProblems is Problems for many definitions, by file and line, on every core.
+func (s Set) AllProblems(cluster string, defs map[resource.Key]*resource.Definition) []resource.Problem {
+	if s.Empty() {
+		return nil
+	}
+	all, found := slices.Collect(maps.Values(defs)), make([][]resource.Problem, runtime.GOMAXPROCS(0))
+	var checking sync.WaitGroup
+	for part := range found {
+		checking.Go(func() {
+			for i := part; i < len(all); i += len(found) {
+				found[part] = append(found[part], s.Problems(cluster, all[i])...)
+			}
+		})
+	}
+	checking.Wait()
+	return slices.SortedFunc(slices.Values(slices.Concat(found...)), func(a, b resource.Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+}
+
 // CheckChange judges a definition that is about to be applied to what is live.
 func (s Set) CheckChange(cluster string, def *resource.Definition, live resource.Live, set resource.Values) []Breach {
 	return s.check(cluster, def, &change{live, set})
@@ -110,11 +149,13 @@ func (s Set) check(cluster string, def *resource.Definition, c *change) (breache
 	if s.Empty() || def.Unmanaged { // managed: false only mirrors what is there
 		return nil
 	}
-	vars, subject := variables(cluster, def, c), def.Key.String()
+	vars, _ := interpreter.NewActivation(variables(cluster, def, c)) // it refuses only what is no map
+	subject := def.Key.String()
 	if cluster != "" {
 		subject += " on " + cluster
 	}
-	for _, r := range s.rules {
+	for i := range s.rules {
+		r := &s.rules[i]
 		if r.Clusters != nil && !slices.Contains(r.Clusters, cluster) || r.live && c == nil {
 			continue
 		}
@@ -129,14 +170,14 @@ func (s Set) check(cluster string, def *resource.Definition, c *change) (breache
 
 var errBroken = errors.New("the rule has an error")
 
-func (r compiled) met(vars map[string]any) (bool, error) {
+func (r *compiled) met(vars interpreter.Activation) (bool, error) {
 	if matches, err := evaluate(r.match, vars); err != nil || !matches {
 		return err == nil, err
 	}
 	return evaluate(r.require, vars)
 }
 
-func evaluate(program cel.Program, vars map[string]any) (bool, error) {
+func evaluate(program cel.Program, vars interpreter.Activation) (bool, error) {
 	if program == nil {
 		return false, errBroken
 	}
@@ -151,7 +192,7 @@ func evaluate(program cel.Program, vars map[string]any) (bool, error) {
 	return result, nil
 }
 
-func (r compiled) breach(subject string, err error) Breach {
+func (r *compiled) breach(subject string, err error) Breach {
 	b := Breach{Severity: r.Severity, Broken: errors.Is(err, errBroken)}
 	reason := r.Message
 	if reason == "" {

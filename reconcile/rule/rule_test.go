@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -82,6 +83,24 @@ func TestRuleSeesEachGrant(t *testing.T) {
 		}
 		if got := set.Check("prod", def); (len(got) > 0) != breaks {
 			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func BenchmarkThreeHundredPatternsOverFiveThousandTopics(b *testing.B) {
+	var rules []resource.Rule
+	for i := range 300 {
+		rules = append(rules, resource.Rule{Name: fmt.Sprint(i), Match: fmt.Sprintf(`name.matches("^team%d\\.[a-z0-9-]+$")`, i), Require: "partitions <= 12"})
+	}
+	defs := map[resource.Key]*resource.Definition{}
+	for i := range 5000 {
+		key := resource.Key{Kind: "Topic", Name: fmt.Sprintf("team%d.events-%d", i%300, i)}
+		defs[key] = &resource.Definition{Key: key, Fields: resource.Fields{"partitions": fmt.Sprint(12 + i/4999)}}
+	}
+	for b.Loop() {
+		set, _ := Compile(rules)
+		if problems := set.AllProblems("prod", defs); len(problems) != 1 {
+			b.Fatalf("got %d problems, want 1", len(problems))
 		}
 	}
 }

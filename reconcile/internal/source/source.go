@@ -107,12 +107,7 @@ func (s *Source) withRules(catalog *manifest.Catalog, err error) (*Definitions, 
 	for _, c := range s.Clusters {
 		set := catalog.For(c.Name)
 		rules, problems := rule.Compile(set.Rules)
-		if d.Rules[c.Name], d.Problems = rules, append(d.Problems, problems...); rules.Empty() {
-			continue
-		}
-		for _, def := range set.Definitions {
-			d.Problems = append(d.Problems, rules.Problems(c.Name, def)...)
-		}
+		d.Rules[c.Name], d.Problems = rules, slices.Concat(d.Problems, problems, rules.AllProblems(c.Name, set.Definitions))
 	}
 	return d, nil
 }
