@@ -204,3 +204,31 @@ func TestLastingTopicIsOfferedAfterTheWait(t *testing.T) {
 		})
 	}
 }
+
+func TestTopicAddedToADiscoveryIsCreated(t *testing.T) {
+	s, _ := deployOrders(t)
+	s.ConfigureCluster("discover", "user")
+	found, later, fresh := s.Topic("found"), s.Topic("later"), s.Topic("fresh")
+	found.Create(1, nil)
+	s.Sync()
+	pull := s.OnlyOpen()
+	edit := s.Repo.CommitTo(pull.Head.Branch, fresh.Definition(""))
+	later.Create(1, nil)
+	s.Sync().ExpectWords("1 more")
+
+	s.Repo.OnMain(git("merge", "--squash", edit), git("commit", "--no-edit"))
+	s.Sync().Expect(found, "in-sync", "adopt").Expect(fresh, "in-sync", "create")
+}
+
+func TestCloseRestoresNothingWhileTheBodySaysSo(t *testing.T) {
+	s, orders := deployOrders(t)
+	pull := propose(t, s, orders, days3)
+	ours := s.Repo.Keep(pull.Head.Branch)
+	s.Repo.CommitTo(pull.Head.Branch, orders.Definition(retaining("1h")))
+	s.Sync()
+	s.Repo.Git("push", "--force", "origin", ours+":refs/heads/"+pull.Head.Branch)
+	pull.Changes()
+	pull.Close()
+
+	s.Sync().Expect(orders, "drifted", "none").ExpectNoBrokerWrites()
+}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"topicsync/integration/internal/scenario"
+	"topicsync/provider/kafka/kafkatest"
 )
 
 // withdrawnPurge leaves a topic with its weekly retention, and returns the commit of a withdrawn proposal to cut it to an hour.
@@ -156,4 +157,120 @@ func TestEmptyRepositoryStaysEmpty(t *testing.T) {
 
 	// Whichever branch a forge gets first becomes its default.
 	s.Sync().ExpectWords("no commits yet").ExpectNoWrites()
+}
+
+func TestForcePushCannotBringBackAnOldDeletion(t *testing.T) {
+	s, topics := deployDeletable(t, "parcels")
+	parcels := topics[0]
+	s.Repo.Remove(parcels)
+	s.Sync().Expect(parcels, "in-sync", "delete")
+	s.Deploy(parcels.Definition("onRemove: keep\n"))
+
+	s.Repo.OnMain(git("reset", "--hard", "HEAD~1"))
+	s.Repo.Commit(s.Topic("other").Definition("")) // so that the record moves on
+	for _, flags := range [][]string{nil, {"--allow-deletes", "10"}} {
+		s.SyncFailing(flags...).Expect(parcels, "blocked", "none").ExpectWords("force-pushed")
+		s.LoseCache()
+	}
+	s.Sync("--restore", parcels.Name).Expect(parcels, "in-sync", "delete")
+}
+
+// TestStalePurgeIsNeverApplied has things happen between a proposal and the merge of its commit.
+func TestStalePurgeIsNeverApplied(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		meanwhile func(s *scenario.Scenario, orders *scenario.Topic)
+		traced    bool
+	}{
+		"the policy becomes revert": {traced: true, meanwhile: func(s *scenario.Scenario, _ *scenario.Topic) {
+			s.Sync()
+			s.ConfigureCluster("onDrift", "revert")
+		}},
+		"the topic is released and adopted again": {meanwhile: func(s *scenario.Scenario, orders *scenario.Topic) {
+			s.ConfigureCluster("exclude", []string{orders.Name})
+			s.Sync()
+			s.ConfigureCluster("exclude", []string{})
+			s.Sync()
+		}},
+		"the record is lost": {meanwhile: func(s *scenario.Scenario, _ *scenario.Topic) {
+			s.Repo.DeleteBranch("topicsync/state/prod")
+			s.Sync()
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, orders := deployOrders(t, scenario.WithoutForge)
+			orders.Set("retention.ms", "3600000")
+			stale := s.Repo.Keep(s.Sync().Of(orders).Review.Branch)
+			orders.Set("retention.ms", days7)
+			c.meanwhile(s, orders)
+			if c.traced {
+				s.Repo.OnMain(git("merge", "--no-ff", "--no-edit", stale))
+			} else {
+				s.Repo.OnMain(git("merge", "--squash", stale), git("commit", "--message=Drift on prod"))
+			}
+			s.Exec("sync")
+			s.Exec("sync")
+			orders.ExpectConfig("retention.ms", days7)
+		})
+	}
+}
+
+func TestStalePurgeSparesAClusterThatCameToShareTheDefinition(t *testing.T) {
+	t.Parallel()
+	for name, message := range map[string]string{"traced": "--no-edit", "untraced": "--message=Drift on prod"} {
+		t.Run(name, func(t *testing.T) {
+			s, orders := deployOrders(t, scenario.WithoutForge)
+			orders.Set("retention.ms", "3600000")
+			stale := s.Repo.Keep(s.Sync().Of(orders).Review.Branch)
+			orders.Set("retention.ms", days7)
+			s.Sync()
+			s.AddCluster("staging", scenario.Emulated(kafkatest.Redpanda()))
+			s.Sync()
+
+			s.Repo.OnMain(git("merge", "--squash", stale), git("commit", message))
+			if row := s.Report(map[string]int{"untraced": 1}[name], "sync").On("staging").Of(orders); row.Action != "none" {
+				t.Errorf("staging has %+v", row)
+			}
+		})
+	}
+}
+
+func TestStaleMergeIsStillKnownOnceItsFileIsMended(t *testing.T) {
+	s, orders := deployOrders(t, scenario.WithoutForge)
+	orders.Set("retention.ms", days30)
+	stale := s.Repo.Keep(s.Sync().Of(orders).Review.Branch)
+	orders.Set("retention.ms", days7)
+	s.Sync()
+	s.Repo.OnMain(git("merge", "--no-edit", stale))
+	s.Repo.Commit(orders.Definition(retaining("30d")+"partitons: 3\n"), s.Topic("other").Definition(""))
+	s.SyncFailing()
+
+	s.Repo.Commit(orders.Definition(retaining("30d")))
+	s.Sync().Expect(orders, "drifted", "none").ExpectNoBrokerWrites()
+}
+
+func TestHistoryCreditsTheCommitThatChangedTheDefinition(t *testing.T) {
+	s := scenario.New(t, scenario.WithoutForge)
+	first, second, profiled, other := s.Topic("first"), s.Topic("second"), s.Topic("profiled"), s.Topic("other")
+	both := func(a, b string) scenario.File {
+		return scenario.File{Path: "topics/both.yaml", Content: first.Definition(retaining(a)).Content + "---\n" + second.Definition(retaining(b)).Content}
+	}
+	profile := func(retention string) scenario.File {
+		return scenario.File{Path: "topics/profile.yaml", Content: "kind: Profile\nname: usual\nconfig: {retention.ms: " + retention + "}\n"}
+	}
+	s.Repo.Commit(both("7d", "7d"), profile("7d"), profiled.Definition("profile: usual\n"), other.Definition(""))
+	s.Sync()
+	want := map[string]string{first.Name: s.Repo.Commit(both("8d", "7d"))}
+	want[profiled.Name] = s.Repo.Commit(profile("9d"))
+	want[second.Name] = s.Repo.Commit(both("8d", "10d"))
+	want[other.Name] = s.Repo.Commit(other.Definition(weekly))
+	s.Sync()
+
+	var history struct{ Events []historyEvent }
+	s.Must(json.Unmarshal([]byte(s.Exec("history", "--output", "json").Stdout), &history))
+	for _, e := range history.Events[:len(want)] {
+		if e.Commit != want[e.Name] {
+			t.Errorf("%s is credited to %s, want %s", e.Name, e.Commit, want[e.Name])
+		}
+	}
 }

@@ -45,7 +45,7 @@ func (r *Reconciler) events(ctx context.Context, refs gitsource.Refs, clusters [
 	for _, c := range clusters {
 		recorded, times, err := c.recordedEvents(ctx, history, refs.Tips[c.store.Branch], name, limit)
 		if err == nil {
-			err = audit.Credit(ctx, history, c.Path, recorded)
+			err = audit.Credits{History: history, Path: c.Path}.Give(ctx, recorded)
 		}
 		if err != nil {
 			return nil, err

@@ -73,6 +73,9 @@ func (p *pass) problems(r result) []resource.Problem {
 	for _, file := range p.damage {
 		add(resource.Warning, "%s on branch %s is damaged, so what it recorded counts as lost and is rebuilt. Nothing is deleted.", file, p.store.Branch)
 	}
+	if p.reviews.Waiting > 0 {
+		add(resource.Warning, "A person has edited the discovery, so it is left as it is. %d more will be offered once it is merged or closed.", p.reviews.Waiting)
+	}
 	if p.lease.Waiting() && !p.opts.WaitForLease {
 		add(resource.Warning, "Another controller holds the lease, so this pass wrote nothing.")
 	}

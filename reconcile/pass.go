@@ -135,7 +135,7 @@ func (c *cluster) begin(cfg *Config, snap *snapshot, opts Options, write bool) (
 	p.reviews = &review.Reviews{
 		Git: cfg.Git, History: snap.history, Forge: snap.forge, Refs: snap.refs, Catalog: snap.Catalog, Load: snap.source.Catalog,
 		Record: p.record, Memory: &c.reviewMemory, Notebook: c.Notebook,
-		Cluster: c.Name, Prefix: cfg.BranchPrefix, MaxOpen: cfg.MaxOpen, ProposeAfter: cfg.ProposeAfter,
+		Clusters: snap.source.Names(), Cluster: c.Name, Prefix: cfg.BranchPrefix, MaxOpen: cfg.MaxOpen, ProposeAfter: cfg.ProposeAfter,
 		Now: p.lease.Now(), Log: p.log, WouldBreak: p.wouldBreak,
 	}
 	return p, err

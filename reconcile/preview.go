@@ -3,15 +3,13 @@ package reconcile
 import (
 	"context"
 	"errors"
-	"maps"
-	"reflect"
 	"slices"
 
 	"topicsync/gitsource/forge"
-	"topicsync/gitsource/manifest"
 	"topicsync/provider"
 	"topicsync/reconcile/internal/merge"
 	"topicsync/reconcile/internal/review"
+	"topicsync/reconcile/internal/source"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
@@ -52,7 +50,7 @@ func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullR
 		}
 	}
 	for _, c := range r.clusters {
-		if focus := differences(snap.Catalog.For(c.Name), after.Catalog.For(c.Name)); len(focus) > 0 {
+		if focus := source.Differences(snap.Catalog.For(c.Name), after.Catalog.For(c.Name)); len(focus) > 0 {
 			p, err := c.begin(&r.cfg, &after, Options{}, false)
 			outcome := result{err: err}
 			if err == nil {
@@ -63,28 +61,6 @@ func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullR
 		}
 	}
 	return report, touches || len(report.Problems) > 0
-}
-
-// differences returns the resources that two sets define differently, wherever the files are.
-func differences(before, after *manifest.Set) map[resource.Key]bool {
-	meaning := func(set *manifest.Set, key resource.Key) any {
-		def := set.Definitions[key]
-		if def == nil {
-			return set.Invalid[key].Message
-		}
-		unplaced := *def
-		unplaced.File, unplaced.Line, unplaced.Lines = "", 0, nil
-		return unplaced
-	}
-	keys := map[resource.Key]bool{}
-	for _, set := range []*manifest.Set{before, after} {
-		for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(set.Definitions)), maps.Keys(set.Invalid)) {
-			if !reflect.DeepEqual(meaning(before, key), meaning(after, key)) {
-				keys[key] = true
-			}
-		}
-	}
-	return keys
 }
 
 // preview is a pass over the focus alone, which also asks the broker whether it would take the writes.

@@ -40,3 +40,7 @@ func (r *Reconciler) checkRestore(ctx context.Context, opts Options) (Report, bo
 func restores(given string, key resource.Key) bool {
 	return given == key.Name || given == key.Kind+"/"+key.Name
 }
+
+func (o Options) restores(key resource.Key) bool {
+	return slices.ContainsFunc(o.Restore, func(given string) bool { return restores(given, key) })
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/gitsource/manifest"
 	"topicsync/reconcile/internal/removal"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
@@ -30,6 +31,18 @@ func (p *pass) definition(key resource.Key) *resource.Definition {
 		return nil
 	}
 	return p.set.Definitions[key]
+}
+
+// setAt returns the cluster's definitions at any commit that has been fetched.
+func (p *pass) setAt(commit string) (*manifest.Set, error) {
+	if commit == p.commit {
+		return p.set, nil
+	}
+	catalog, err := p.source.Catalog(commit)
+	if err != nil {
+		return nil, err
+	}
+	return catalog.For(p.Name), nil
 }
 
 // brokenPlace names the file with an error that holds, or may hold, the resource's definition.

@@ -63,7 +63,7 @@ func (p *pass) write(ctx context.Context, writes []*review.Planned, readAt time.
 func (p *pass) keep(ctx context.Context, all []*review.Planned) {
 	for _, s := range all {
 		p.logEvents(s)
-		p.reviews.ForgetApplied(s.Key, s.Step.Events)
+		p.reviews.ForgetTaken(s)
 		p.record.Update(s.Key, func(item *record.Item) {
 			if item.Entry = s.Step.Entry; item.Entry != nil {
 				item.Found, item.Left = nil, false
@@ -72,7 +72,7 @@ func (p *pass) keep(ctx context.Context, all []*review.Planned) {
 			}
 		})
 	}
-	if err := audit.Credit(ctx, p.history, p.Path, p.record.Logged()); err != nil {
+	if err := (audit.Credits{History: p.history, Path: p.Path, Set: p.setAt}).Give(ctx, p.record.Logged()); err != nil {
 		p.log.Debug("the history will look for these events' commits", "error", err)
 	}
 }
@@ -80,6 +80,9 @@ func (p *pass) keep(ctx context.Context, all []*review.Planned) {
 func (p *pass) logEvents(s *review.Planned) {
 	for i := 0; i < len(s.Step.Events) && p.lease.Writing(); i++ {
 		event := audit.Event(p.record, s, s.Step.Events[i], p.lease.Previous(), p.commit)
+		if !p.inScope(s.Key) {
+			event.By = "the cluster's include or exclude"
+		}
 		if p.record.Log(event); event.Cause != "" {
 			audit.Log(p.log, event)
 		} else {

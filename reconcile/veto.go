@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"topicsync/provider"
+	"topicsync/reconcile/internal/inert"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
@@ -47,22 +48,29 @@ func veto(s *review.Planned, reason string) {
 	}
 }
 
-// staleVeto holds a commit's write that can discard data if a withdrawn proposal offered
-// just that. A merge of it that left no trace looks the same as a person's own commit.
+// staleVeto holds a commit's write that can discard data if history cannot show that a person meant it.
+// A withdrawn proposal's merge that left no trace looks the same as their own commit.
 func (p *pass) staleVeto(s *review.Planned) string {
+	if p.opts.restores(s.Key) {
+		return ""
+	}
+	const wayOn = "It can discard data, so it is held. %s or, if it is meant, run: topicsync sync --restore %s"
+	if s.Step.Action == plan.Delete && p.reviews.VanishedInForcePush(s.Key) && len(s.Entry.Intent) == 0 {
+		return "Its definition vanished when the tracked branch was force-pushed, so nothing shows that its last version asked for a deletion. " +
+			fmt.Sprintf(wayOn, "Define it again", inert.Word(s.Name))
+	}
 	for _, diff := range s.Step.Diffs {
-		if diff.Outcome != plan.Write || !diff.Discards || s.Restore || !p.reviews.OnceOffered(s.Key, diff.Field, diff.Git) {
+		if diff.Outcome != plan.Write || !diff.Discards || s.Step.Entry.Intent[diff.Field].Cause != plan.ByCommit ||
+			s.Entry != nil && slices.Contains(s.Entry.Intent[diff.Field].To, diff.Git) { // what is announced has been judged
 			continue
-		}
-		if s.Step.Entry.Intent[diff.Field].Cause != plan.ByCommit || s.Entry != nil && slices.Contains(s.Entry.Intent[diff.Field].To, diff.Git) {
-			continue // a restore is no commit's doing, and what is announced has been judged
+		} else if !p.reviews.OnceOffered(s, diff.Field, diff.Git) {
+			continue
 		}
 		what := "removing its definition"
 		if diff.Field != resource.Exists {
 			what = resource.ShortName(diff.Field) + " " + resource.KindNamed(s.Kind).Field(diff.Field).Human(diff.Git)
 		}
-		reason := fmt.Sprintf("topicsync once proposed %s, and this may be that old proposal, merged by mistake. It can discard data, so it is held. "+
-			"Revert the commit or, if it is meant, run: topicsync sync --restore %s", what, s.Name)
+		reason := "topicsync once proposed " + what + ", and this may be that old proposal, merged by mistake. " + fmt.Sprintf(wayOn, "Revert the commit", inert.Word(s.Name))
 		if p.proposed == nil {
 			return reason
 		}

@@ -28,7 +28,11 @@ type work struct {
 }
 
 func (p *pass) findWork(ctx context.Context, s *stock) (w work, err error) {
-	w = work{stock: s, atRest: make([]*defined, 0, len(s.defined)), removals: p.findRemovals(ctx, s)}
+	var undefined []resource.Key
+	if !s.onlyDefinedRecorded {
+		undefined = p.record.All().Select(func(key resource.Key, item record.Item) bool { return item.Entry != nil && p.definition(key) == nil })
+	}
+	w = work{stock: s, atRest: make([]*defined, 0, len(s.defined)), removals: p.findRemovals(ctx, s, undefined)}
 	for i := range s.defined {
 		switch d := &s.defined[i]; {
 		case s.stopped(d.Key) != nil:
@@ -38,24 +42,29 @@ func (p *pass) findWork(ctx context.Context, s *stock) (w work, err error) {
 			w.atRest = append(w.atRest, d)
 		}
 	}
-	if w.due = append(w.due, resource.SortedKeys(w.removals)...); p.proposed != nil {
-		return w, nil
+	w.due = append(w.due, resource.SortedKeys(w.removals)...)
+	since := review.Since{Previous: p.lease.Previous(), Commit: p.commit, Due: w.due, Undefined: undefined, Definition: p.definition}
+	if p.proposed != nil {
+		since.Previous, since.Commit, since.Unmerged = p.refs.Head(), p.proposed.Head, true
 	}
-	if w.reverted, err = p.reviews.NoticeMerges(ctx, p.lease.Previous(), p.commit, w.due, p.definition); err == nil {
+	merges, err := p.reviews.NoticeMerges(ctx, since)
+	if w.reverted = merges.Reverted; err == nil && !merges.Unfinished {
 		p.lease.Advance() // no sooner, or the next pass would not look for those merges
 	}
 	return w, err
 }
 
-func (p *pass) findRemovals(ctx context.Context, s *stock) map[resource.Key]plan.Removal {
-	if s.onlyDefinedRecorded {
+// findRemovals works out what the absence of each definition means, if it has really been removed.
+func (p *pass) findRemovals(ctx context.Context, s *stock, undefined []resource.Key) map[resource.Key]plan.Removal {
+	if len(undefined) == 0 {
 		return nil
 	}
 	removals, hold := map[resource.Key]plan.Removal{}, p.emptyPath()
 	question := removal.Question{Cluster: p.Name, Removed: map[resource.Key]string{}, Now: p.Catalog, History: p.history, Source: p.source, Verify: p.cfg.Verify}
-	for _, key := range p.record.All().Select(func(key resource.Key, item record.Item) bool {
-		return item.Entry != nil && p.definition(key) == nil && p.brokenPlace(key, item.Entry) == "" && s.stopped(key) == nil
-	}) {
+	for _, key := range undefined {
+		if p.brokenPlace(key, p.record.Get(key).Entry) != "" || s.stopped(key) != nil {
+			continue
+		}
 		// What is still defined, and only excluded, is released whatever its history says.
 		if removals[key] = (plan.Removal{Hold: hold}); hold == "" && p.inScope(key) {
 			question.Removed[key] = p.record.Get(key).Entry.File

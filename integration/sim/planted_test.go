@@ -34,7 +34,7 @@ var planted = []struct {
 	{10, "plan saves the record", "internal/lease/lease.go", "if !l.writing {", "if l.waiting {"},
 	{11, "reads topics one by one", "pass.go", "var quick quickRead", "var quick quickRead\nfor i := range w.atRest {\n_, _ = p.readQuickly(ctx, work{stock: w.stock, atRest: w.atRest[i : i+1]}, nil)\n}"},
 	{12, "looks for late merges in the last 500 commits", "internal/review/merges.go", "slices.Backward(since.Commits)", "slices.Backward(since.Commits[:min(len(since.Commits), 500)])"},
-	{12, "forgets what was offered", "internal/review/offers.go", "risky && !known", "risky && known"},
+	{12, "forgets what was offered", "internal/review/offers.go", "Field(name).Discards != nil {", "Field(name).Discards == nil {"},
 }
 
 // TestPlantedBugs shows that the simulation can fail. Each bug costs a build, so

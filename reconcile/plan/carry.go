@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"topicsync/reconcile/internal/inert"
+
 	"topicsync/reconcile/resource"
 )
 
@@ -79,7 +81,9 @@ func (p *planner) accept(f gathered) {
 	delete(p.entry.Offered, name)
 	delete(p.entry.Merged, name)
 	delete(p.entry.Rejected, name)
-	p.adopted(name)
+	if p.adopted(name); p.OnDrift() == resource.Revert && !f.field.Equal(f.live, v) {
+		p.entry.Unadopted = append(p.entry.Unadopted, name) // or the policy would apply what the merge must not
+	}
 }
 
 // hold leaves the field as the record has it, and says why where someone is waiting for it.
@@ -95,7 +99,7 @@ func (p *planner) hold(f gathered) {
 		p.report(Unmanaged, name, "%s: %s.", short, p.Live.Uneven[name])
 	case f.obstacle == unevenServers:
 		p.block(p.diff(f.field, f.git), "%s is not the same everywhere: %s. Finish or undo that change, or give Git's value to all with: topicsync sync --restore %s",
-			short, p.Live.Uneven[name], p.Name)
+			short, p.Live.Uneven[name], inert.Word(p.Name))
 	case followed || !announced && !f.gitMoved:
 	case f.field.Intrinsic: // frozen for a while, as during a move
 		p.step.Diffs = append(p.step.Diffs, Diff{Field: name, Git: f.git, Live: p.entry.Echoed.Get(name)})

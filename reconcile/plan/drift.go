@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"topicsync/reconcile/internal/inert"
+
 	"topicsync/reconcile/resource"
 )
 
@@ -76,7 +78,7 @@ func (p *planner) blockIfLooping(diff Diff, cause Cause) bool {
 	if diff.Field == resource.Exists {
 		what = "It"
 	}
-	p.block(diff, "%s was restored three times within an hour, so something else keeps changing it. Stop that, or list the field in ignoreFields; then run: topicsync sync --restore %s", what, p.Name)
+	p.block(diff, "%s was restored three times within an hour, so something else keeps changing it. Stop that, or list the field in ignoreFields; then run: topicsync sync --restore %s", what, inert.Word(p.Name))
 	return true
 }
 

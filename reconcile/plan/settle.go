@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/reconcile/internal/inert"
+
 	"topicsync/provider"
 	"topicsync/reconcile/resource"
 )
@@ -128,5 +130,5 @@ func (p *planner) abandon(name, reason string) {
 }
 
 func (p *planner) reportAbandoned(name, reason string) {
-	p.report(Failed, name, "The change did not finish: %s. It is not tried again until Git has another value, or you run: topicsync sync --restore %s", reason, p.Name)
+	p.report(Failed, name, "The change did not finish: %s. It is not tried again until Git has another value, or you run: topicsync sync --restore %s", reason, inert.Word(p.Name))
 }

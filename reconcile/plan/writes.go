@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"topicsync/reconcile/internal/inert"
+
 	"topicsync/reconcile/resource"
 )
 
@@ -18,7 +20,7 @@ func (p *planner) write(diff Diff, cause Cause) {
 	}
 	if diff.Discards && cause.guarded() && !confirmed {
 		p.block(diff, "Changing %s from %s to %s can discard data, and no commit asked for that alone. To go ahead, run: topicsync sync --restore %s",
-			resource.ShortName(diff.Field), field.Human(p.Live.InEffect(diff.Field)), field.Human(diff.Git), p.Name)
+			resource.ShortName(diff.Field), field.Human(p.Live.InEffect(diff.Field)), field.Human(diff.Git), inert.Word(p.Name))
 		return
 	}
 	_, undeclared := p.wanted(diff.Field)

@@ -4,33 +4,40 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"topicsync/gitsource"
 	"topicsync/gitsource/manifest"
 	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/record"
+	"topicsync/reconcile/internal/source"
 	"topicsync/reconcile/plan"
 )
 
 // This file says who or what caused an event.
 
-// Credit fills in the events that name nobody yet. path is the cluster's folder of definitions.
-func Credit(ctx context.Context, history *lineage.History, path string, events []record.Event) error {
-	// By the commits that a pass applied together, and then by file.
-	byCommits := map[[2]string]map[string][]*record.Event{}
+// Credits finds the commits behind a cluster's events.
+type Credits struct {
+	History *lineage.History
+	// Path is the cluster's folder of definitions.
+	Path string
+	// Set returns the cluster's definitions at a commit. Without it, the last commit to a definition's file is credited.
+	Set func(commit string) (*manifest.Set, error)
+}
+
+// Give fills in the events that name nobody yet.
+func (c Credits) Give(ctx context.Context, events []record.Event) error {
+	applied := map[[2]string][]*record.Event{}
 	for i := range events {
 		e := &events[i]
-		if e.By = cmp.Or(e.By, causeOutsideGit(e)); e.By != "" {
-			continue
+		if e.By = cmp.Or(e.By, causeOutsideGit(e)); e.By == "" {
+			commits := [2]string{e.After, e.Commit}
+			applied[commits] = append(applied[commits], e)
 		}
-		commits := [2]string{e.After, e.Commit}
-		if byCommits[commits] == nil {
-			byCommits[commits] = map[string][]*record.Event{}
-		}
-		byCommits[commits][e.File] = append(byCommits[commits][e.File], e)
 	}
-	for commits, byFile := range byCommits {
-		if err := creditCommits(ctx, history, path, commits[0], commits[1], byFile); err != nil {
+	for commits, events := range applied {
+		if err := c.search(ctx, commits[0], commits[1], events); err != nil {
 			return err
 		}
 	}
@@ -53,44 +60,97 @@ func causeOutsideGit(e *record.Event) string {
 	return ""
 }
 
-// creditCommits credits the last commit that changed each file. If none that the pass
-// applied did, it is the last of those that changed another of the cluster's, such as a profile.
-func creditCommits(ctx context.Context, history *lineage.History, path, after, applied string, byFile map[string][]*record.Event) error {
-	give := func(file string, commit gitsource.Commit) {
-		if commit.Ours {
-			commit.Author = "a merged review"
-		}
-		for _, e := range byFile[file] {
-			e.By, e.Source = cmp.Or(e.Reviewer, commit.Author, "a commit that is no longer in the repository"), commit.ID
-		}
-		delete(byFile, file)
+// search is one walk back from the commit that a pass applied.
+type search struct {
+	Credits
+	// waiting holds the events that have no commit yet, by file.
+	waiting map[string][]*record.Event
+	// defines counts the definitions in each file.
+	defines map[string]int
+	// now is the definitions that were applied, if there is a Set.
+	now *manifest.Set
+}
+
+// search credits the last commit that changed each definition. That may be before after, if the change was held up.
+func (c Credits) search(ctx context.Context, after, applied string, events []*record.Event) (err error) {
+	s := search{Credits: c, waiting: map[string][]*record.Event{}, defines: map[string]int{}}
+	for _, e := range events {
+		s.waiting[e.File] = append(s.waiting[e.File], e)
 	}
-	otherwise, ours := gitsource.Commit{ID: applied}, []manifest.Cluster{{Path: path}}
-	var related bool
-	for commit, err := range history.Line(ctx, applied) {
-		var changes []gitsource.Change
-		if err == nil {
-			changes, err = history.Changed(ctx, commit.ID)
-		}
-		if commit.ID == applied {
-			otherwise = commit
-		}
-		if errors.Is(err, gitsource.ErrNotFound) || errors.Is(err, gitsource.ErrTooLarge) || commit.ID == after && related {
-			break
-		} else if err != nil {
+	if c.Set != nil {
+		if s.now, err = c.Set(applied); err != nil {
 			return err
 		}
-		for _, change := range changes {
-			if give(change.Path, commit); !related && manifest.Reads(ours, change.Path) {
-				otherwise, related = commit, true
-			}
-		}
-		if len(byFile) == 0 {
-			return nil
+		for _, def := range s.now.Definitions {
+			s.defines[def.File]++
 		}
 	}
-	for file := range byFile {
-		give(file, otherwise)
+	// Profiles are looked at only among the commits that the pass applied, since each costs a reading of every file.
+	recent := after != ""
+	for commit, err := range c.History.Line(ctx, applied) {
+		if recent = recent && commit.ID != after; err == nil {
+			err = s.examine(ctx, commit, recent)
+		}
+		if errors.Is(err, gitsource.ErrNotFound) || errors.Is(err, gitsource.ErrTooLarge) {
+			break
+		} else if err != nil || len(s.waiting) == 0 {
+			return err
+		}
+	}
+	for file := range s.waiting {
+		s.credit(file, gitsource.Commit{ID: applied, Author: "a commit that is no longer in the repository"}, nil)
 	}
 	return nil
+}
+
+func (s *search) examine(ctx context.Context, commit gitsource.Commit, recent bool) error {
+	changes, err := s.History.Changed(ctx, commit.ID)
+	var unsure []string
+	everything := false
+	for _, change := range changes {
+		// A file with one definition, or none any more, speaks for itself.
+		switch events := s.waiting[change.Path]; {
+		case len(events) > 0 && (s.now == nil || change.Before.ID == "" || change.After.ID == "" || s.alone(change.Path, events)):
+			s.credit(change.Path, commit, nil)
+		case len(events) > 0:
+			unsure = append(unsure, change.Path)
+		}
+		mayHoldProfile := s.defines[change.Path] != 1 && manifest.Reads([]manifest.Cluster{{Path: s.Path}}, change.Path)
+		everything = everything || recent && s.now != nil && mayHoldProfile
+	}
+	if everything {
+		unsure = slices.Collect(maps.Keys(s.waiting))
+	}
+	if err != nil || len(unsure) == 0 {
+		return err
+	}
+	before, err := s.Set(cmp.Or(commit.Parents...))
+	if err != nil {
+		return err
+	}
+	for _, file := range unsure {
+		s.credit(file, commit, func(e *record.Event) bool { return source.Differs(before, s.now, e.Key) })
+	}
+	return nil
+}
+
+func (s *search) alone(file string, events []*record.Event) bool {
+	return s.defines[file] == 1 && !slices.ContainsFunc(events, func(e *record.Event) bool { return s.now.Definitions[e.Key] == nil })
+}
+
+// credit gives a commit those of a file's events that pass the test, or all if there is none.
+func (s *search) credit(file string, commit gitsource.Commit, caused func(*record.Event) bool) {
+	if commit.Ours {
+		commit.Author = "a merged review"
+	}
+	commit.Author = cmp.Or(commit.Author, "an unnamed author")
+	s.waiting[file] = slices.DeleteFunc(s.waiting[file], func(e *record.Event) bool {
+		if caused == nil || caused(e) {
+			e.By, e.Source = cmp.Or(e.Reviewer, commit.Author), commit.ID
+		}
+		return e.By != ""
+	})
+	if len(s.waiting[file]) == 0 {
+		delete(s.waiting, file)
+	}
 }

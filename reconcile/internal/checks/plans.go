@@ -135,24 +135,25 @@ func (c *Checks) sayPlan(ctx context.Context, d due, last *saidPlan, plan Plan) 
 	if plan.Interrupted && !c.isNews(last.saidStatus, plan.Outcome) {
 		return false
 	}
-	commented := d.Number == 0 || c.comment(ctx, d.Number, last, plan)
+	commented := d.Number == 0 || c.comment(ctx, d, last, plan)
 	return known && c.say(ctx, &last.saidStatus, plan.Outcome) && commented && !plan.Interrupted
 }
 
 // comment reports whether the pull request's comment, if it should have one or has one, now says the plan.
-func (c *Checks) comment(ctx context.Context, number int, last *saidPlan, plan Plan) bool {
+func (c *Checks) comment(ctx context.Context, d due, last *saidPlan, plan Plan) bool {
 	body, subject := c.cfg.Hide(plan.Comment), c.cfg.Prefix+"-plan"
 	reviser, revises := c.cfg.Forge.(forge.Reviser)
 	switch {
 	case c.outage != nil || digestOf(body) == last.Comment:
 		return c.outage == nil
 	case plan.Wanted || last.Comment != "":
-		if !c.went(c.cfg.Forge.Comment(ctx, number, subject, body)) {
+		if !c.went(c.cfg.Forge.Comment(ctx, d.Number, subject, body)) {
 			return false
 		}
 		last.Comment = digestOf(body)
-	case revises && c.status(last.saidStatus, plan.Outcome) != last.Status: // an earlier head may have had a plan that the notebook has lost
-		return c.went(reviser.Revise(ctx, number, subject, body))
+	// An earlier head may have had a plan that the notebook has lost. Ours can be put back to a head that has its status.
+	case revises && (c.status(last.saidStatus, plan.Outcome) != last.Status || d.recheck && strings.HasPrefix(d.Branch, c.cfg.Prefix+"/")):
+		return c.went(reviser.Revise(ctx, d.Number, subject, body))
 	}
 	return true
 }

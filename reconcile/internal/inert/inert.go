@@ -3,6 +3,7 @@
 package inert
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -45,3 +46,13 @@ func Code(text string) string {
 
 // Cell is Code for a table cell, where even a code span ends at a bar.
 func Cell(text string) string { return Code(strings.ReplaceAll(text, "|", "¦")) }
+
+var plainWord = regexp.MustCompile(`^[\w@%+:,./-]+$`)
+
+// Word quotes a name, if need be, so that a shell takes it as one argument when a suggested command is pasted.
+func Word(name string) string {
+	if plainWord.MatchString(name) {
+		return name
+	}
+	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+}

@@ -42,6 +42,8 @@ type History struct {
 type link struct {
 	parents []string
 	time    int64
+	// changed is nil until it is asked for, and stays so if it is large.
+	changed []gitsource.Change
 }
 
 // New returns a History that has read nothing yet.
@@ -76,7 +78,7 @@ func (h *History) link(ctx context.Context, id string) (link, error) {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.links[id] = link{commit.Parents, commit.Time.Unix()}
+	h.links[id] = link{parents: commit.Parents, time: commit.Time.Unix()}
 	return h.links[id], nil
 }
 
@@ -102,10 +104,16 @@ func first(ids []string) string {
 // Changed returns the files in which a commit differs from its first parent.
 func (h *History) Changed(ctx context.Context, id string) ([]gitsource.Change, error) {
 	l, err := h.link(ctx, id)
-	if err != nil {
-		return nil, err
+	if err != nil || l.changed != nil {
+		return l.changed, err
 	}
-	return h.Changes(ctx, first(l.parents), id)
+	const kept = 8
+	if l.changed, err = h.Changes(ctx, first(l.parents), id); err == nil && len(l.changed) <= kept {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.links[id] = l
+	}
+	return l.changed, err
 }
 
 // Changes returns the files in which two commits differ, sorted by path. from may be "".

@@ -30,7 +30,9 @@ func (h *History) Between(ctx context.Context, from, to string) (*Range, error) 
 		return r, nil
 	}
 	w, reached, err := h.beyond(ctx, from, to)
-	if err != nil {
+	if errors.Is(err, gitsource.ErrTooLarge) {
+		w, reached = nil, false // a commit that cannot be read hides all that is behind it
+	} else if err != nil {
 		return nil, err
 	}
 	r = &Range{Known: reached}

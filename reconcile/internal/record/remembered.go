@@ -8,7 +8,8 @@ import (
 // Remembered is what outlasts the reviews and passes that it came from. It has a file of its
 // own, which every release leaves as it is. Replace its parts; do not change them.
 type Remembered struct {
-	// Withdrawn holds, sorted, the ID of each offer that was never taken and could discard data.
+	// Withdrawn holds, sorted, the ID of each offer that has not been taken and could discard
+	// data, and of each definition that vanished in a force-push.
 	Withdrawn []string `json:"withdrawn,omitempty"`
 	// Fleeting holds the last few times at which something that discovery had just found was gone.
 	Fleeting []time.Time `json:"fleeting,omitempty"`
@@ -30,4 +31,14 @@ func (r *Record) decodeRemembered(data []byte) {
 	if r.savedRemembered, r.originals[rememberedFile] = r.Remembered, read; err != nil {
 		r.Remembered, r.Damage = Remembered{}, append(r.Damage, rememberedFile)
 	}
+}
+
+// Remembered reads only that part of the record at a tip. It is empty if there is none that can be read.
+func (s *Store) Remembered(tip string) *Remembered {
+	r := Record{originals: map[string]*original{}}
+	if files, err := s.Git.Files(tip); tip != "" && err == nil {
+		data, _ := s.readFile(files, rememberedFile) // that cluster's own pass reports it
+		r.decodeRemembered(data)
+	}
+	return &r.Remembered
 }

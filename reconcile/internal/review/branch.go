@@ -45,7 +45,7 @@ func (rs *Reviews) knownToFit(r *record.Review) bool {
 	return rs.published(r) && rs.Memory.fits[r.Head] == rs.Refs.Head()
 }
 
-func (rs *Reviews) remember(head string) {
+func (rs *Reviews) noteFit(head string) {
 	const kept = 1000
 	if rs.Memory.fits == nil || len(rs.Memory.fits) > kept {
 		rs.Memory.fits = map[string]string{}
@@ -124,7 +124,7 @@ func (rs *Reviews) show(ctx context.Context, s slot, c content, done func()) {
 		return
 	}
 	if base != "" && rs.published(r) && maps.Equal(r.Shown, c.shown) {
-		rs.remember(r.Head)
+		rs.noteFit(r.Head)
 		done()
 		return
 	}
@@ -197,18 +197,29 @@ func (rs *Reviews) openFrom(ctx context.Context, branch string) (number int, fou
 
 // tell comments on a review's pull request, once for each text.
 func (rs *Reviews) tell(s slot, subject, text string) {
-	r := s.get()
-	if rs.Forge == nil || r.Number == 0 || r.Told == digest(text) {
+	if r := s.get(); r.Told != digest(text) {
+		rs.comment(r.Number, subject, text, func() { s.amend(func(r *record.Review) { r.Told = digest(text) }) })
+	}
+}
+
+func (rs *Reviews) comment(number int, subject, text string, done func()) {
+	if rs.Forge == nil || number == 0 {
 		return
 	}
 	rs.unsent = append(rs.unsent, func(ctx context.Context) error {
 		rs.provideLabel(ctx, text)
-		if err := rs.Forge.Comment(ctx, r.Number, subject, text); err != nil {
-			return fmt.Errorf("commenting on pull request %d: %w", r.Number, err)
+		if err := rs.Forge.Comment(ctx, number, subject, text); err != nil {
+			return fmt.Errorf("commenting on pull request %d: %w", number, err)
 		}
-		s.amend(func(r *record.Review) { r.Told = digest(text) })
+		done()
 		return nil
 	})
+}
+
+// isOpen reports whether the forge still has a review open, though the record says that it has ended.
+func (rs *Reviews) isOpen(ctx context.Context, r *record.Review) bool {
+	_, open := rs.openFrom(ctx, r.Branch)
+	return open && r.EndedBy == ""
 }
 
 // provideLabel creates the label before a text asks for it. A person can still do so if that fails.

@@ -83,6 +83,8 @@ func (rs *Reviews) tendDiscovery(ctx context.Context, found Discovery) {
 	switch r := slot.get(); {
 	case r != nil && r.State == record.Open && rs.taken(r.Branch):
 		rs.sayEdited(slot, inert.Line("Adopt resources found on "+rs.Cluster), editedDiscoveryFacts, "")
+		maps.DeleteFunc(offer, func(key resource.Key, _ string) bool { return shown[key] != "" })
+		rs.Waiting = len(offer)
 	case r != nil && (len(offer) == 0 || r.State == record.Withdrawing):
 		rs.markShown(nil)
 		comment := ""

@@ -24,11 +24,23 @@ type Notebook interface {
 	Save(data []byte) error
 }
 
-// lasted reports whether something that was first seen then may be offered.
+// sightings is the notebook's content.
+type sightings struct {
+	// Kept is roughly when it was last saved. A notebook that comes back as it was long ago is not lasting.
+	Kept  time.Time            `json:"kept"`
+	Since map[string]time.Time `json:"since"`
+}
+
+// wait is how long a finding has to last.
+func (rs *Reviews) wait() time.Duration {
+	if lately := rs.Record.Fleeting; len(lately) == fleetingTimes && rs.Now.Sub(lately[0]) < fleetingPeriod {
+		return max(rs.ProposeAfter, fleetingLife)
+	}
+	return rs.ProposeAfter
+}
+
 func (rs *Reviews) lasted(since time.Time) bool {
-	lately := rs.Record.Fleeting
-	churning := len(lately) == fleetingTimes && rs.Now.Sub(lately[0]) < fleetingPeriod
-	return rs.ripe(since) && (!churning || rs.Now.Sub(since) >= fleetingLife)
+	return rs.wait() == 0 || rs.Now.Sub(since) >= rs.wait()
 }
 
 // waiting reports whether a finding is in the record only to be timed.
@@ -42,14 +54,17 @@ func (rs *Reviews) noteFindings(found Discovery) {
 	if found.Partial {
 		return
 	}
-	var seen map[string]time.Time
+	var seen sightings
 	if rs.Notebook != nil {
 		_ = json.Unmarshal(rs.Notebook.Load(), &seen) // a damaged one is none
 	}
-	batch := seen == nil && len(rs.Record.InReview().Select(rs.waiting)) == 0
-	rs.found, rs.foundAll, rs.sightings = found.Definitions, true, map[string]time.Time{}
+	batch := rs.lasted(seen.Kept) && len(rs.Record.InReview().Select(rs.waiting)) == 0
+	rs.found, rs.foundAll, rs.sightings = found.Definitions, true, &sightings{Kept: seen.Kept, Since: map[string]time.Time{}}
+	if rs.wait() > 0 && rs.Now.Sub(seen.Kept) > rs.wait()/4 {
+		rs.sightings.Kept = rs.Now
+	}
 	for key := range found.Definitions {
-		since, known := seen[key.String()]
+		since, known := seen.Since[key.String()]
 		if !known {
 			since = rs.Now
 		}
@@ -58,7 +73,7 @@ func (rs *Reviews) noteFindings(found Discovery) {
 		case batch || rs.lasted(since):
 			rs.Record.Update(key, func(item *record.Item) { item.Found = &record.Found{Since: since} })
 		default:
-			rs.sightings[key.String()] = since
+			rs.sightings.Since[key.String()] = since
 		}
 	}
 }

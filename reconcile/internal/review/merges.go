@@ -12,51 +12,90 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// merges is a look at the commits after previous, up to commit.
-type merges struct {
-	*Reviews
-	previous, commit string
-	definition       func(resource.Key) *resource.Definition
+// Since is the commits that a pass has yet to take in, and the definitions as they are after those.
+type Since struct {
+	Previous, Commit string
+	// Unmerged says that Commit is a pull request's, and Previous the branch that it is for.
+	Unmerged bool
+	// Due holds the resources that may have changed, and Undefined the recorded ones that have no valid definition.
+	Due, Undefined []resource.Key
+	Definition     func(resource.Key) *resource.Definition
 }
 
-// NoticeMerges works out which of some resources' changes in Git are merges of our own branches. It returns
-// the fields whose proposal was merged and then reverted, and notes the rest in the record as offered.
-func (rs *Reviews) NoticeMerges(ctx context.Context, previous, commit string, keys []resource.Key, definition func(resource.Key) *resource.Definition) (map[resource.Key]map[string]bool, error) {
-	m := merges{rs, previous, commit, definition}
-	if err := m.noticeLateMerges(ctx, keys); err != nil {
-		return nil, err
+// Merges is what some commits did with our own branches.
+type Merges struct {
+	// Reverted holds the fields whose proposal was merged and then reverted.
+	Reverted map[resource.Key]map[string]bool
+	// Unfinished says that one changed a file which has an error, so the same commits need another look.
+	Unfinished bool
+}
+
+type merges struct {
+	*Reviews
+	Since
+}
+
+// NoticeMerges works out which changes in Git are merges of our own branches, and notes their values in the record as offered.
+func (rs *Reviews) NoticeMerges(ctx context.Context, since Since) (found Merges, err error) {
+	m := merges{rs, since}
+	moved := func(key resource.Key) bool {
+		entry := m.Record.Get(key).Entry
+		return entry == nil || len(changedInGit(m.Definition(key), entry)) > 0
 	}
-	return m.noticeReverts(ctx, keys)
+	if m.Previous != m.Commit && (len(m.Undefined) > 0 || slices.ContainsFunc(m.Due, moved)) {
+		offers, err := m.newOffers(ctx)
+		if err != nil {
+			return found, err
+		}
+		found.Unfinished, err = m.changeBrokenFiles(ctx, offers)
+		if err = errors.Join(err, m.noticeLateMerges(ctx, offers)); err != nil {
+			return found, err
+		}
+	}
+	if !m.Unmerged {
+		found.Reverted, err = m.noticeReverts(ctx, m.Due)
+	}
+	return found, err
+}
+
+func (m merges) changeBrokenFiles(ctx context.Context, offers map[string]string) (bool, error) {
+	for _, key := range m.Undefined {
+		if len(offers) == 0 || slices.Contains(m.Due, key) {
+			continue // it is removed, not unreadable
+		}
+		for _, id := range offers {
+			changes, err := m.History.Changed(ctx, id)
+			if err != nil || slices.ContainsFunc(changes, func(c gitsource.Change) bool { return c.Path == m.Record.Get(key).Entry.File }) {
+				return true, err
+			}
+		}
+	}
+	return false, nil
 }
 
 // noticeLateMerges finds proposals and discoveries that were merged after they had been
 // withdrawn or rebuilt, by the values that their commits name. Taken for a plain
 // commit, such a merge would write a stale value to the broker.
-func (m merges) noticeLateMerges(ctx context.Context, keys []resource.Key) error {
-	moved := func(key resource.Key) bool {
-		entry := m.Record.Get(key).Entry
-		return entry == nil || len(changedInGit(m.definition(key), entry)) > 0
-	}
-	if m.previous == m.commit || !slices.ContainsFunc(keys, moved) {
+func (m merges) noticeLateMerges(ctx context.Context, offers map[string]string) error {
+	if len(offers) == 0 {
 		return nil
-	}
-	offers, err := m.newOffers(ctx)
-	if err != nil || len(offers) == 0 {
-		return err
 	}
 	discovered, squashed, err := m.stillAsAdded(ctx, offers[discoveryID(m.Cluster)])
 	if err != nil {
 		return err
 	}
-	for _, key := range keys {
-		def, entry := m.definition(key), m.Record.Get(key).Entry
-		// A squash may hold a reviewer's edits, which a standing offer can tell better.
-		whole := def != nil && discovered[def.File] && (!squashed || m.Record.Get(key).Found == nil)
+	// A squash may hold a reviewer's edits and additions, which the record of a standing discovery can tell better.
+	r := m.Record.Discovery
+	standing := r != nil && (r.State == record.Merged || m.edited[r.Branch])
+	for _, key := range m.Due {
+		def, entry := m.Definition(key), m.Record.Get(key).Entry
+		whole := def != nil && discovered[def.File] && (!squashed || !standing && m.Record.Get(key).Found == nil)
 		if entry == nil && whole {
 			m.noteOffered(def)
 		} else if entry != nil {
 			for name, v := range changedInGit(def, entry) {
-				if whole || offers[offerID(m.Cluster, key, name, v)] != "" {
+				named := func(cluster string) bool { return offers[offerID(cluster, key, name, v)] != "" }
+				if whole || named(m.Cluster) || slices.ContainsFunc(m.sharing(key, name, v), named) {
 					m.Record.Amend(key, func(e *plan.Entry) { e.Offer(name, v) })
 				}
 			}
@@ -95,10 +134,11 @@ func changedInGit(def *resource.Definition, entry *plan.Entry) resource.Values {
 	return changed
 }
 
-// newOffers maps each offer in the commits since the record last changed to its commit.
+// newOffers maps each offer in the commits to its commit. After a force-push nothing says which
+// commits are new, so it returns none, and remembers what may then be mistaken for a person's wish.
 func (m merges) newOffers(ctx context.Context) (map[string]string, error) {
-	since, err := m.History.Between(ctx, m.previous, m.commit)
-	if err != nil || !since.Known {
+	since, err := m.History.Between(ctx, m.Previous, m.Commit)
+	if err != nil {
 		return nil, err
 	}
 	offers := map[string]string{}
@@ -111,7 +151,16 @@ func (m merges) newOffers(ctx context.Context) (map[string]string, error) {
 			offers[offer] = id
 		}
 	}
-	return offers, nil
+	if since.Known || m.Unmerged || m.Commit != m.Refs.Head() {
+		return offers, nil
+	}
+	for id := range offers {
+		m.remember(id)
+	}
+	for _, key := range m.Undefined {
+		m.remember(vanishedID(key))
+	}
+	return nil, nil
 }
 
 // noticeReverts finds the merged proposals whose values Git has held and then given up. It
@@ -119,7 +168,7 @@ func (m merges) newOffers(ctx context.Context) (map[string]string, error) {
 func (m merges) noticeReverts(ctx context.Context, keys []resource.Key) (map[resource.Key]map[string]bool, error) {
 	reverted := map[resource.Key]map[string]bool{}
 	for _, key := range keys {
-		item, def := m.Record.Get(key), m.definition(key)
+		item, def := m.Record.Get(key), m.Definition(key)
 		if def == nil || item.Entry == nil || item.Proposal == nil || len(item.Entry.Merged) == 0 {
 			continue
 		}
@@ -139,7 +188,7 @@ func (m merges) noticeReverts(ctx context.Context, keys []resource.Key) (map[res
 
 // heldSince marks each of the values that the definition has had since a commit.
 func (m merges) heldSince(ctx context.Context, base string, def *resource.Definition, values resource.Values) (map[string]bool, error) {
-	since, err := m.History.Between(ctx, base, m.commit)
+	since, err := m.History.Between(ctx, base, m.Commit)
 	if err != nil || !since.Known {
 		return nil, err
 	}

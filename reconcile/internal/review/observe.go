@@ -133,7 +133,8 @@ func (rs *Reviews) noteClosed(ctx context.Context, r *record.Review, closed stri
 		// Declining a discovery writes nothing, so it holds whatever was done to the branch.
 		rejected = !o.untouched && (o.patch != "" || isFor(r.Branch, rs.folder("discover")))
 	}
-	if r.State = record.Dismissed; rejected {
+	// If the edit was undone since the last pass, the body still says that a close restores nothing.
+	if r.State = record.Dismissed; rejected && (r.Told == "" || isFor(r.Branch, rs.folder("discover"))) {
 		r.State = record.Rejected
 	}
 	return nil
@@ -165,9 +166,6 @@ func (rs *Reviews) landed(ctx context.Context, r *record.Review) (merged string,
 	if err != nil || slices.Contains(since.Commits, r.Head) {
 		return r.Head, true, err
 	}
-	if rs.Forge != nil && !r.Note { // the forge says so, or the planner finds the values in Git
-		return "", since.Known, nil
-	}
 	merged, wanted := r.Head, map[string]string{r.File: r.FileID}
 	if tip := rs.Refs.Tips[r.Branch]; tip != "" {
 		merged = tip
@@ -175,7 +173,11 @@ func (rs *Reviews) landed(ctx context.Context, r *record.Review) (merged string,
 			return "", false, err
 		}
 	}
-	if had, err := rs.everHad(ctx, since.Line, wanted); !had {
+	line := since.Line
+	if checked := slices.Index(line, rs.Memory.fits[r.Head]); checked >= 0 {
+		line = line[:checked]
+	}
+	if had, err := rs.everHad(ctx, line, wanted); !had {
 		return "", since.Known, err
 	}
 	return merged, true, nil

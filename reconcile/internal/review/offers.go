@@ -46,36 +46,88 @@ func retired(item record.Item) *plan.Entry {
 	return e.Tidy()
 }
 
-// rememberWithdrawn keeps for good the offers that an entry has lost and that could discard data.
-func (rs *Reviews) rememberWithdrawn(key resource.Key, before, after *plan.Entry) {
-	for name, values := range before.Offered {
+// remember keeps an offer for good, or until it is taken.
+func (rs *Reviews) remember(id string) {
+	if i, known := slices.BinarySearch(rs.Record.Withdrawn, id); !known {
+		rs.Record.Withdrawn = slices.Insert(slices.Clone(rs.Record.Withdrawn), i, id)
+	}
+}
+
+func (rs *Reviews) forget(id string) {
+	if i, known := slices.BinarySearch(rs.Record.Withdrawn, id); known {
+		rs.Record.Withdrawn = slices.Delete(slices.Clone(rs.Record.Withdrawn), i, i+1)
+	}
+}
+
+// rememberOffers keeps those of an entry's offers that could discard data.
+func (rs *Reviews) rememberOffers(key resource.Key, e *plan.Entry) {
+	for name, values := range e.Offered {
 		for _, v := range values {
-			risky := name == resource.Exists || resource.KindNamed(key.Kind).Field(name).Discards != nil
-			id := offerID(rs.Cluster, key, name, v)
-			if i, known := slices.BinarySearch(rs.Record.Withdrawn, id); risky && !known && !slices.Contains(after.Offered[name], v) {
-				rs.Record.Withdrawn = slices.Insert(slices.Clone(rs.Record.Withdrawn), i, id)
+			if name == resource.Exists || resource.KindNamed(key.Kind).Field(name).Discards != nil {
+				rs.remember(offerID(rs.Cluster, key, name, v))
 			}
 		}
 	}
 }
 
-// OnceOffered reports whether a proposal that was never taken offered the value.
-func (rs *Reviews) OnceOffered(key resource.Key, field string, v resource.Value) bool {
-	if r := rs.Record.Get(key).Reverted; len(rs.Record.Withdrawn) == 0 || r != nil && shows(r, field, v) {
+// ForgetTaken lets go of the offers that a step has accepted, or applied after all.
+func (rs *Reviews) ForgetTaken(s *Planned) {
+	if len(rs.Record.Withdrawn) == 0 {
+		return
+	}
+	for _, event := range s.Step.Events {
+		for _, change := range event.Changes {
+			if event.Cause == plan.ByCommit || event.What == plan.Accepted {
+				rs.forget(offerID(rs.Cluster, s.Key, change.Field, change.To))
+			}
+		}
+	}
+	if s.Step.Action == plan.Release && !s.Live.Found && s.Live.Unreadable == "" {
+		rs.forget(offerID(rs.Cluster, s.Key, resource.Exists, resource.Absent))
+	}
+	if s.Definition != nil || s.Step.Entry == nil {
+		rs.forget(vanishedID(s.Key))
+	}
+}
+
+// OnceOffered reports whether a proposal that was never taken offered the value: on this
+// cluster, or on another that gets it from the same file.
+func (rs *Reviews) OnceOffered(s *Planned, field string, v resource.Value) bool {
+	if r := rs.Record.Get(s.Key).Reverted; r != nil && shows(r, field, v) {
 		return false // merging a review of what was undone is meant to write
 	}
-	_, known := slices.BinarySearch(rs.Record.Withdrawn, offerID(rs.Cluster, key, field, v))
-	return known
+	if _, known := slices.BinarySearch(rs.Record.Withdrawn, offerID(rs.Cluster, s.Key, field, v)); known {
+		return true
+	}
+	return slices.ContainsFunc(rs.sharing(s.Key, field, v), func(other string) bool {
+		if rs.elsewhere == nil {
+			rs.elsewhere = map[string]*record.Remembered{}
+		}
+		if rs.elsewhere[other] == nil {
+			store := record.Store{Git: rs.Git, Branch: rs.Prefix + "/state/" + other}
+			rs.elsewhere[other] = store.Remembered(rs.Refs.Tips[store.Branch])
+		}
+		return slices.Contains(rs.elsewhere[other].Withdrawn, offerID(other, s.Key, field, v))
+	})
 }
 
-// ForgetApplied lets go of the withdrawn offers that a commit has now put on the cluster after all.
-func (rs *Reviews) ForgetApplied(key resource.Key, events []plan.Event) {
-	for _, event := range events {
-		for _, change := range event.Changes {
-			if event.Cause == plan.ByCommit && rs.OnceOffered(key, change.Field, change.To) {
-				id := offerID(rs.Cluster, key, change.Field, change.To)
-				rs.Record.Withdrawn = slices.DeleteFunc(slices.Clone(rs.Record.Withdrawn), func(other string) bool { return other == id })
-			}
+// sharing returns the other clusters to which the same file gives the same value, or on which the definition is gone too.
+func (rs *Reviews) sharing(key resource.Key, field string, v resource.Value) []string {
+	here := rs.Catalog.For(rs.Cluster).Definitions[key]
+	return slices.DeleteFunc(slices.Clone(rs.Clusters), func(other string) bool {
+		there := rs.Catalog.For(other).Definitions[key]
+		if other == rs.Cluster || here == nil || there == nil {
+			return other == rs.Cluster || here != there
 		}
-	}
+		return there.File != here.File || there.Fields.Get(field) != v
+	})
+}
+
+func vanishedID(key resource.Key) string { return digest("vanished", key.Kind, key.Name) }
+
+// VanishedInForcePush reports whether a definition went with history that was rewritten. Its last
+// version in what is left may be from before it said onRemove: keep, or of an earlier resource of that name.
+func (rs *Reviews) VanishedInForcePush(key resource.Key) bool {
+	_, known := slices.BinarySearch(rs.Record.Withdrawn, vanishedID(key))
+	return known
 }

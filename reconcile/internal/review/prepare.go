@@ -139,6 +139,11 @@ func (rs *Reviews) clearOrphans(orphans []string) {
 	}
 	for _, branch := range rs.orphans() {
 		rs.unleased = true
+		commit, err := rs.Git.Commit(rs.Refs.Tips[branch])
+		rs.fail(err)
+		for _, id := range offersIn(commit.Message) {
+			rs.remember(id)
+		}
 		rs.unsent = append(rs.unsent, func(ctx context.Context) error {
 			return rs.clear(ctx, record.Review{Branch: branch, State: record.Withdrawing}, orphanComment)
 		})
@@ -161,7 +166,7 @@ func (rs *Reviews) Retire(settled func() bool) {
 		if offers && (item.Proposal == nil || !item.Proposal.Pending) {
 			if kept := retired(item); !kept.Equal(item.Entry) {
 				changes = append(changes, func() {
-					rs.rememberWithdrawn(key, item.Entry, kept)
+					rs.rememberOffers(key, item.Entry) // an earlier release may have made them
 					rs.Record.Update(key, func(item *record.Item) { item.Entry = kept })
 				})
 			}

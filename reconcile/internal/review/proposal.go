@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"topicsync/reconcile/internal/inert"
+
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
@@ -42,15 +44,17 @@ func (rs *Reviews) tendProposal(ctx context.Context, s Planned) (needsNew bool) 
 	case r == nil:
 		return len(drift) > 0
 	case r.State == record.Withdrawing:
-		rs.end(slot, withdrawnComment)
+		rs.end(slot, endedComment(s, r))
 	case r.State == record.Open:
 		rs.tendOpenProposal(ctx, s, drift)
 	case len(drift) > 0:
 		return rs.outlived(s, r, drift)
+	case r.State == record.Merged && rs.isOpen(ctx, r):
+		rs.end(slot, endedComment(s, r)) // Git has its values some other way
 	case r.State != record.Rejected:
 		rs.end(slot, "")
 	case s.Step.Entry == nil || len(s.Step.Entry.Rejected) == 0:
-		rs.end(slot, closedComment(s))
+		rs.end(slot, endedComment(s, r))
 	case s.Step.Status == plan.Blocked || s.Step.Entry.Refusal != nil:
 		rs.tell(slot, heldSubject, heldComment(s, r.EndedBy))
 	}
@@ -74,7 +78,7 @@ func (rs *Reviews) tendOpenProposal(ctx context.Context, s Planned, drift resour
 	case taken:
 		rs.sayEdited(slot, rs.plainTitle("Drift", s), editedFacts(s, drift), "")
 	case len(drift) == 0:
-		rs.end(slot, withdrawnComment)
+		rs.end(slot, endedComment(s, r))
 	case !maps.Equal(drift, r.Shown) || !rs.knownToFit(r):
 		rs.propose(ctx, s, drift)
 	}
@@ -92,12 +96,15 @@ func (rs *Reviews) outlived(s Planned, r *record.Review, drift resource.Values) 
 	case r.State == record.Merged && !r.Note:
 		return shown == 0 || !rs.justEnded[r.Branch] // the merge may be newer than our fetch
 	case r.State == record.Merged && all:
-		rs.Notes[s.Key] = "Its note was merged. Edit the definition by hand to match, or run: topicsync sync --restore " + s.Name
+		rs.Notes[s.Key] = "Its note was merged. Edit the definition by hand to match, or run: topicsync sync --restore " + inert.Word(s.Name)
 	case all && s.Definition.Unmanaged:
 		rs.Notes[s.Key] = "Its review was closed, and managed: false means that nothing is restored. Edit the definition to match."
 	case all && r.State == record.Dismissed:
-		rs.Notes[s.Key] = "Its review was closed without a decision. Reopen it, edit the definition, or run: topicsync sync --restore " + s.Name
+		rs.Notes[s.Key] = "Its review was closed without a decision. Reopen it, edit the definition, or run: topicsync sync --restore " + inert.Word(s.Name)
 		rs.tell(rs.proposalSlot(s.Key), outcomeSubject, dismissedComment(s, rs.taken(r.Branch)))
+	case r.State == record.Dismissed && r.Told != digest(dismissedComment(s, true)) && rs.taken(r.Branch):
+		rs.comment(r.Number, outcomeSubject, "Someone had pushed to this branch, so closing it has restored nothing. The drift has changed since, and gets a new pull request.", func() {})
+		return true
 	default:
 		return true
 	}
@@ -127,6 +134,7 @@ func (rs *Reviews) propose(ctx context.Context, s Planned, drift resource.Values
 		for name, v := range drift {
 			e.Offer(name, v)
 		}
+		rs.rememberOffers(s.Key, e)
 	})
 	if c, err := rs.proposalContent(s, drift); err != nil {
 		rs.fail(err)

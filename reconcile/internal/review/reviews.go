@@ -40,6 +40,8 @@ type Reviews struct {
 	// Notebook may be nil.
 	Notebook Notebook
 
+	// Clusters names every one that is configured.
+	Clusters        []string
 	Cluster, Prefix string
 	MaxOpen         int
 	ProposeAfter    time.Duration
@@ -50,12 +52,15 @@ type Reviews struct {
 
 	// Notes says, after Prepare, why a resource's drift has no open review.
 	Notes map[resource.Key]string
+	// Waiting counts, after Prepare, what is not offered because a person has edited the discovery.
+	Waiting int
 
 	// postponed says that the forge or Git could not be asked, so nothing may be concluded or sent.
 	postponed bool
 	justEnded map[string]bool
 	edited    map[string]bool
-	sightings map[string]time.Time
+	sightings *sightings
+	elsewhere map[string]*record.Remembered
 	notedGone bool
 	unsent    []func(context.Context) error
 	found     map[resource.Key]resource.Definition

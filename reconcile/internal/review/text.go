@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
 	"topicsync/gitsource/manifest"
 	"topicsync/reconcile/internal/inert"
+	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
@@ -16,7 +18,6 @@ import (
 // This file is what people read: titles, bodies, notes and comments.
 
 const (
-	withdrawnComment    = "This drift is gone, or Git has since decided these values, so there is nothing left to review."
 	obsoleteComment     = "Git has since taken these values, or no longer defines the resource, so there is nothing left to review."
 	nothingFoundComment = "Everything that this offered is now defined or gone, so there is nothing left to review."
 	orphanComment       = "topicsync's record no longer knows this proposal, so its values may be stale. `topicsync status` shows where things stand."
@@ -117,8 +118,11 @@ func (rs *Reviews) proposalContent(s Planned, drift resource.Values) (content, e
 		}
 	}
 	_, deleted := drift[resource.Exists]
-	facts := fmt.Sprintf("%s was %s outside Git. First seen %s.\n\n%s", rs.heading(s),
-		map[bool]string{true: "deleted", false: "changed"}[deleted], since.UTC().Format(timeLayout), table(all, "Live"))
+	how := map[bool]string{true: "was deleted outside Git", false: "was changed outside Git"}[deleted]
+	if slices.ContainsFunc(s.Step.Events, func(e plan.Event) bool { return e.What == plan.Accepted }) {
+		how = "differs from Git, since an earlier proposal was merged after the cluster had moved on"
+	}
+	facts := fmt.Sprintf("%s %s. First seen %s.\n\n%s", rs.heading(s), how, since.UTC().Format(timeLayout), table(all, "Live"))
 
 	c := content{title: rs.title("Drift", s, all), shown: drift}
 	manual, err := rs.edit(&c, s, facts)
@@ -250,11 +254,46 @@ func summary(def resource.Definition) string {
 	return strings.Join(parts, ", ")
 }
 
-func closedComment(s Planned) string {
-	if s.Step.Action == plan.Restore || s.Step.Action == plan.Update {
-		return "Git's values are back on the cluster."
+// endedComment says what has become of the values that a proposal showed.
+func endedComment(s Planned, r *record.Review) string {
+	if s.Definition == nil {
+		return "Git no longer defines this for the cluster, so there is nothing left to review."
 	}
-	return "The values shown here are no longer live, so there is nothing left to restore."
+	var fates []string
+	for _, name := range r.Shown.Names() {
+		fates = append(fates, fateOf(s, name, r.Shown[name]))
+	}
+	if slices.Sort(fates); len(fates) == 0 {
+		return "There is nothing left to review."
+	}
+	return strings.Join(slices.Compact(fates), " ")
+}
+
+func fateOf(s Planned, name string, shown resource.Value) string {
+	field, git := resource.KindNamed(s.Kind).Field(name), s.Definition.Fields.Get(name)
+	live := s.Live.Fields.Get(name)
+	if name == resource.Exists {
+		git, live = resource.Present, map[bool]resource.Value{true: resource.Present, false: resource.Absent}[s.Live.Found]
+	}
+	var cause plan.Cause
+	for _, event := range s.Step.Events {
+		if event.Cause != "" && slices.ContainsFunc(event.Changes, func(c plan.Change) bool { return c.Field == name }) {
+			cause = event.Cause
+		}
+	}
+	switch stillLive := s.Entry != nil && field.Equal(live, shown); {
+	case cause.Restores():
+		return "Git's values are back on the cluster."
+	case cause != "":
+		return "A commit has since set other values, and those have been applied in place of the ones shown here."
+	case git.IsSet && field.Equal(git, shown):
+		return "A commit has since put the values shown here into Git, so they stay."
+	case !stillLive:
+		return "The values shown here are no longer live, so there is nothing left to do."
+	case slices.ContainsFunc(s.Step.Diffs, func(d plan.Diff) bool { return d.Field == name && d.Outcome != plan.Drift }):
+		return "The values shown here are still live, but Git now asks for others, which have not been applied yet. `topicsync status` says why."
+	}
+	return "The values shown here are still live, and Git now leaves them as they are."
 }
 
 var account = regexp.MustCompile(`^\w[\w.-]*$`)
@@ -276,7 +315,7 @@ func heldComment(s Planned, closedBy string) string {
 	})
 	if guarded != "" {
 		text += fmt.Sprintf("\nRestoring %s **can discard data**. To go ahead, add the label `%s` here, or run %s.\n",
-			guarded, RestoreLabel, inert.Code("topicsync sync --restore "+s.Name))
+			guarded, RestoreLabel, inert.Code("topicsync sync --restore "+inert.Word(s.Name)))
 	}
 	if names := named(all, impossible); names != "" {
 		text += "\nThe change to " + names + " cannot be undone.\n"
@@ -295,7 +334,7 @@ func dismissedComment(s Planned, edited bool) string {
 		why = "Someone had pushed to this branch, so closing it may have meant only their edit"
 	}
 	return why + ", and so it has restored nothing: the drift is still there.\n\n" +
-		"To restore Git's values, run " + inert.Code("topicsync sync --restore "+s.Name) + ". To keep the live ones, put them in the definition."
+		"To restore Git's values, run " + inert.Code("topicsync sync --restore "+inert.Word(s.Name)) + ". To keep the live ones, put them in the definition."
 }
 
 func editedFacts(s Planned, drift resource.Values) string {

@@ -111,3 +111,11 @@ func (s *Source) withRules(catalog *manifest.Catalog, err error) (*Definitions, 
 	}
 	return d, nil
 }
+
+// Names returns the clusters'.
+func (s *Source) Names() (names []string) {
+	for _, c := range s.Clusters {
+		names = append(names, c.Name)
+	}
+	return names
+}
