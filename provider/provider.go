@@ -147,3 +147,6 @@ func (r Refusal) Error() string { return string(r) }
 
 // ErrUnchecked says that the broker has no way to try a change without making it.
 var ErrUnchecked = errors.New("the broker cannot check this change without making it")
+
+// ErrNotAllowed is beside a Refusal that is only for lack of a right, and so says nothing of the change itself.
+var ErrNotAllowed = errors.New("not allowed")

@@ -61,6 +61,8 @@ type Cluster struct {
 	// Broker is the family that Provider speaks to, such as resource.Kafka.
 	Broker   string
 	Provider provider.Provider
+	// Address says in an error where Provider was looking.
+	Address string
 	// Path is the folder of its definitions: clean, slash-separated, "" for the root.
 	Path     string
 	OnDrift  resource.OnDrift
@@ -109,6 +111,8 @@ type Options struct {
 	Rebind string
 	// WaitForLease waits, for at most one lease, while another controller is writing.
 	WaitForLease bool
+	// AskBroker has Plan ask whether each write would be accepted.
+	AskBroker bool
 	// Ref or Dir has Plan read other definitions: a branch, tag or commit, or a
 	// checkout on disk.
 	Ref, Dir string

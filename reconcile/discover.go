@@ -53,6 +53,17 @@ func (c *Cluster) wants(key resource.Key) bool {
 	return c.inScope(key) && (c.Discover == DiscoverAll || resource.KindNamed(key.Kind).Owner(key.Name) == "")
 }
 
+// countInternal leaves out the broker's own topics, which every cluster has.
+func (p *pass) countInternal(s *stock) (n int) {
+	for i := 0; i < len(s.undefined) && p.Discover == DiscoverUser; i++ {
+		key := s.undefined[i]
+		if owner := resource.KindNamed(key.Kind).Owner(key.Name); owner != "" && owner != "Kafka" && p.inScope(key) && p.record.Get(key) == (record.Item{}) {
+			n++
+		}
+	}
+	return n
+}
+
 // discovery is what a pass found undefined, and what it has to say about that.
 type discovery struct {
 	review.Discovery
@@ -61,7 +72,7 @@ type discovery struct {
 
 // discover turns undefined resources into definitions, reading carefully any that is new or has changed.
 func (p *pass) discover(ctx context.Context, s *stock, quick quickRead) (d discovery, _ error) {
-	d.Definitions = map[resource.Key]resource.Definition{}
+	d.Definitions, d.Internal = map[resource.Key]resource.Definition{}, p.countInternal(s)
 	for key, item := range p.record.InReview() {
 		d.Partial = d.Partial || item.Found != nil && item.Found.Shown != "" && s.stopped(key) != nil
 	}

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,8 +10,6 @@ import (
 	"topicsync/gitsource/forge"
 	"topicsync/reconcile/internal/checks"
 	"topicsync/reconcile/internal/review"
-	"topicsync/reconcile/plan"
-	"topicsync/reconcile/resource"
 )
 
 // Feedback is what a writing pass tells people in the forge, beside its reviews.
@@ -22,6 +19,8 @@ type Feedback struct {
 	Commits bool
 	// Plans gives each open pull request a status and, if it touches definitions, its plan. Forks includes theirs.
 	Plans, Forks bool
+	// PageURL is the status page's public address, if it has one. Statuses then link to it.
+	PageURL string
 	// Render makes a plan into a comment, and Hide takes secrets out of any text.
 	Render func(Report) string
 	Hide   func(string) string
@@ -54,7 +53,7 @@ func (r *Reconciler) beginFeedback(ctx context.Context, commit string, clusters 
 		return nil
 	}
 	f := &feedback{Feedback: r.cfg.Feedback, r: r, notebook: r.cfg.Feedback.Notebook.Load()}
-	f.checks = checks.Begin(checks.Config{Forge: r.cfg.Forge, Statuses: f.Statuses, Prefix: r.cfg.BranchPrefix, Hide: f.Hide, Now: r.cfg.Clock.Now}, f.notebook)
+	f.checks = checks.Begin(checks.Config{Forge: r.cfg.Forge, Statuses: f.Statuses, Prefix: r.cfg.BranchPrefix, PageURL: f.PageURL, Hide: f.Hide, Now: r.cfg.Clock.Now}, f.notebook)
 	f.begun.Go(func() {
 		for i := 0; i < len(clusters) && f.Commits && commit != ""; i++ {
 			f.checks.Applying(ctx, commit, clusters[i].Name)
@@ -75,9 +74,12 @@ func (f *feedback) conclude(ctx context.Context, snap *snapshot, opts Options, r
 		return
 	}
 	for _, c := range report.Clusters {
-		if f.Commits && !c.deferred {
-			state, text := deployOutcome(*report, c.Name)
-			f.checks.Applied(ctx, report.Commit, c.Name, checks.Outcome{State: state, Text: text, Interrupted: report.Interrupted})
+		if f.Commits && !c.deferred && snap != nil {
+			f.checks.Applied(ctx, report.Commit, c.Name, func() checks.Outcome {
+				outcome := deployed(*report, c, func() *blame { return f.blameSince(ctx, snap, c.Name) })
+				outcome.Interrupted = report.Interrupted
+				return outcome
+			})
 		}
 	}
 	// One cluster's plan would pass for the whole, so those are left to a pass over all of them.
@@ -129,59 +131,5 @@ func (f *feedback) plan(ctx context.Context, snap *snapshot, pr forge.PullReques
 		edited, err := review.Edited(ctx, f.r.cfg.Git, snap.history, snap.commit, pr.Head)
 		wanted, report.Interrupted = edited && err == nil, report.Interrupted || err != nil
 	}
-	s := report.Summary
-	outcome := checks.Outcome{State: forge.Success, Text: fmt.Sprintf("%d to add, %d to change, %d to destroy", s.Add, s.Change, s.Destroy), Interrupted: report.Interrupted}
-	if reason := firstFailure(report, ""); reason != "" {
-		outcome.State, outcome.Text = forge.Failure, reason
-	}
-	return checks.Plan{Outcome: outcome, Comment: f.Render(report), Wanted: wanted}
-}
-
-func deployOutcome(report Report, cluster string) (forge.StatusState, string) {
-	if reason := firstFailure(report, cluster); reason != "" {
-		return forge.Failure, reason
-	}
-	var summary Summary
-	for _, res := range report.Resources {
-		if res.Cluster != cluster {
-			continue
-		}
-		if res.Status == plan.Pending {
-			return forge.Pending, reasonOf(res)
-		}
-		summary.count(res)
-	}
-	return forge.Success, fmt.Sprintf("Applied: %d added, %d changed, %d destroyed", summary.Add, summary.Change, summary.Destroy)
-}
-
-// firstFailure says why a cluster, or if that is "" any cluster, is not as Git says.
-func firstFailure(report Report, cluster string) string {
-	concerns := func(name string) bool { return cluster == "" || name == "" || name == cluster }
-	for _, c := range report.Clusters {
-		if c.Error != "" && concerns(c.Name) {
-			return c.Error
-		}
-	}
-	for _, res := range report.Resources {
-		if concerns(res.Cluster) && (res.Status == plan.Blocked || res.Status == plan.Failed) {
-			return reasonOf(res)
-		}
-	}
-	for _, c := range report.Clusters {
-		if c.fileError != "" && concerns(c.Name) {
-			return c.fileError
-		}
-	}
-	if i := slices.IndexFunc(report.Problems, func(p resource.Problem) bool { return p.Severity == resource.Error }); i >= 0 && cluster == "" {
-		return report.Problems[i].String()
-	}
-	return ""
-}
-
-// reasonOf names the resource once, since a status has little room.
-func reasonOf(res Resource) string {
-	if strings.HasPrefix(res.Message, res.String()+" ") {
-		return res.Message
-	}
-	return res.String() + ": " + res.Message
+	return checks.Plan{Outcome: merging(report), Comment: f.Render(report), Wanted: wanted}
 }

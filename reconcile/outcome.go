@@ -16,7 +16,8 @@ import (
 
 // This file turns a pass's result into its part of the report.
 
-func (p *pass) addTo(report *Report, r result) {
+// addTo is told whether the pass was asked to write, even if it could not.
+func (p *pass) addTo(report *Report, r result, sync bool) {
 	if p.lease.Waiting() && p.opts.WaitForLease {
 		r.err = lease.ErrContended
 	}
@@ -25,7 +26,7 @@ func (p *pass) addTo(report *Report, r result) {
 	}
 	report.Problems = append(report.Problems, p.problems(r)...)
 	report.Interrupted = report.Interrupted || p.interrupted(r)
-	report.Clusters = append(report.Clusters, p.summary(r))
+	report.Clusters, report.Released = append(report.Clusters, p.summary(r)), append(report.Released, r.released...)
 	for _, e := range r.stock.endpoints {
 		if e.Name != "" {
 			report.Endpoints = append(report.Endpoints, EndpointReport{Cluster: p.Name, Name: e.Name, ID: e.ID, Error: textOf(e.Err)})
@@ -34,6 +35,18 @@ func (p *pass) addTo(report *Report, r result) {
 	first := len(report.Resources)
 	report.Resources = p.appendResources(report.Resources, r)
 	noteRenames(report.Resources[first:])
+	for i := first; i < len(report.Resources) && sync && len(r.planned) > 0; i++ {
+		res := &report.Resources[i]
+		res.undone = r.planned[res.Key] != nil && p.leftUndone(r.planned[res.Key])
+	}
+}
+
+// leftUndone reports whether a resource's writes were never sent, its adoption or release was never saved, or it waits for something.
+func (p *pass) leftUndone(s *review.Planned) bool {
+	if s.Step.Action == plan.Adopt || s.Step.Action == plan.Release {
+		return !p.lease.Writing() || p.lease.Lost() || len(s.Step.Set) > 0
+	}
+	return len(s.Step.Set) > 0 || s.Step.Action == plan.None && s.Step.Status == plan.Pending
 }
 
 func textOf(err error) string {
@@ -47,7 +60,10 @@ func (p *pass) summary(r result) ClusterReport {
 	summary := ClusterReport{
 		Name: p.Name, ID: r.stock.ClusterID, Error: textOf(r.err), LastChange: p.record.Saved().Changed, LastCommit: p.record.Saved().Commit,
 		Discovered: len(r.found.Definitions), Discovery: shownReview(p.record.Discovery),
-		fileError: p.fileError(), deferred: p.lease.Waiting() || errors.Is(r.err, lease.ErrContended),
+		Internal: r.found.Internal, deferred: p.lease.Waiting() || errors.Is(r.err, lease.ErrContended),
+	}
+	if p.distrust != nil {
+		summary.distrust = p.distrusted()
 	}
 	if r.err == nil && len(r.stock.endpoints) > 0 {
 		summary.Error = textOf(r.stock.endpoints[0].Err)
@@ -96,6 +112,7 @@ func (p *pass) problems(r result) []resource.Problem {
 		if problems = append(problems, s.Problems...); r.focus != nil && !r.focus[key] {
 			continue
 		}
+		problems = append(problems, p.keepsAccess(s)...)
 		if s.Removal.Hold != "" && s.Removal.Hold == p.emptyPath() && s.Step.Status == plan.Blocked {
 			add(resource.Error, "%s", s.Removal.Hold)
 		}
@@ -105,22 +122,6 @@ func (p *pass) problems(r result) []resource.Problem {
 		}
 	}
 	return problems
-}
-
-// fileError says why the commit cannot count as applied to this cluster, whatever its resources do.
-func (p *pass) fileError() string {
-	if p.proposed != nil {
-		return "" // a preview answers only for its own changes
-	}
-	if p.distrust != nil {
-		return p.distrusted()
-	}
-	for _, problem := range p.Problems {
-		if problem.Severity == resource.Error && p.concerns(problem) {
-			return problem.String()
-		}
-	}
-	return ""
 }
 
 // appendResources reports, in order, what is defined and the others.
@@ -225,7 +226,7 @@ func (p *pass) describeOutcome(res *Resource, s *review.Planned) {
 	if note := p.reviews.Notes[s.Key]; note != "" {
 		notes = append(notes, note)
 	}
-	res.Message = strings.Join(notes, " ")
+	res.Message, res.Consequences = strings.Join(notes, " "), s.Consequences
 }
 
 func describeEntry(res *Resource, e *plan.Entry) {

@@ -39,8 +39,9 @@ type pass struct {
 type result struct {
 	stock *stock
 	// planned holds the resources that needed a second look.
-	planned planned
-	found   discovery
+	planned  planned
+	found    discovery
+	released []Released
 	// focus, if set, holds the only resources that are reported.
 	focus map[resource.Key]bool
 	err   error
@@ -64,12 +65,15 @@ func (p *pass) reconcile(ctx context.Context) (r result) {
 		return r
 	}
 	var quick quickRead
-	if quick, r.err = p.readQuickly(ctx, w, p.undefined(r.stock, r.planned)); r.err != nil {
+	if quick, r.err = p.readQuickly(ctx, w, p.undefined(r.stock, r.planned), p.leftPrincipals(r.stock)); r.err != nil {
 		return r
 	}
 	suspects, err := p.settle(ctx, w, quick.suspects)
 	if r.planned, r.err = r.planned.with(quick.remarkable, suspects), err; r.err != nil {
 		return r
+	}
+	if r.released = p.stillAllowed(quick); p.opts.AskBroker {
+		p.checkWrites(ctx, r.planned, nil)
 	}
 	if r.found, r.err = p.discover(ctx, r.stock, quick); r.err != nil {
 		return r

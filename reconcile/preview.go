@@ -3,15 +3,19 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
+	"time"
 
 	"topicsync/gitsource/forge"
+	"topicsync/gitsource/manifest"
 	"topicsync/provider"
 	"topicsync/reconcile/internal/merge"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/internal/source"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
+	"topicsync/reconcile/rule"
 )
 
 // This file plans what merging a pull request would do. Its files are only ever read as data.
@@ -19,7 +23,7 @@ import (
 // preview plans only what the merge would change, and reports whether it touches definitions at all.
 func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullRequest) (report Report, touches bool) {
 	report = newReport()
-	report.Commit = pr.Head
+	report.Commit, report.ReadAt = pr.Head, r.cfg.Clock.Now().UTC().Truncate(time.Second)
 	defer report.finish()
 	var merged merge.Result
 	after := snapshot{refs: snap.refs, source: snap.source, history: snap.history, proposed: &pr}
@@ -41,15 +45,15 @@ func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullR
 	// What is wrong already is not this pull request's doing.
 	known := map[resource.Problem]bool{}
 	for _, problem := range snap.Problems {
-		problem.Line = 0
-		known[problem] = !slices.Contains(merged.Changed, problem.File)
+		known[anywhere(problem)] = !slices.Contains(merged.Changed, problem.File)
 	}
 	for _, problem := range after.Problems {
-		if anywhere := (resource.Problem{Severity: problem.Severity, Cluster: problem.Cluster, File: problem.File, Message: problem.Message}); !known[anywhere] {
+		if !known[anywhere(problem)] {
 			report.Problems = append(report.Problems, problem)
 		}
 	}
 	for _, c := range r.clusters {
+		report.Problems = append(report.Problems, c.nextChangesBlocked(snap.Definitions, after.Definitions)...)
 		if focus := source.Differences(snap.Catalog.For(c.Name), after.Catalog.For(c.Name)); len(focus) > 0 {
 			p, err := c.begin(&r.cfg, &after, Options{}, false)
 			outcome := result{err: err}
@@ -57,7 +61,8 @@ func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullR
 				outcome = p.preview(ctx, focus)
 			}
 			outcome.focus, touches = focus, true
-			p.addTo(&report, outcome)
+			p.notePolicies(snap.Catalog.For(c.Name), outcome.planned)
+			p.addTo(&report, outcome, false)
 		}
 	}
 	return report, touches || len(report.Problems) > 0
@@ -86,12 +91,40 @@ func (p *pass) preview(ctx context.Context, focus map[resource.Key]bool) (r resu
 	return r
 }
 
+// nextChangesBlocked warns of new rules about changes that definitions would not meet as they stand. Those block nothing until then.
+func (c *Cluster) nextChangesBlocked(before, after *source.Definitions) (problems []resource.Problem) {
+	old, set := before.Catalog.For(c.Name), after.Catalog.For(c.Name)
+	if reflect.DeepEqual(old.Rules, set.Rules) {
+		return nil
+	}
+	for _, def := range set.Definitions {
+		asDefined := resource.Live{Found: true, Fields: def.Fields}
+		known := slices.Concat(before.Rules[c.Name].CheckChange(c.Name, def, asDefined, nil), after.Rules[c.Name].Check(c.Name, def))
+		for _, breach := range after.Rules[c.Name].CheckChange(c.Name, def, asDefined, nil) {
+			if breach.Severity == resource.Error && !slices.ContainsFunc(known, func(b rule.Breach) bool { return b.Rule == breach.Rule }) {
+				breach.Severity, breach.Message = resource.Warning, "By its declared values, the next change to it would be blocked: "+breach.Message
+				problems = append(problems, breach.Problem(c.Name, def))
+			}
+		}
+	}
+	return problems
+}
+
+func (p *pass) notePolicies(before *manifest.Set, all planned) {
+	for key, s := range all {
+		if s.Definition != nil && !isStuck(Resource{Status: s.Step.Status}) {
+			s.Consequences = append(s.Consequences, source.PolicyChanges(before.Definitions[key], s.Definition, p.OnDrift, p.Adopt)...)
+		}
+	}
+}
+
+// checkWrites asks the broker about the writes of the focus, or of all if there is none.
 func (p *pass) checkWrites(ctx context.Context, all planned, focus map[resource.Key]bool) {
 	var writing []*review.Planned
 	var changes []provider.Change
 	for _, key := range resource.SortedKeys(all) {
 		s := all[key]
-		if s.Unfinished = s.Live.Unreadable != ""; len(s.Step.Set) > 0 && focus[key] {
+		if s.Unfinished = focus != nil && s.Live.Unreadable != ""; len(s.Step.Set) > 0 && (focus == nil || focus[key]) {
 			writing, changes = append(writing, s), append(changes, changeOf(s))
 		}
 	}
@@ -103,6 +136,11 @@ func (p *pass) checkWrites(ctx context.Context, all planned, focus map[resource.
 			continue
 		}
 		s, text := writing[i], "The broker would refuse this: "
+		// Whoever runs plan may have fewer rights than the controller, whose own are what a pull request's check is about.
+		if focus == nil && (errors.Is(err, provider.ErrNotAllowed) || !errors.As(err, new(provider.Refusal))) {
+			s.Step.Notes = append(s.Step.Notes, plan.Note{Text: "This is not checked with the broker: " + err.Error()})
+			continue
+		}
 		if !errors.As(err, new(provider.Refusal)) {
 			text, s.Unfinished = "The broker could not be asked about this: ", true
 		}

@@ -62,25 +62,25 @@ type quickRead struct {
 	// suspects deserve a careful read. remarkable are in sync, with something to say about them.
 	suspects   []resource.Key
 	remarkable planned
-	// lives holds what was read of each of undefined.
-	undefined []resource.Key
-	lives     []resource.Live
+	// lives holds what was read of each of undefined, and then of left.
+	undefined, left []resource.Key
+	lives           []resource.Live
 }
 
 // readQuickly also marks in the stock each definition that needs no more than that.
-func (p *pass) readQuickly(ctx context.Context, w work, undefined []resource.Key) (quickRead, error) {
+func (p *pass) readQuickly(ctx context.Context, w work, undefined, left []resource.Key) (quickRead, error) {
 	wanted := make([]provider.Want, 0, len(w.atRest)+len(undefined))
 	for _, d := range w.atRest {
 		wanted = append(wanted, provider.Want{Key: d.Key, Declared: d.Fields})
 	}
-	for _, key := range undefined {
+	for _, key := range slices.Concat(undefined, left) {
 		wanted = append(wanted, provider.Want{Key: key})
 	}
 	lives, err := p.ask(ctx, provider.Query{Wanted: wanted})
 	if err != nil {
 		return quickRead{}, err
 	}
-	quick := quickRead{remarkable: planned{}, undefined: undefined, lives: slices.Clone(lives[len(w.atRest):])}
+	quick := quickRead{remarkable: planned{}, undefined: undefined, left: left, lives: slices.Clone(lives[len(w.atRest):])}
 	for i, d := range w.atRest {
 		in := p.input(w, d.Key, d.Definition, d.item, lives[i])
 		switch step := plan.Decide(in); {

@@ -64,7 +64,7 @@ func (r *Reconciler) Plan(ctx context.Context, opts Options) Report {
 
 // Sync runs one pass. When ctx ends it stops writing, and records what it has done.
 func (r *Reconciler) Sync(ctx context.Context, opts Options) Report {
-	opts.Ref, opts.Dir = "", ""
+	opts.Ref, opts.Dir, opts.AskBroker = "", "", false
 	if len(opts.Restore) > 0 {
 		if report, ok := r.checkRestore(ctx, opts); !ok {
 			return report
@@ -86,6 +86,7 @@ func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 
 	const quickRetries, pause = 2, time.Second
 	start := r.cfg.Clock.Now()
+	report.ReadAt = start.UTC().Truncate(time.Second)
 	var snap *snapshot
 	var told *feedback
 	for attempt := 0; len(remaining) > 0; attempt++ {
@@ -104,7 +105,7 @@ func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 			if patient && ctx.Err() == nil && p.worthRepeating(ctx, p.result) {
 				remaining = append(remaining, p.cluster)
 			} else {
-				p.addTo(&report, p.result)
+				p.addTo(&report, p.result, write)
 			}
 		}
 		if len(remaining) > 0 && attempt > 0 {

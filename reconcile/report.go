@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"topicsync/reconcile/plan"
@@ -19,16 +20,42 @@ type Report struct {
 	Resources []Resource         `json:"resources"`
 	Clusters  []ClusterReport    `json:"clusters,omitempty"`
 	Endpoints []EndpointReport   `json:"endpoints,omitempty"`
+	Released  []Released         `json:"released,omitempty"`
+	// ReadAt is when the pass began to read the clusters.
+	ReadAt time.Time `json:"readAt,omitzero"`
 	// Interrupted says that Git, the forge or a broker could not be reached or
 	// failed part-way, so that an early retry may help.
 	Interrupted bool `json:"-"`
+
+	// only holds the clusters that the problems at each place in a file concern.
+	only map[place][]string
+}
+
+type place struct {
+	file string
+	line int
+}
+
+// Concerns reports whether a problem is a cluster's own, or everyone's.
+func (r Report) Concerns(cluster string, p resource.Problem) bool {
+	if clusters, some := r.only[place{p.File, p.Line}]; some && p.Cluster == "" {
+		return slices.Contains(clusters, cluster)
+	}
+	return p.Cluster == "" || p.Cluster == cluster
+}
+
+// Released is a principal that topicsync has let go of, or was told to leave, and that still has access.
+type Released struct {
+	Cluster string `json:"cluster"`
+	resource.Key
+	ACLs int `json:"acls"`
 }
 
 // ReportVersion is the version of the JSON output.
 const ReportVersion = 1
 
 func newReport() Report {
-	return Report{Version: ReportVersion, Problems: []resource.Problem{}, Resources: []Resource{}}
+	return Report{Version: ReportVersion, Problems: []resource.Problem{}, Resources: []Resource{}, only: map[place][]string{}}
 }
 
 // Summary counts a report's resources.
@@ -40,6 +67,26 @@ type Summary struct {
 	Blocked int `json:"blocked"`
 	Failed  int `json:"failed"`
 	InSync  int `json:"inSync"`
+	// Adopt and Release are among InSync too, unless they are counted as something else.
+	Adopt   int `json:"adopt"`
+	Release int `json:"release"`
+	// Waiting counts, in a pass that writes, what is still to be done.
+	Waiting int `json:"waiting"`
+}
+
+// Work words what is to be done or, if done, what was.
+func (s Summary) Work(done bool) string {
+	words := []string{"to add", "to change", "to destroy", "to adopt", "to release", "waiting"}
+	if done {
+		words = []string{"added", "changed", "destroyed", "adopted", "released", "waiting"}
+	}
+	var parts []string
+	for i, n := range []int{s.Add, s.Change, s.Destroy, s.Adopt, s.Release, s.Waiting} {
+		if i < 3 || n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", words[i]))
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Resource is where one resource stands on one cluster.
@@ -56,6 +103,11 @@ type Resource struct {
 	Undeclared resource.Fields `json:"undeclared,omitempty"`
 	DriftSince time.Time       `json:"driftSince,omitzero"`
 	Review     *Review         `json:"review,omitempty"`
+	// Consequences says in words what else follows from the change.
+	Consequences []string `json:"consequences,omitempty"`
+
+	// undone says that a pass which writes has left its action undone.
+	undone bool
 }
 
 // Review is where a change can be reviewed. Without a forge it has only a branch.
@@ -76,12 +128,17 @@ type ClusterReport struct {
 	LastCommit string    `json:"lastCommit,omitempty"`
 	// LastSync is when a writing pass from this cache last finished. The caller fills it in.
 	LastSync time.Time `json:"lastSync,omitzero"`
+	// SyncedCommit is the definitions' commit then, and FailingSince when such passes began to fail, if the last did.
+	SyncedCommit string    `json:"syncedCommit,omitempty"`
+	FailingSince time.Time `json:"failingSince,omitzero"`
+	// Internal counts the undefined resources that are not offered because their names look internal.
+	Internal int `json:"internal,omitempty"`
 	// Discovered counts the resources that are, or are about to be, offered for adoption.
 	Discovered int     `json:"discovered"`
 	Discovery  *Review `json:"discovery,omitempty"`
 
-	// fileError is an error in the cluster's definitions, if there is one.
-	fileError string
+	// distrust says why the commit must not be applied, if it must not.
+	distrust string
 	// deferred says that the pass wrote nothing, and left the outcome to a later one.
 	deferred bool
 }
@@ -115,12 +172,14 @@ func (r Report) HasChanges() bool {
 	return r.Summary.Add+r.Summary.Change+r.Summary.Destroy+r.Summary.Drifted > 0
 }
 
-// count adds a resource to the summary. What was done counts, and so does what is left.
+// count adds a resource to the summary: its action, and then its status.
 func (s *Summary) count(res Resource) {
 	has := func(test func(plan.Diff) bool) bool { return slices.ContainsFunc(res.Fields, test) }
 	before := *s
 	switch {
 	case res.Status == plan.Failed:
+	case res.undone:
+		s.Waiting++
 	case res.Action == plan.Delete:
 		s.Destroy++
 	case res.Action == plan.Create, res.Action == plan.Restore && has(func(d plan.Diff) bool { return d.Field == resource.Exists }):
@@ -137,6 +196,11 @@ func (s *Summary) count(res Resource) {
 		s.Drifted++
 	case *s == before:
 		s.InSync++
+	}
+	if res.Action == plan.Adopt && !res.undone {
+		s.Adopt++
+	} else if res.Action == plan.Release && !res.undone {
+		s.Release++
 	}
 }
 

@@ -65,12 +65,23 @@ func (r *Reconciler) snapshot(ctx context.Context, opts Options) (*snapshot, err
 	return snap, errFetch
 }
 
-// concerns reports whether a problem in the definitions is the cluster's.
-func (c *Cluster) concerns(problem resource.Problem) bool {
-	if problem.Cluster != "" {
-		return problem.Cluster == c.Name
+// concerned returns the clusters that a problem in the definitions is about.
+func (r *Reconciler) concerned(defs *source.Definitions, problem resource.Problem) (names []string) {
+	var invalidOn []string
+	for _, c := range r.clusters {
+		underPath := c.Path == "" || problem.File == "" || problem.File == c.Path || strings.HasPrefix(problem.File, c.Path+"/")
+		if problem.Cluster == c.Name || problem.Cluster == "" && underPath {
+			names = append(names, c.Name)
+		}
+		if defs.InvalidIn(c.Name, problem.File) {
+			invalidOn = append(invalidOn, c.Name)
+		}
 	}
-	return c.Path == "" || problem.File == "" || problem.File == c.Path || strings.HasPrefix(problem.File, c.Path+"/")
+	// Clusters that share a path need not share its definitions.
+	if problem.Cluster == "" && problem.Severity == resource.Error && len(invalidOn) > 0 {
+		return invalidOn
+	}
+	return names
 }
 
 // addSource reports what is wrong with the repository, and with the clusters' definitions.
@@ -84,8 +95,12 @@ func (r *Reconciler) addSource(report *Report, clusters []*cluster, snap *snapsh
 	}
 	report.Commit = snap.commit
 	for _, problem := range snap.Problems {
-		if slices.ContainsFunc(clusters, func(c *cluster) bool { return c.concerns(problem) }) {
+		concerned := r.concerned(snap.Definitions, problem)
+		if slices.ContainsFunc(clusters, func(c *cluster) bool { return slices.Contains(concerned, c.Name) }) {
 			report.Problems = append(report.Problems, problem)
+		}
+		if at := (place{problem.File, problem.Line}); problem.Cluster == "" && problem.File != "" {
+			report.only[at] = append(report.only[at], concerned...)
 		}
 	}
 	if snap.distrust != nil {

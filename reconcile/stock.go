@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"fmt"
 	"hash/maphash"
 	"maps"
 	"slices"
@@ -42,7 +43,9 @@ type defined struct {
 // takeStock lists the cluster, and halts whatever part of it is not the one in the record.
 func (p *pass) takeStock(ctx context.Context) (*stock, error) {
 	inventory, err := p.list(ctx)
-	if err != nil {
+	if err != nil && p.Address != "" && ctx.Err() == nil {
+		return nil, fmt.Errorf("cannot read the cluster at %s: %w", p.Address, err)
+	} else if err != nil {
 		return nil, err
 	}
 	s := &stock{Inventory: inventory, defined: p.sorted.with(p.Cluster.inScope, p.set, p.record)}

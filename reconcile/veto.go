@@ -13,6 +13,7 @@ import (
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
+	"topicsync/reconcile/rule"
 )
 
 // applyVetoes blocks the writes that break a rule, that may come from a stale proposal, or that the provider knows must not be sent.
@@ -82,15 +83,22 @@ func (p *pass) staleVeto(s *review.Planned) string {
 
 // ruleVeto says which rules a resource's writes would break, and warns of those that only warn.
 func (p *pass) ruleVeto(s *review.Planned) string {
-	if s.Definition == nil || p.rules.Empty() || alreadyAnnounced(s) {
+	if p.rules.Empty() || alreadyAnnounced(s) || s.Definition == nil && s.Step.Action != plan.Delete {
 		return ""
 	}
+	def, breaches := s.Definition, []rule.Breach(nil)
+	if def != nil {
+		breaches = p.rules.CheckChange(p.Name, def, s.Live, s.Step.Set)
+	} else {
+		def = &resource.Definition{Key: s.Key, File: s.Entry.File, Fields: s.Entry.Declared, DeleteOnRemove: true}
+		breaches = p.rules.CheckDeletion(p.Name, def, s.Live)
+	}
 	var reasons []string
-	for _, breach := range p.rules.CheckChange(p.Name, s.Definition, s.Live, s.Step.Set) {
+	for _, breach := range breaches {
 		if breach.Severity == resource.Error {
 			reasons = append(reasons, breach.Message)
 		} else if !breach.Broken {
-			s.Problems = append(s.Problems, breach.Problem(p.Name, s.Definition))
+			s.Problems = append(s.Problems, breach.Problem(p.Name, def))
 		}
 	}
 	return strings.Join(reasons, " ")

@@ -23,7 +23,7 @@ func (a *app) planCommand() *cobra.Command {
 			if options.Dir != "" && options.Ref != "" {
 				return usageError(cmd, errors.New("--dir and --ref each say which definitions to plan. Give one"))
 			}
-			options.Cluster = a.cluster
+			options.Cluster, options.AskBroker = a.cluster, true
 			return a.plan(cmd.Context(), options, detailed)
 		},
 	}

@@ -17,7 +17,10 @@ var (
 
 // A combinedStatus holds the latest status of each name. Gitea calls a state "status".
 type combinedStatus struct {
-	Statuses []struct{ Context, State, Status, Description string }
+	Statuses []struct {
+		Context, State, Status, Description string
+		URL                                 string `json:"target_url"`
+	}
 }
 
 func (c *githubClient) GetStatus(ctx context.Context, commit, name string) (Status, error) {
@@ -30,7 +33,7 @@ func (c *githubClient) GetStatus(ctx context.Context, commit, name string) (Stat
 		}
 		for _, found := range combined.Statuses {
 			if found.Context == name || !c.gitea && strings.EqualFold(found.Context, name) {
-				return Status{Name: name, State: githubStatusState(cmp.Or(found.State, found.Status)), Description: found.Description}, nil
+				return Status{Name: name, State: githubStatusState(cmp.Or(found.State, found.Status)), Description: found.Description, URL: found.URL}, nil
 			}
 		}
 		if response.NextPage == 0 && len(combined.Statuses) < c.pageSize {
@@ -50,7 +53,7 @@ func githubStatusState(word string) StatusState {
 func (c *githubClient) SetStatus(ctx context.Context, commit string, status Status) error {
 	status = status.Fit()
 	_, _, err := c.api.Repositories.CreateStatus(ctx, c.owner, c.name, commit, &github.RepoStatus{
-		Context: &status.Name, State: github.String(string(status.State)), Description: &status.Description,
+		Context: &status.Name, State: github.String(string(status.State)), Description: &status.Description, TargetURL: orNil(status.URL),
 	})
 	return c.explain(err, "setting the status "+status.Name+" of "+commit, writeStatuses)
 }

@@ -38,7 +38,7 @@ func (c *gitlabClient) statusAt(ctx context.Context, at gate, name string) (Stat
 	}
 	// Each of the commit's pipelines may have one.
 	latest := slices.MaxFunc(found, func(a, b *gitlab.CommitStatus) int { return cmp.Compare(a.ID, b.ID) })
-	status := Status{Name: name, State: Pending, Description: latest.Description}
+	status := Status{Name: name, State: Pending, Description: latest.Description, URL: latest.TargetURL}
 	switch gitlab.BuildStateValue(latest.Status) {
 	case gitlab.Success:
 		status.State = Success
@@ -60,7 +60,7 @@ func (c *gitlabClient) SetStatus(ctx context.Context, commit string, status Stat
 }
 
 func (c *gitlabClient) setStatusAt(ctx context.Context, at gate, status Status) error {
-	options := gitlab.SetCommitStatusOptions{Name: &status.Name, Description: &status.Description, Ref: at.ref, PipelineID: at.pipeline}
+	options := gitlab.SetCommitStatusOptions{Name: &status.Name, Description: &status.Description, TargetURL: orNil(status.URL), Ref: at.ref, PipelineID: at.pipeline}
 	post := func(state gitlab.BuildStateValue) error {
 		options.State = state
 		_, _, err := c.api.Commits.SetCommitStatus(c.project, at.commit, &options, gitlab.WithContext(ctx))

@@ -15,6 +15,8 @@ type Status struct {
 	Name        string
 	State       StatusState
 	Description string
+	// URL is where it links to, if anywhere.
+	URL string
 }
 
 // StatusState is the colour of a status.
@@ -26,3 +28,10 @@ const (
 	Success StatusState = "success"
 	Failure StatusState = "failure"
 )
+
+func orNil(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

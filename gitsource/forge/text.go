@@ -3,6 +3,7 @@ package forge
 import (
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -41,9 +42,18 @@ func cut(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
 }
 
-// sameText ignores what a forge or JSON may change in a text.
+const datedStart, datedEnd = "<!-- dated -->", "<!-- /dated -->"
+
+var dated = regexp.MustCompile(`(?s)` + datedStart + `.*?` + datedEnd)
+
+// Dated marks a part of a comment that says when it was true. A comment that differs only in such parts is not written again.
+func Dated(text string) string { return datedStart + text + datedEnd }
+
+// sameText ignores what is dated, and what a forge or JSON may change in a text.
 func sameText(a, b string) bool {
-	normal := func(s string) string { return strings.TrimSpace(strings.ReplaceAll(string([]rune(s)), "\r\n", "\n")) }
+	normal := func(s string) string {
+		return strings.TrimSpace(strings.ReplaceAll(dated.ReplaceAllString(string([]rune(s)), ""), "\r\n", "\n"))
+	}
 	return normal(a) == normal(b)
 }
 

@@ -56,13 +56,15 @@ type fact struct {
 // view is what one controller has been told during one command.
 type view struct {
 	readOnly, limited                   bool
-	forgeCalls, brokerCalls, quickReads int
+	forgeCalls, brokerCalls, quickReads, attempts int
 	restoring                           []string
 	lastFetch                           map[string]string
 	damageAtStart                       map[string]int
 	// passes holds the branches as each cluster's pass fetched them.
 	passes map[string]map[string]string
 	seen   map[place]*topic
+	// received holds the topics for which a broker has taken a request in this command.
+	received map[place]bool
 }
 
 func newOracle(clusters []manifest.Cluster) oracle {
@@ -174,7 +176,7 @@ func (w *world) closeOf(at place, value resource.Value) (closed, labelled bool) 
 }
 
 func (c *controller) beginPass(b *broker) {
-	if c.passes == nil {
+	if c.attempts++; c.passes == nil {
 		c.passes, c.seen = map[string]map[string]string{}, map[place]*topic{}
 	}
 	// A later cluster's pass works from the same fetch as the first, whatever has been fetched since.

@@ -32,8 +32,9 @@ var planted = []struct {
 	{9, "opens a proposal on every pass", "internal/review/proposal.go", "	case r == nil:\n		return len(drift) > 0", "	case r == nil, len(drift) > 0:\n		rs.Prefix += rs.Now.Format(\"05\")\n		return len(drift) > 0"},
 	{9, "proposes only part of the drift", "internal/review/proposal.go", "case left && (isShown", "case left && name != resource.Partitions && (isShown"},
 	{10, "plan saves the record", "internal/lease/lease.go", "if !l.writing {", "if l.waiting {"},
-	{11, "reads topics one by one", "pass.go", "var quick quickRead", "var quick quickRead\nfor i := range w.atRest {\n_, _ = p.readQuickly(ctx, work{stock: w.stock, atRest: w.atRest[i : i+1]}, nil)\n}"},
+	{11, "reads topics one by one", "pass.go", "var quick quickRead", "var quick quickRead\nfor i := range w.atRest {\n_, _ = p.readQuickly(ctx, work{stock: w.stock, atRest: w.atRest[i : i+1]}, nil, nil)\n}"},
 	{12, "looks for late merges in the last 500 commits", "internal/review/merges.go", "slices.Backward(since.Commits)", "slices.Backward(since.Commits[:min(len(since.Commits), 500)])"},
+	{13, "counts what was never sent", "report.go", "case res.undone:", "case false:"},
 	{12, "forgets what was offered", "internal/review/offers.go", "Field(name).Discards != nil {", "Field(name).Discards == nil {"},
 }
 

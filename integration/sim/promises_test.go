@@ -333,3 +333,17 @@ func (w *world) checkConverged(promise int, b *broker, report reconcile.Report) 
 		}
 	}
 }
+
+// checkCounts holds a pass's summary to what the brokers were sent. A write to what has failed counts as a failure alone.
+func (c *controller) checkCounts(report reconcile.Report) {
+	written := 0
+	for _, res := range report.Resources {
+		if c.received[place{cluster: res.Cluster, topic: res.Name}] && res.Status != plan.Failed && res.Action != plan.Adopt {
+			written++
+		}
+	}
+	s := report.Summary
+	c.require(c.dead || s.Add+s.Change+s.Destroy <= written, 13, "the summary is %+v, and only %d resources were written", s, written)
+	// A pass that was repeated reports only its last attempt.
+	c.require(c.dead || c.attempts > len(c.brokers) || s.Add+s.Change+s.Destroy == written, 13, "the summary is %+v, and %d resources were written", s, written)
+}

@@ -147,7 +147,7 @@ func (c *controller) start() *reconcile.Reconciler {
 		}
 		c.reconciler = reconcile.New(cfg)
 	}
-	c.view = view{damageAtStart: maps.Clone(c.damage)}
+	c.view = view{damageAtStart: maps.Clone(c.damage), received: map[place]bool{}}
 	return c.reconciler
 }
 
@@ -170,6 +170,7 @@ func (c *controller) sync(opts reconcile.Options) reconcile.Report {
 	r := c.start()
 	c.restoring = opts.Restore
 	report := r.Sync(context.Background(), opts)
+	defer c.checkCounts(report)
 	for _, res := range report.Resources {
 		if res.Action != "none" || res.Status != "in-sync" {
 			c.note("  %s: = %s/%s %s %s %v %.70s", c.name, res.Cluster, res.Name, res.Status, res.Action, res.Fields, res.Message)

@@ -30,6 +30,8 @@ type compiled struct {
 	match, require cel.Program
 	// live says that it asks about the cluster, and so can only judge a change.
 	live bool
+	// deletions says that it asks about action, and so judges those too.
+	deletions bool
 }
 
 // Compile prepares the rules. One that is broken is kept, and fails whatever it may be about.
@@ -39,8 +41,9 @@ func Compile(rules []resource.Rule) (Set, []resource.Problem) {
 	for _, r := range rules {
 		c := compiled{Rule: r}
 		compile := func(key, text string, line int) cel.Program {
-			program, live, err := compileExpression(text)
-			if c.live = c.live || live; err != nil {
+			program, reads, err := compileExpression(text)
+			c.deletions = c.deletions || reads["action"]
+			if c.live = c.live || c.deletions || reads["before"] || reads["after"]; err != nil {
 				message := fmt.Sprintf("Rule %s: %s is not valid: %v. Fix it; until then, what it may cover is blocked", r.Name, key, err)
 				problems = append(problems, resource.Problem{Severity: resource.Error, File: r.File, Line: line, Message: message})
 			}
@@ -57,20 +60,28 @@ func Compile(rules []resource.Rule) (Set, []resource.Problem) {
 	return set, problems
 }
 
-func compileExpression(text string) (program cel.Program, live bool, err error) {
+func compileExpression(text string) (program cel.Program, reads map[string]bool, err error) {
 	env, err := environment()
 	if err != nil {
-		return nil, false, err
+		return nil, nil, err
 	}
 	ast, issues := env.Compile(text)
 	if issues.Err() != nil {
-		return nil, false, errors.New(strings.TrimSuffix(issues.Errors()[0].Message, " (in container '')"))
+		return nil, nil, errors.New(strings.TrimSuffix(issues.Errors()[0].Message, " (in container '')"))
 	}
 	if result := ast.OutputType(); !result.IsExactType(cel.BoolType) && !result.IsExactType(cel.DynType) {
-		return nil, false, fmt.Errorf("it gives a %s, not true or false", result)
+		return nil, nil, fmt.Errorf("it gives a %s, not true or false", result)
 	}
-	for _, reference := range ast.NativeRep().ReferenceMap() {
-		live = live || reference.Name == "before" || reference.Name == "after"
+	reads = map[string]bool{}
+	celast.PreOrderVisit(celast.NavigateAST(ast.NativeRep()), celast.NewExprVisitor(func(e celast.Expr) {
+		if e.Kind() == celast.IdentKind {
+			reads[e.AsIdent()] = true
+		}
+	}))
+	for _, loop := range celast.MatchDescendants(celast.NavigateAST(ast.NativeRep()), celast.KindMatcher(celast.ComprehensionKind)) {
+		if loop.AsComprehension().IterVar() == "action" { // as in permissions[role].all(action, ...), which is no opt-in
+			delete(reads, "action")
+		}
 	}
 	var options []cel.ProgramOption
 	if canGrow(ast) {
@@ -79,7 +90,7 @@ func compileExpression(text string) (program cel.Program, live bool, err error) 
 	if program, err = env.Program(ast, append(options, cel.OptimizeRegex(interpreter.MatchesRegexOptimization))...); err != nil {
 		program, err = env.Program(ast, options...) // a bad pattern fails only what the rule applies it to
 	}
-	return program, live, err
+	return program, reads, err
 }
 
 // canGrow reports whether an expression can cost more than its own length times that of its values.
@@ -96,6 +107,8 @@ func (s Set) Empty() bool { return len(s.rules) == 0 }
 type Breach struct {
 	Severity resource.Severity
 	Message  string
+	// Rule is its name.
+	Rule string
 	// Broken says that the fault is the rule's own, and was reported by Compile.
 	Broken bool
 }
@@ -142,7 +155,12 @@ func (s Set) AllProblems(cluster string, defs map[resource.Key]*resource.Definit
 
 // CheckChange judges a definition that is about to be applied to what is live.
 func (s Set) CheckChange(cluster string, def *resource.Definition, live resource.Live, set resource.Values) []Breach {
-	return s.check(cluster, def, &change{live, set})
+	return s.check(cluster, def, &change{live: live, set: set})
+}
+
+// CheckDeletion judges the deletion of what was last defined so, by the rules that ask about action.
+func (s Set) CheckDeletion(cluster string, last *resource.Definition, live resource.Live) []Breach {
+	return s.check(cluster, last, &change{live: live, deletes: true})
 }
 
 func (s Set) check(cluster string, def *resource.Definition, c *change) (breaches []Breach) {
@@ -156,7 +174,7 @@ func (s Set) check(cluster string, def *resource.Definition, c *change) (breache
 	}
 	for i := range s.rules {
 		r := &s.rules[i]
-		if r.Clusters != nil && !slices.Contains(r.Clusters, cluster) || r.live && c == nil {
+		if r.Clusters != nil && !slices.Contains(r.Clusters, cluster) || r.live && c == nil || c != nil && c.deletes && !r.deletions {
 			continue
 		}
 		met, err := r.met(vars)
@@ -193,7 +211,7 @@ func evaluate(program cel.Program, vars interpreter.Activation) (bool, error) {
 }
 
 func (r *compiled) breach(subject string, err error) Breach {
-	b := Breach{Severity: r.Severity, Broken: errors.Is(err, errBroken)}
+	b := Breach{Severity: r.Severity, Rule: r.Name, Broken: errors.Is(err, errBroken)}
 	reason := r.Message
 	if reason == "" {
 		reason = "It requires " + r.Require + "."

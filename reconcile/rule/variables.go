@@ -38,7 +38,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		quantity("millis", resource.Duration), quantity("byteCount", resource.Size),
 		cel.Variable("before", cel.DynType), cel.Variable("after", cel.DynType),
 	}
-	for _, name := range []string{"kind", "name", "cluster", "file", "onRemove"} {
+	for _, name := range []string{"kind", "name", "cluster", "file", "onRemove", "action"} {
 		options = append(options, cel.Variable(name, cel.StringType))
 	}
 	for _, key := range slices.Sorted(maps.Keys(shape(resource.Topic, nil))) {
@@ -62,8 +62,9 @@ func quantity(name string, t resource.Type) cel.EnvOption {
 
 // change is some writes and what they are made to.
 type change struct {
-	live resource.Live
-	set  resource.Values
+	live    resource.Live
+	set     resource.Values
+	deletes bool
 }
 
 func variables(cluster string, def *resource.Definition, c *change) map[string]any {
@@ -78,8 +79,12 @@ func variables(cluster string, def *resource.Definition, c *change) map[string]a
 	inEffect := resource.Fields{}
 	maps.Copy(inEffect, c.live.Inherited)
 	maps.Copy(inEffect, c.live.Fields)
-	if c.live.Found {
-		vars["before"] = shape(kind, inEffect)
+	if vars["action"] = "create"; c.live.Found {
+		vars["action"], vars["before"] = "update", shape(kind, inEffect)
+	}
+	if c.deletes {
+		vars["action"] = "delete"
+		return vars
 	}
 	for name, v := range c.set {
 		if !v.IsSet {

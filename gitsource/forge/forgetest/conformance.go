@@ -138,6 +138,12 @@ func merges(f fixture) {
 		if !strings.Contains(fmt.Sprint(files), pull.Branch+".txt") {
 			f.Errorf("after a %s, main holds %v", method, files)
 		}
+		if tracer, traces := f.forge.(forge.Tracer); traces {
+			merge, errMerge := tracer.MergeOf(f.Context(), refs.Head())
+			none, errNone := tracer.MergeOf(f.Context(), f.open("-unmerged-"+method).Head)
+			must(f, errors.Join(errMerge, errNone))
+			f.equal([]any{pull.Number, pull.URL, 0}, []any{merge.Number, merge.URL, none.Number})
+		}
 	}
 }
 

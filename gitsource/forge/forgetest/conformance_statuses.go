@@ -26,7 +26,7 @@ func statuses(f fixture) {
 		{Name: name, State: forge.Pending, Description: "Moving replicas"},
 		{Name: name, State: forge.Failure, Description: strings.Repeat("välue 🙂\n", 100)},
 		{Name: name, State: forge.Failure, Description: "Refused"},
-		{Name: name, State: forge.Success, Description: "Deployed"},
+		{Name: name, State: forge.Success, Description: "Deployed", URL: "https://topicsync.example.com/"},
 		{Name: name, State: forge.Pending, Description: "Deploying again"},
 		{Name: name, State: forge.Success, Description: "Deployed again"},
 	} {

@@ -82,6 +82,7 @@ func (g *GitHub) routes() map[string]func(call) answer {
 		"POST /issues/{number}/labels":             g.onPull(g.addLabels),
 		"POST /statuses/{sha}":                     g.createStatus,
 		"GET /commits/{sha}/status":                g.combinedStatus,
+		"GET /commits/{sha}/pulls":                 g.listPullsOfCommit,
 		"GET /activity":                            g.listActivity,
 		"GET /branches/{name...}":                  g.getBranch,
 		"GET /labels":                              g.listLabels,

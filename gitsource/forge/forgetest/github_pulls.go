@@ -76,6 +76,17 @@ func (g *GitHub) listPulls(c call) answer {
 	return paged(c, list)
 }
 
+// listPullsOfCommit gives the merged pull request that brought a commit, and the open ones that have it.
+func (g *GitHub) listPullsOfCommit(c call) answer {
+	list := []github.PullRequest{}
+	for _, p := range g.pulls {
+		if sha := c.PathValue("sha"); sha == p.GetMergeCommitSHA() || sha == p.Head.GetSHA() && (p.open() || p.GetMerged()) {
+			list = append(list, p.PullRequest)
+		}
+	}
+	return paged(c, list)
+}
+
 func (g *GitHub) getPull(_ call, p *pull) answer { return answer{http.StatusOK, p.PullRequest} }
 
 func (g *GitHub) createPull(c call) answer {

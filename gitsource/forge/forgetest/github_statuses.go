@@ -31,7 +31,7 @@ func (g *GitHub) Statuses(commit, name string) []forge.Status {
 func (g *GitHub) statusesNamed(commit, name string) (all []forge.Status) {
 	for _, status := range g.statuses[commit] {
 		if strings.EqualFold(status.GetContext(), name) {
-			all = append(all, forge.Status{Name: name, State: forge.StatusState(status.GetState()), Description: status.GetDescription()})
+			all = append(all, forge.Status{Name: name, State: forge.StatusState(status.GetState()), Description: status.GetDescription(), URL: status.GetTargetURL()})
 		}
 	}
 	return all

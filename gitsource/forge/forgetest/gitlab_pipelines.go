@@ -82,7 +82,8 @@ func (g *GitLab) listStatuses(c call) answer {
 
 type statusRequest struct {
 	State, Name, Description, Ref string
-	PipelineID                    int64 `json:"pipeline_id"`
+	TargetURL                     string `json:"target_url"`
+	PipelineID                    int64  `json:"pipeline_id"`
 }
 
 // pipelineFor returns the commit's newest that fits, or else a new one on the first branch that has the commit.
@@ -125,7 +126,7 @@ func (g *GitLab) setStatus(c call) answer {
 	g.lastID++
 	status := &gitlab.CommitStatus{
 		ID: g.lastID, SHA: commit, Ref: pipeline.Ref, PipelineID: pipeline.ID,
-		Name: request.Name, Status: request.State, Description: request.Description,
+		Name: request.Name, Status: request.State, Description: request.Description, TargetURL: request.TargetURL,
 	}
 	g.statuses = append(g.statuses, status)
 	return answer{http.StatusCreated, status}

@@ -55,6 +55,11 @@ func (g *GitLab) listRequests(c call) answer {
 	return offsetPaged(c, found)
 }
 
+func (g *GitLab) listRequestsOfCommit(c call) answer {
+	sha := c.PathValue("sha")
+	return offsetPaged(c, slices.DeleteFunc(slices.Clone(g.mergeRequests), func(r *mergeRequest) bool { return r.SHA != sha && r.MergeCommitSHA != sha }))
+}
+
 func (g *GitLab) getRequest(_ call, r *mergeRequest) answer {
 	return answer{http.StatusOK, struct {
 		*mergeRequest
@@ -163,6 +168,7 @@ func (g *GitLab) mergeRequest(c call, r *mergeRequest) answer {
 		return refuse(http.StatusMethodNotAllowed, "405 Method Not Allowed")
 	}
 	r.State, r.MergeUser, r.MergedAt = "merged", basicUser(c.user), new(time.Now())
+	r.MergeCommitSHA = g.repo.Tip(r.TargetBranch)
 	g.followBranches(c.user)
 	return answer{http.StatusOK, r}
 }

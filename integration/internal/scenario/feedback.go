@@ -47,6 +47,7 @@ type Status struct {
 	Name        string `json:"context"`
 	State       string `json:"status"`
 	Description string
+	URL         string `json:"target_url"`
 }
 
 // Statuses returns every status of that name that a commit has had, oldest first.

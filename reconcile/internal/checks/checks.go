@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"time"
 
@@ -22,6 +23,8 @@ type Config struct {
 	Statuses forge.Statuses
 	// Prefix starts the name of each status.
 	Prefix string
+	// PageURL, if set, is where every commit's status links to.
+	PageURL string
 	// Hide takes secrets out of a text.
 	Hide func(string) string
 	Now  func() time.Time
@@ -31,6 +34,8 @@ type Config struct {
 type Outcome struct {
 	State forge.StatusState
 	Text  string
+	// URL is the review of the resource that Text is about, if it has one.
+	URL string
 	// Interrupted says that something could not be reached, so that another try may give another outcome.
 	Interrupted bool
 }
@@ -54,6 +59,8 @@ type said struct {
 type saidStatus struct {
 	Commit string       `json:"commit"`
 	Status forge.Status `json:"status"`
+	// Judged is the last commit before it that has such a status, once that has been looked for.
+	Judged *string `json:"judged,omitempty"`
 }
 
 // Begin starts from the notebook that the last pass ended with, which may be missing or damaged.
@@ -89,11 +96,51 @@ func (c *Checks) Applying(ctx context.Context, commit, cluster string) {
 }
 
 // Applied says how a commit that was marked has fared. One that was applied stays so, whatever happens to the cluster later.
-func (c *Checks) Applied(ctx context.Context, commit, cluster string, outcome Outcome) {
-	if last := c.said.Commits[cluster]; last.Commit == commit && commit != "" && last.Status.State != forge.Success && c.isNews(last, outcome) {
+func (c *Checks) Applied(ctx context.Context, commit, cluster string, judge func() Outcome) {
+	if last := c.said.Commits[cluster]; last.Commit != commit || commit == "" || last.Status.State == forge.Success {
+		return
+	}
+	outcome := judge()
+	last := c.said.Commits[cluster]
+	if next := c.status(last, outcome); c.isNews(last, outcome) && (next.State != last.Status.State || next.Description != last.Status.Description) {
+		outcome.URL = c.linkFor(ctx, commit, outcome)
 		c.say(ctx, &last, outcome)
 		c.said.Commits[cluster] = last
 	}
+}
+
+// linkFor prefers, for a commit that went through, the pull request that it came from.
+func (c *Checks) linkFor(ctx context.Context, commit string, outcome Outcome) string {
+	tracer, traces := c.cfg.Forge.(forge.Tracer)
+	if c.cfg.PageURL != "" || !traces || c.outage != nil || outcome.URL != "" && outcome.State != forge.Success {
+		return cmp.Or(c.cfg.PageURL, outcome.URL)
+	}
+	merge, _ := tracer.MergeOf(ctx, commit) // the status is worth having without
+	return cmp.Or(merge.URL, outcome.URL)
+}
+
+// LastJudged returns the first of some earlier commits that has a status for the cluster. It is "" if there
+// is none among the few that it asks about, and then the commit answers for everything, as a first one does.
+func (c *Checks) LastJudged(ctx context.Context, cluster string, earlier iter.Seq[string]) string {
+	const asked = 20
+	last, judged, n := c.said.Commits[cluster], "", 0
+	if last.Judged != nil {
+		return *last.Judged
+	}
+	for commit := range earlier {
+		var said saidStatus
+		if n++; n > asked {
+			break
+		} else if !c.recall(ctx, &said, commit, cluster) {
+			return ""
+		} else if said.Status.State != "" {
+			judged = commit
+			break
+		}
+	}
+	last.Judged = &judged
+	c.said.Commits[cluster] = last
+	return judged
 }
 
 var digits = regexp.MustCompile(`\d+`)
@@ -124,7 +171,7 @@ func (c *Checks) recall(ctx context.Context, last *saidStatus, commit, subject s
 }
 
 func (c *Checks) status(last saidStatus, outcome Outcome) forge.Status {
-	return forge.Status{Name: last.Status.Name, State: outcome.State, Description: inert.Line(c.cfg.Hide(outcome.Text))}.Fit()
+	return forge.Status{Name: last.Status.Name, State: outcome.State, Description: inert.Line(c.cfg.Hide(outcome.Text)), URL: outcome.URL}.Fit()
 }
 
 // say sets a status unless it stands already, and reports whether it does now.

@@ -15,6 +15,8 @@ import (
 // Discovery is what a pass found on the cluster and not in Git.
 type Discovery struct {
 	Definitions map[resource.Key]resource.Definition
+	// Internal counts what is left out because its name looks internal.
+	Internal int
 	// Partial says that something on offer could not be read, so the offer must stay as it is.
 	Partial bool
 }
@@ -107,7 +109,7 @@ func (rs *Reviews) offer(ctx context.Context, found Discovery, offer map[resourc
 		defs = append(defs, found.Definitions[key])
 		rs.noteOffered(&defs[len(defs)-1])
 	}
-	if c, err := rs.discoveryContent(defs); err != nil {
+	if c, err := rs.discoveryContent(defs, found.Internal); err != nil {
 		rs.fail(err)
 	} else {
 		c.trailers = offerTrailer + discoveryID(rs.Cluster) + "\n"

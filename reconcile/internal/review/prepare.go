@@ -18,6 +18,8 @@ type Planned struct {
 	Step plan.Step
 	// Problems are about it, and are no reason for its status.
 	Problems []resource.Problem
+	// Consequences says what else follows from the step.
+	Consequences []string
 	// Unfinished says that a read or a write failed in a way that a retry may mend.
 	Unfinished bool
 }

@@ -218,7 +218,7 @@ func (rs *Reviews) addNote(c *content, s Planned, text string) {
 
 const discoveriesListed = 100
 
-func (rs *Reviews) discoveryContent(defs []resource.Definition) (content, error) {
+func (rs *Reviews) discoveryContent(defs []resource.Definition, internal int) (content, error) {
 	count := fmt.Sprintf("%d resources", len(defs))
 	if len(defs) == 1 {
 		count = "1 resource"
@@ -233,6 +233,9 @@ func (rs *Reviews) discoveryContent(defs []resource.Definition) (content, error)
 	}
 	if more := len(defs) - discoveriesListed; more > 0 {
 		fmt.Fprintf(&body, "\nThe other %d are in the diff.\n", more)
+	}
+	if internal > 0 {
+		fmt.Fprintf(&body, "\nLeft out since their names look internal: %d. To have them offered, set `discover: all` on the cluster.\n", internal)
 	}
 	files, err := rs.Catalog.Add(rs.Cluster, defs)
 	return content{title: inert.Line("Adopt " + count + " found on " + rs.Cluster), body: body.String(), files: files}, err

@@ -34,6 +34,13 @@ type Definitions struct {
 	Rules   map[string]rule.Set // by cluster
 	// Problems is all that is wrong with them that no broker need be asked about.
 	Problems []resource.Problem
+
+	invalid map[[2]string]bool
+}
+
+// InvalidIn reports whether a file has an error that holds up any of a cluster's definitions or rules, or may hide one.
+func (d *Definitions) InvalidIn(cluster, file string) bool {
+	return d.invalid[[2]string{cluster, file}]
 }
 
 // History returns the one that the passes at a tracked commit share. It goes with that commit, so it cannot grow for ever.
@@ -103,9 +110,18 @@ func (s *Source) withRules(catalog *manifest.Catalog, err error) (*Definitions, 
 	if err != nil {
 		return nil, err
 	}
-	d := &Definitions{Catalog: catalog, Rules: map[string]rule.Set{}, Problems: catalog.Problems()}
+	d := &Definitions{Catalog: catalog, Rules: map[string]rule.Set{}, Problems: catalog.Problems(), invalid: map[[2]string]bool{}}
 	for _, c := range s.Clusters {
 		set := catalog.For(c.Name)
+		for file := range set.Broken {
+			d.invalid[[2]string{c.Name, file}] = true
+		}
+		for _, problem := range set.Invalid {
+			d.invalid[[2]string{c.Name, problem.File}] = true
+		}
+		for _, r := range set.Rules {
+			d.invalid[[2]string{c.Name, r.File}] = d.invalid[[2]string{c.Name, r.File}] || r.Invalid
+		}
 		rules, problems := rule.Compile(set.Rules)
 		d.Rules[c.Name], d.Problems = rules, slices.Concat(d.Problems, problems, rules.AllProblems(c.Name, set.Definitions))
 	}

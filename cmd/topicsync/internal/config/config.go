@@ -17,16 +17,17 @@ import (
 
 // Config is a checked configuration, with every default filled in and every local path absolute.
 type Config struct {
-	Repo     Repo                `yaml:"repo" doc:"The Git repository that holds the definitions."`
-	Forge    Forge               `yaml:"forge" doc:"Where pull requests are opened."`
-	Schedule string              `yaml:"schedule" default:"@every 1m" doc:"When run makes a pass: @every DURATION, or five cron fields."`
-	CacheDir string              `yaml:"cacheDir" is:"folder" doc:"Folder for the disposable clone. Default: under the user's cache folder."`
-	Listen   string              `yaml:"listen" default:"127.0.0.1:8642" doc:"Address on which run serves its page, metrics, health checks and webhook, or off."`
-	HTTP     HTTP                `yaml:"http" doc:"Who may read what run serves."`
-	Notify   Notify              `yaml:"notify" doc:"Where drift and failures are announced."`
-	Webhook  Webhook             `yaml:"webhook" doc:"Lets the forge ask run for a pass at once."`
-	Drift    Drift               `yaml:"drift" doc:"The pull requests that topicsync opens."`
-	Clusters map[string]*Cluster `yaml:"clusters" doc:"The clusters, by name."`
+	Repo      Repo                `yaml:"repo" doc:"The Git repository that holds the definitions."`
+	Forge     Forge               `yaml:"forge" doc:"Where pull requests are opened."`
+	Schedule  string              `yaml:"schedule" default:"@every 1m" doc:"When run makes a pass: @every DURATION, or five cron fields."`
+	CacheDir  string              `yaml:"cacheDir" is:"folder" doc:"Folder for the disposable clone. Default: under the user's cache folder."`
+	Listen    string              `yaml:"listen" default:"127.0.0.1:8642" doc:"Address on which run serves its page, metrics, health checks and webhook, or off."`
+	PublicURL string              `yaml:"publicUrl" doc:"Address at which people reach the page. Statuses and notifications then link to it."`
+	HTTP      HTTP                `yaml:"http" doc:"Who may read what run serves."`
+	Notify    Notify              `yaml:"notify" doc:"Where drift and failures are announced."`
+	Webhook   Webhook             `yaml:"webhook" doc:"Lets the forge ask run for a pass at once."`
+	Drift     Drift               `yaml:"drift" doc:"The pull requests that topicsync opens."`
+	Clusters  map[string]*Cluster `yaml:"clusters" doc:"The clusters, by name."`
 
 	// File is where the configuration was read from.
 	File string

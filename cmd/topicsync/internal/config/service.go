@@ -33,6 +33,9 @@ func (r *reader) resolveService(c *Config) {
 	if r.written("http") && strings.TrimSpace(c.HTTP.Token) == "" && c.HTTP.TokenFile == "" && !r.refused["http.token"] && !r.refused["http.tokenFile"] {
 		r.refuse("http", " has no token. Set http.token or http.tokenFile, or remove it")
 	}
+	if page, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || page.Host == "" || page.User != nil || page.RawQuery != "" || page.Scheme != "https" && page.Scheme != "http") {
+		r.refuse("publicUrl", " must be a web address with no credentials or query, such as https://topicsync.example.com")
+	}
 	if r.written("notify.url") {
 		if hook, err := url.Parse(strings.TrimSpace(c.Notify.URL)); err != nil || hook.Host == "" || hook.Scheme != "https" && hook.Scheme != "http" {
 			r.refuse("notify.url", " is not a URL. Give the webhook's whole address, from https:// on")

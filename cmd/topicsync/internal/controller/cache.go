@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -19,9 +18,8 @@ import (
 type cacheDir string
 
 const (
-	holderFile   = "holder"
-	lastSyncFile = "last-sync.json"
-	lockPoll     = 50 * time.Millisecond
+	holderFile = "holder"
+	lockPoll   = 50 * time.Millisecond
 )
 
 var holderID = regexp.MustCompile(`^[A-Z2-7]{26,}$`)
@@ -72,29 +70,6 @@ func (d cacheDir) lock(ctx context.Context, waiting func()) (unlock func(), err 
 		return nil, errors.New("stopped while waiting for another pass to finish. Nothing was written")
 	}
 	return nil, d.unusable(err)
-}
-
-// lastSyncs treats a missing or damaged file as no syncs, since the next pass rewrites it.
-func (d cacheDir) lastSyncs() map[string]time.Time {
-	var times map[string]time.Time
-	data, _ := os.ReadFile(d.path(lastSyncFile))
-	if json.Unmarshal(data, &times) != nil || times == nil {
-		return map[string]time.Time{}
-	}
-	return times
-}
-
-// stampSync must be called under the lock.
-func (d cacheDir) stampSync(clusters []string, now time.Time) error {
-	times := d.lastSyncs()
-	for _, name := range clusters {
-		times[name] = now.UTC().Truncate(time.Second)
-	}
-	data, err := json.Marshal(times)
-	if err != nil {
-		return err
-	}
-	return d.replace(lastSyncFile, data)
 }
 
 // replace writes by renaming, so that a reader never sees half a file.

@@ -1,7 +1,9 @@
 package controller
 
 import (
+	"cmp"
 	"log/slog"
+	"strings"
 
 	"topicsync/cmd/topicsync/internal/config"
 	"topicsync/provider"
@@ -15,7 +17,7 @@ func openCluster(cfg *config.Config, name string, log *slog.Logger) (reconcile.C
 	c := cfg.Clusters[name]
 	broker, err := openProvider(cfg, name, log)
 	return reconcile.Cluster{
-		Name: name, Broker: c.Broker, Provider: broker, Path: c.Path,
+		Name: name, Broker: c.Broker, Provider: broker, Path: c.Path, Address: cmp.Or(strings.Join(c.Kafka.Brokers, ", "), c.Pulsar.URL),
 		OnDrift: c.OnDrift, Adopt: c.Adopt, Discover: c.Discover,
 		Include: c.Include, Exclude: c.Exclude, IgnoreFields: c.IgnoreFields, MaxDeletes: c.MaxDeletes,
 	}, err

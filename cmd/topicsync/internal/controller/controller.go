@@ -51,7 +51,7 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 	c.reconciler = reconcile.New(reconcile.Config{
 		Git: mirror, Verify: verifier(cfg, mirror), Forge: reviews, Clusters: c.clusters, Holder: holder, Clock: c.progress, Log: log,
 		BranchPrefix: cfg.Repo.BranchPrefix, MaxOpen: cfg.Drift.MaxOpen, ProposeAfter: cfg.Drift.ProposeAfter,
-		Feedback: c.feedback(cfg.Forge, reviews),
+		Feedback: c.feedback(cfg, reviews),
 	})
 	return c, nil
 }
@@ -75,28 +75,11 @@ func (c *Controller) Sync(ctx context.Context, options reconcile.Options) reconc
 	defer c.progress.begin()()
 	report := c.reconciler.Sync(ctx, options)
 	if ctx.Err() == nil {
-		if err := c.cache.stampSync(syncedClusters(report), time.Now()); err != nil {
+		if err := c.cache.stamp(report, time.Now()); err != nil {
 			c.log.Warn("cannot note the time of this sync", "error", err)
 		}
 	}
 	return c.finish(report)
-}
-
-// syncedClusters leaves out those whose pass did not get to its end.
-func syncedClusters(report reconcile.Report) []string {
-	cutShort := map[string]bool{}
-	for _, problem := range report.Problems {
-		if report.Interrupted && problem.Severity == resource.Error && problem.File == "" {
-			cutShort[problem.Cluster] = true
-		}
-	}
-	var names []string
-	for _, cluster := range report.Clusters {
-		if cluster.Error == "" && !cutShort[cluster.Name] && !cutShort[""] {
-			names = append(names, cluster.Name)
-		}
-	}
-	return names
 }
 
 // Plan says what a pass would do, and waits for no other.
@@ -130,10 +113,14 @@ func (c *Controller) Export(ctx context.Context, cluster string) (map[string][]b
 // finish hides secrets in messages only: a short password that also spells part
 // of a name or a number must not falsify it.
 func (c *Controller) finish(report reconcile.Report) reconcile.Report {
-	synced := c.cache.lastSyncs()
+	synced, contacts := c.cache.lastSyncs(), readJSON[contact](c.cache, contactFile)
 	for i := range report.Clusters {
 		cluster := &report.Clusters[i]
 		cluster.LastSync, cluster.Error = synced[cluster.Name], c.secrets.Hide(cluster.Error)
+		cluster.SyncedCommit = contacts[cluster.Name].Commit
+		if cluster.Error != "" {
+			cluster.FailingSince = contacts[cluster.Name].FailingSince
+		}
 	}
 	for i := range report.Resources {
 		if res := &report.Resources[i]; res.Message != "" {

@@ -10,14 +10,15 @@ import (
 )
 
 // feedback returns nil if there is no forge, or it is to get only reviews.
-func (c *Controller) feedback(settings config.Forge, reviews forge.Forge) *reconcile.Feedback {
+func (c *Controller) feedback(cfg *config.Config, reviews forge.Forge) *reconcile.Feedback {
+	settings := cfg.Forge
 	statuses, ok := reviews.(forge.Statuses)
 	if !ok || !settings.Plans && !settings.Statuses {
 		return nil
 	}
 	return &reconcile.Feedback{
 		Statuses: statuses, Commits: settings.Statuses, Plans: settings.Plans, Forks: settings.PlanForks,
-		Render: render.Comment, Hide: c.secrets.Hide, Notebook: notebook{c.cache, feedbackFile},
+		PageURL: cfg.PublicURL, Render: render.Comment, Hide: c.secrets.Hide, Notebook: notebook{c.cache, feedbackFile},
 	}
 }
 

@@ -100,7 +100,7 @@ func (m *Metrics) Observe(report reconcile.Report, took time.Duration) {
 func (c *cluster) observe(name string, report reconcile.Report) {
 	c.attempt, c.problems = time.Now(), map[resource.Severity]int{}
 	for _, problem := range report.Problems {
-		if problem.Cluster == name || problem.Cluster == "" {
+		if report.Concerns(name, problem) {
 			c.problems[problem.Severity]++
 		}
 	}

@@ -31,7 +31,12 @@ func eventsIn(report reconcile.Report) []event {
 	var failures, drifts []event
 	for _, p := range report.Problems {
 		if p.Severity == resource.Error {
-			failures = append(failures, problemEvent(p))
+			e := problemEvent(p)
+			// A file's error ends only when a pass over a cluster that it concerns finds it gone.
+			if i := slices.IndexFunc(report.Clusters, func(c reconcile.ClusterReport) bool { return report.Concerns(c.Name, p) }); i >= 0 && p.File != "" {
+				e.cluster = report.Clusters[i].Name
+			}
+			failures = append(failures, e)
 		}
 	}
 	repeats := render.Repeats(report)

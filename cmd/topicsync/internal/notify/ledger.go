@@ -43,7 +43,10 @@ func (l *ledger) note(report reconcile.Report) {
 		} else if !known {
 			l.More++
 		}
-		l.Known[e.id], current[e.id] = e.cluster, true
+		if _, known := l.Known[e.id]; !known {
+			l.Known[e.id] = e.cluster
+		}
+		current[e.id] = true
 	}
 	// What a pass could not read has not ended.
 	read := map[string]bool{"": len(report.Clusters) > 0}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/gitsource/forge"
 	"topicsync/reconcile"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
@@ -20,7 +21,7 @@ const (
 )
 
 // Comment words what merging a pull request would do, with what is hardest to undo first.
-// It names no commit and no time, so that the same plan gives the same text.
+// Only its dated parts differ between two plans that say the same.
 func Comment(report reconcile.Report) string {
 	var deletions, losses, failures, warnings []string
 	said := map[string]bool{}
@@ -51,6 +52,9 @@ func Comment(report reconcile.Report) string {
 	writeList(&out, "❌ **To fix before merging**", failures)
 	writeTables(&out, sections)
 	writeList(&out, "**Warnings**", warnings)
+	if len(report.Clusters) > 0 && !report.ReadAt.IsZero() {
+		out.WriteString("\n<sub>As of " + forge.Dated(moment(report.ReadAt)) + ", when the cluster was read.</sub>\n")
+	}
 	return out.String()
 }
 
@@ -62,10 +66,12 @@ func headline(report reconcile.Report) string {
 		return "Plan: incomplete, and will be tried again"
 	case !report.OK():
 		return "Plan: not ready to merge"
+	case idle && s.Change == 0 && slices.ContainsFunc(report.Resources, func(res reconcile.Resource) bool { return len(res.Consequences) > 0 }):
+		return "Plan: merging writes nothing now, and changes what topicsync will do"
 	case idle && s.Change == 0:
 		return "Plan: merging changes nothing on any cluster"
 	}
-	return fmt.Sprintf("Plan: %d to add, %d to change, %d to destroy", s.Add, s.Change, s.Destroy)
+	return "Plan: " + s.Work(false)
 }
 
 func subject(cluster string, r row) string { return code(clip(r.name)) + " on " + code(cluster) }

@@ -27,6 +27,8 @@ type section struct {
 	rows      []row
 	discovery string
 	offer     *reconcile.Review
+	// remarks are about what is on the cluster and not in Git.
+	remarks []string
 }
 
 // row is one resource that is worth a line.
@@ -82,8 +84,15 @@ func layOut(view View, result Result) page {
 			sections[res.Cluster] = s
 		}
 	}
+	for i := 0; i < len(result.Released) && view == Status; i++ {
+		left := result.Released[i]
+		s := sections[left.Cluster]
+		s.remarks = append(s.remarks, fmt.Sprintf("%s was released or declined, and still has access through %s. To revoke it, define it with onRemove: delete and adopt: true, then remove that",
+			left.Key, Count(left.ACLs, "ACL")))
+		sections[left.Cluster] = s
+	}
 	for _, name := range slices.Sorted(maps.Keys(sections)) {
-		if s := sections[name]; len(s.rows)+len(s.facts) > 0 || s.discovery != "" {
+		if s := sections[name]; len(s.rows)+len(s.facts)+len(s.remarks) > 0 || s.discovery != "" {
 			slices.SortStableFunc(s.rows, func(a, b row) int { return cmp.Compare(a.mark.rank, b.mark.rank) })
 			p.sections = append(p.sections, s)
 		}
@@ -98,6 +107,12 @@ func clusterSection(view View, cluster reconcile.ClusterReport) section {
 		if cluster.Discovery != nil {
 			s.discovery = Count(cluster.Discovered, "resource") + " not in Git, offered for adoption"
 		}
+	}
+	if cluster.Internal > 0 {
+		s.remarks = append(s.remarks, Count(cluster.Internal, "resource")+" not in Git and not offered, since the names look internal. To have them offered, set discover: all")
+	}
+	if cluster.Error != "" {
+		s.facts = Outage(cluster)
 	}
 	if view != Status {
 		return s
@@ -115,13 +130,33 @@ func clusterSection(view View, cluster reconcile.ClusterReport) section {
 	if !cluster.LastSync.IsZero() {
 		synced = "last synced " + moment(cluster.LastSync)
 	}
-	s.facts = []string{changed, synced}
+	s.facts = append(s.facts, changed, synced)
 	return s
+}
+
+// Outage says since when a cluster has been failing, and what it last received, as far as this cache and the record know.
+func Outage(cluster reconcile.ClusterReport) (facts []string) {
+	switch {
+	case !cluster.FailingSince.IsZero():
+		facts = append(facts, "failing since "+moment(cluster.FailingSince))
+	case !cluster.LastSync.IsZero():
+		facts = append(facts, "failing since some time after "+moment(cluster.LastSync))
+	}
+	if commit := cmp.Or(cluster.SyncedCommit, cluster.LastCommit); commit != "" {
+		facts = append(facts, "the last commit known to have reached it is "+ShortCommit(commit))
+	}
+	return facts
 }
 
 func resourceRow(view View, res reconcile.Resource) (row, bool) {
 	r := row{name: res.Key.String(), details: describe(res), message: res.Message, review: res.Review}
 	r.mark, r.word = classify(res)
+	if view == Sync && res.Status == plan.Pending && res.Action != plan.None {
+		r.word = "to " + r.word // it has not been done, or has not finished
+	}
+	for _, sentence := range res.Consequences {
+		r.details = append(r.details, detail{text: sentence})
+	}
 	if r.mark == markStuck && res.File != "" && r.message != "" {
 		r.message = resource.Problem{File: res.File, Line: res.Line, Message: r.message}.String()
 	}
@@ -175,9 +210,11 @@ func summarise(view View, result Result) string {
 		// A row of zeros would read as "nothing to do".
 		return fmt.Sprintf("%s failed: %s.", label, Count(errors, "error"))
 	}
-	work := fmt.Sprintf("%d to add, %d to change, %d to destroy", s.Add, s.Change, s.Destroy)
-	if view == Sync {
-		work = fmt.Sprintf("%d added, %d changed, %d destroyed", s.Add, s.Change, s.Destroy)
+	work := s.Work(view == Sync)
+	for _, res := range result.Resources { // they are named in the work, as what is added is
+		if (res.Action == plan.Adopt || res.Action == plan.Release) && s.Adopt+s.Release > 0 && s.InSync > 0 && !slices.ContainsFunc(res.Fields, isLeft) {
+			s.InSync--
+		}
 	}
 	failed := ""
 	if s.Failed > 0 {
@@ -189,6 +226,8 @@ func summarise(view View, result Result) string {
 	}
 	return line
 }
+
+func isLeft(diff plan.Diff) bool { return diff.Outcome == plan.Drift || diff.Outcome == plan.Block }
 
 func summariseValidation(result Result, errors, warnings int) string {
 	// One definition is listed once for each cluster that it applies to.

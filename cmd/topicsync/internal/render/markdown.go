@@ -41,6 +41,9 @@ func writeMarkdownSection(out *bytes.Buffer, s section) {
 	} else if s.discovery != "" {
 		fmt.Fprintf(out, "\n%s.\n", s.discovery)
 	}
+	for _, remark := range s.remarks {
+		fmt.Fprintf(out, "\n%s\n", code(remark))
+	}
 }
 
 func markdownDetails(r row) string {

@@ -103,6 +103,9 @@ func writeTextSection(out *bytes.Buffer, s section, colours palette) {
 		}
 		fmt.Fprintf(out, "  %s %s\n", colours.paint(cyan, "?"), Plain(line))
 	}
+	for _, remark := range s.remarks {
+		fmt.Fprintf(out, "  %s %s\n", colours.paint(cyan, "?"), Plain(remark))
+	}
 }
 
 func writeTextRow(out *bytes.Buffer, r row, nameWidth, wordWidth int, colours palette) {

@@ -1,0 +1,49 @@
+package forge
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/google/go-github/v60/github"
+	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
+)
+
+// Tracer is a Forge that knows which pull request brought a commit.
+type Tracer interface {
+	// MergeOf returns the merged pull request behind a commit of the tracked branch. Its Number is 0 if there is none.
+	MergeOf(ctx context.Context, commit string) (Merge, error)
+}
+
+// Merge is a pull request that was merged.
+type Merge struct {
+	Number int
+	URL    string
+	// Author is the account that opened it.
+	Author string
+}
+
+func (c *githubClient) MergeOf(ctx context.Context, commit string) (Merge, error) {
+	var err error
+	pulls := []*github.PullRequest{{}}
+	if path := "commits/" + url.PathEscape(commit); c.gitea {
+		_, err = c.get(ctx, path+"/pull", pulls[0])
+	} else {
+		pulls, err = listAll[*github.PullRequest](ctx, c, path+"/pulls", url.Values{})
+	}
+	if i := slices.IndexFunc(pulls, func(pull *github.PullRequest) bool { return pull.MergedAt != nil }); i >= 0 && err == nil {
+		return Merge{Number: pulls[i].GetNumber(), URL: pulls[i].GetHTMLURL(), Author: pulls[i].GetUser().GetLogin()}, nil
+	} else if c.gitea && statusOf(err) == http.StatusNotFound {
+		return Merge{}, nil
+	}
+	return Merge{}, c.explain(err, "looking for the pull request of "+commit, readPulls)
+}
+
+func (c *gitlabClient) MergeOf(ctx context.Context, commit string) (Merge, error) {
+	requests, _, err := c.api.Commits.ListMergeRequestsByCommit(c.project, commit, gitlab.WithContext(ctx))
+	if i := slices.IndexFunc(requests, func(r *gitlab.BasicMergeRequest) bool { return r.State == "merged" }); i >= 0 {
+		return Merge{Number: int(requests[i].IID), URL: requests[i].WebURL, Author: usernameOf(requests[i].Author)}, nil
+	}
+	return Merge{}, c.explain(err, "looking for the merge request of "+commit)
+}
