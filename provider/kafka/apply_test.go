@@ -138,10 +138,10 @@ func TestADeletionSparesARecreatedTopic(t *testing.T) {
 
 func TestWritesAreAwaitedOnEveryBroker(t *testing.T) {
 	r := newRig(t, kafkatest.Apache())
-	r.p.waits.setting, r.p.waits.existence = forever, forever
+	r.p.client.Waits.Setting, r.p.client.Waits.Existence = forever, forever
 	r.Create("orders", 1, 1, map[string]string{"segment.ms": "5"})
 	all := changes(r.plan("orders", retention+"=604800000", "config.segment.ms"))
-	for i := range 3 * sampleSize {
+	for i := range 48 { // enough to be polled by a sample
 		all = append(all, creating("t"+strconv.Itoa(i)))
 	}
 	for broker := range int32(3) {
@@ -191,7 +191,7 @@ func TestAHandChangeThatIsReadOnTheWayIsNotOverwritten(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, kafkatest.Apache())
-			r.p.waits.fresh = tc.fresh
+			r.p.client.Waits.Fresh = tc.fresh
 			r.Create("orders", 1, 1, nil)
 			change := r.plan("orders", append(tc.with, retention+"=1", "config.segment.ms=5")...)
 			r.Set("orders", "retention.ms", "9")

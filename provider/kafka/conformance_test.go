@@ -69,7 +69,7 @@ func TestEmulationsConform(t *testing.T) {
 	} {
 		t.Run(tc.service.Name, func(t *testing.T) {
 			r := newRig(t, tc.service)
-			r.p.waits.setting = forever
+			r.p.client.Waits.Setting = forever
 			providertest.Run(t, providertest.Target{Provider: r.p, Kind: resource.Topic, Extra: tc.extra, ByHand: r.byHand()})
 		})
 	}
@@ -121,7 +121,7 @@ func TestMSKServerlessIsKnownByItsHost(t *testing.T) {
 	service := kafkatest.MSKServerless()
 	service.AdvertisedHost = "b1.kafka-serverless.test"
 	r := newRig(t, service)
-	r.p.pool.options = append(r.p.pool.options, kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
+	r.p.client.Options = append(r.p.client.Options, kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
 		_, port, _ := net.SplitHostPort(address)
 		return new(net.Dialer).DialContext(ctx, network, "127.0.0.1:"+port)
 	}))

@@ -5,39 +5,37 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"topicsync/provider"
+	"topicsync/provider/kafka/internal/permission"
+	"topicsync/provider/kafka/internal/wire"
 )
 
 var _ provider.Diagnoser = (*Provider)(nil)
 
 // DiagnoseConnection implements provider.Diagnoser.
 func (p *Provider) DiagnoseConnection(ctx context.Context) []provider.Finding {
-	c, err := p.locate(ctx)
+	c, err := p.client.Locate(ctx)
 	if err != nil {
 		return []provider.Finding{provider.Found("connection", "", fmt.Errorf("%w%s", err, p.offeredMechanisms(ctx)))}
 	}
-	findings := make([]provider.Finding, len(c.brokers))
-	var visits sync.WaitGroup
-	for i, b := range c.brokers {
-		visits.Go(func() { findings[i] = provider.Found(fmt.Sprint("broker ", b.id), b.address, p.visit(ctx, c, b)) })
-	}
-	visits.Wait()
-	news := fmt.Sprintf("cluster %s at %s, by %s", c.id, c.entry, p.config.signIn.describe())
+	findings := wire.SideBySide(c.Brokers, func(b wire.Broker) provider.Finding {
+		return provider.Found(fmt.Sprint("broker ", b.ID), b.Address, p.visit(ctx, c, b))
+	})
+	news := fmt.Sprintf("cluster %s at %s, by %s", c.ID, c.Entry, p.signIn.describe())
 	return append([]provider.Finding{provider.Found("connection", news, nil)}, findings...)
 }
 
-func (p *Provider) visit(ctx context.Context, c *cluster, b broker) error {
-	switch there, err := p.overview(ctx, b.address); {
+func (p *Provider) visit(ctx context.Context, c *wire.Cluster, b wire.Broker) error {
+	switch there, err := p.client.Overview(ctx, b.Address); {
 	case err != nil:
 		return fmt.Errorf("%w. The cluster advertises this address: make it reachable from here, or correct the broker's advertised.listeners", err)
-	case there.id != c.id:
-		return fmt.Errorf("from here, %s is another cluster (%s). Correct the broker's advertised.listeners", b.address, there.id)
+	case there.ID != c.ID:
+		return fmt.Errorf("from here, %s is another cluster (%s). Correct the broker's advertised.listeners", b.Address, there.ID)
 	}
 	return nil
 }
@@ -56,9 +54,9 @@ func (s *signIn) describe() string {
 // offeredMechanisms returns a sentence if the first broker wants a mechanism that we do not use.
 // A listener lists its own when asked for one that it lacks, and no credentials are sent.
 func (p *Provider) offeredMechanisms(ctx context.Context) string {
-	ctx, cancel := context.WithTimeout(ctx, p.waits.probe)
+	ctx, cancel := context.WithTimeout(ctx, p.client.Waits.Probe)
 	defer cancel()
-	s := p.config.signIn
+	s := p.signIn
 	client, err := kgo.NewClient(kgo.SeedBrokers(p.config.Brokers[0]), kgo.ClientID(p.config.ClientID), kgo.Dialer(s.dial))
 	if err != nil {
 		return ""
@@ -71,4 +69,13 @@ func (p *Provider) offeredMechanisms(ctx context.Context) string {
 		return ""
 	}
 	return ". The listener requires SASL, and offers " + strings.Join(slices.Sorted(slices.Values(response.SupportedMechanisms)), ", ")
+}
+
+// DiagnosePermissions implements provider.Diagnoser.
+func (p *Provider) DiagnosePermissions(ctx context.Context, needs []provider.Need) []provider.Finding {
+	c, err := p.client.Survey(ctx)
+	if err != nil {
+		return []provider.Finding{provider.Found("permissions", "", err)}
+	}
+	return permission.Diagnose(ctx, c, p.self(), needs)
 }

@@ -3,86 +3,97 @@ package kafka
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"topicsync/provider"
+	"topicsync/provider/kafka/internal/principal"
+	"topicsync/provider/kafka/internal/settings"
+	"topicsync/provider/kafka/internal/topic"
+	"topicsync/provider/kafka/internal/wire"
 	"topicsync/reconcile/resource"
 )
 
-// kind serves one kind of resource.
+// kind serves one kind of resource, on the terms of provider.Provider. It lasts
+// from one List to the next, so it may keep its listing for a quick read.
 type kind interface {
-	read(context.Context, *cluster, provider.Query) ([]resource.Live, error)
-	check(context.Context, *writer, []provider.Change) []error
-	apply(context.Context, *writer, []provider.Change) []provider.Result
+	List(context.Context, *wire.Cluster) ([]resource.Key, error)
+	Read(context.Context, *wire.Cluster, provider.Query) ([]resource.Live, error)
+	Check(context.Context, *wire.Writer, []provider.Change) []error
+	Apply(context.Context, *wire.Writer, []provider.Change) []provider.Result
 }
 
-func (p *Provider) kind(name string) (kind, error) {
-	switch name {
-	case resource.Topic.Name:
-		return topics{p}, nil
-	case resource.BrokerConfig.Name:
-		return brokerConfigs{p}, nil
-	case resource.Principal.Name:
-		return principals{p}, nil
+type kinds struct {
+	byName     map[string]kind
+	principals *principal.Kind
+}
+
+func (p *Provider) newKinds() kinds {
+	topics := &topic.Kind{Throttle: p.config.ReassignThrottle}
+	principals := &principal.Kind{Self: p.self, Sees: topics.Listed}
+	return kinds{principals: principals, byName: map[string]kind{
+		resource.Topic.Name:        topics,
+		resource.Principal.Name:    principals,
+		resource.BrokerConfig.Name: &settings.Kind{Roll: settings.RollConfig(p.config.Roll)},
+	}}
+}
+
+func (k kinds) named(name string) kind {
+	if served, ok := k.byName[name]; ok {
+		return served
 	}
-	return nil, provider.Refusal(fmt.Sprintf("a Kafka cluster has no resources of kind %s", name))
+	return unserved{provider.Refusal(fmt.Sprintf("a Kafka cluster has no resources of kind %s", name))}
 }
 
-// byKind hands each kind its items, and returns the answers in the order of the items.
-func byKind[Item, Answer any](p *Provider, items []Item, kindOf func(Item) string,
-	serve func(kind, []Item) []Answer, fail func(Item, error) Answer,
-) []Answer {
+// inOrder returns the kinds' names in the order of resource.Kinds.
+func inOrder[V any](byName map[string]V) []string {
+	rank := func(name string) int { return slices.Index(resource.Kinds(), resource.KindNamed(name)) }
+	return slices.SortedFunc(maps.Keys(byName), func(a, b string) int { return rank(a) - rank(b) })
+}
+
+func kindOfWant(want provider.Want) string       { return want.Kind }
+func kindOfChange(change provider.Change) string { return change.Kind }
+
+// byKind serves the items a kind at a time, and returns the answers in the order of the items.
+func byKind[Item, Answer any](items []Item, kindOf func(Item) string, serve func(kind string, own []Item) []Answer) []Answer {
 	places := map[string][]int{}
 	for i, item := range items {
 		places[kindOf(item)] = append(places[kindOf(item)], i)
 	}
-	if k, err := p.kind(kindOf(items[0])); err == nil && len(places) == 1 {
-		return serve(k, items) // with no copies of a large call
+	if len(places) == 1 {
+		return serve(kindOf(items[0]), items) // with no copies of a large call
 	}
 	answers := make([]Answer, len(items))
-	for name, own := range places {
-		if _, err := p.kind(name); err != nil {
-			for _, i := range own {
-				answers[i] = fail(items[i], err)
-			}
-		}
-	}
-	for _, described := range resource.Kinds() {
-		own := make([]Item, len(places[described.Name]))
-		for n, i := range places[described.Name] {
+	for _, name := range inOrder(places) {
+		own := make([]Item, len(places[name]))
+		for n, i := range places[name] {
 			own[n] = items[i]
 		}
-		if k, err := p.kind(described.Name); err == nil && len(own) > 0 {
-			for n, answer := range serve(k, own) {
-				answers[places[described.Name][n]] = answer
-			}
+		for n, answer := range serve(name, own) {
+			answers[places[name][n]] = answer
 		}
 	}
 	return answers
 }
 
-// serveChanges is byKind for a writer, which it connects first.
-func serveChanges[Answer any](ctx context.Context, p *Provider, w *writer, changes []provider.Change,
-	serve func(kind, context.Context, *writer, []provider.Change) []Answer, fail func(provider.Change, error) Answer,
-) (answers []Answer) {
-	if len(changes) == 0 {
-		return nil
-	}
-	// A write is never retried blindly, so it must not meet a connection that died while idle.
-	defer p.pool.close(func(l line) bool { return l.lane == writeLane })
+// unserved gives the same reason for everything that it is asked about.
+type unserved struct{ reason error }
 
-	var err error
-	if w.cluster, err = p.survey(ctx); err != nil {
-		for _, change := range changes {
-			answers = append(answers, fail(change, err))
-		}
-		return answers
-	}
-	return byKind(p, changes, func(c provider.Change) string { return c.Kind },
-		func(k kind, own []provider.Change) []Answer { return serve(k, ctx, w, own) }, fail)
+func (u unserved) List(context.Context, *wire.Cluster) ([]resource.Key, error) { return nil, u.reason }
+
+func (u unserved) Read(_ context.Context, _ *wire.Cluster, query provider.Query) ([]resource.Live, error) {
+	return slices.Repeat([]resource.Live{{Unreadable: u.reason.Error()}}, len(query.Wanted)), nil
 }
 
-func notAttempted(change provider.Change, err error) provider.Result {
-	j := &job{Change: &change, result: provider.Result{After: resource.Live{Unreadable: err.Error()}}}
-	j.report(err, j.fields()...)
-	return j.result
+func (u unserved) Check(_ context.Context, _ *wire.Writer, changes []provider.Change) []error {
+	return slices.Repeat([]error{u.reason}, len(changes))
+}
+
+func (u unserved) Apply(_ context.Context, _ *wire.Writer, changes []provider.Change) (results []provider.Result) {
+	for _, change := range changes {
+		a := wire.Attempt{Change: &change, Result: provider.Result{After: resource.Live{Unreadable: u.reason.Error()}}}
+		a.Report(u.reason, a.Fields()...)
+		results = append(results, a.Result)
+	}
+	return results
 }

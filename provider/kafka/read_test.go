@@ -67,7 +67,7 @@ func TestAnIdlePassIsAFewRequestsAndSharesItsMaps(t *testing.T) {
 		r.equal(live.Fields[retention], strconv.Itoa(i%2))
 		distinct[reflect.ValueOf(live.Fields).Pointer()], distinct[reflect.ValueOf(live.Inherited).Pointer()] = true, true
 	}
-	r.equal([]int{len(inventory.Keys), int(requests.Load()), len(distinct)}, []int{1000 + 1, 2 + 1000/readBatch, 3})
+	r.equal([]int{len(inventory.Keys), int(requests.Load()), len(distinct)}, []int{1000 + 1, 2 + 4, 3})
 }
 
 func TestWhatCannotBeReadIsNeverAbsent(t *testing.T) {
@@ -112,7 +112,7 @@ func TestBrokersThatDisagreeAreAskedAgain(t *testing.T) {
 	r.says(r.read("orders").Unreadable, "brokers 0 and 2 disagree")
 	r.says(r.read("refunds").Unreadable, "brokers 0 and 2 disagree")
 
-	r.p.waits.disagreement = forever
+	r.p.client.Waits.Disagreement = forever
 	time.AfterFunc(30*time.Millisecond, r.CatchUp)
 	r.equal(r.read("orders").Fields[retention], "1")
 }
@@ -137,7 +137,7 @@ func TestABrokerThatNeverGreetsIsSkipped(t *testing.T) {
 	defer silent.Close()
 	r := newRig(t, kafkatest.Apache())
 	r.p = connect(t, append([]string{silent.Addr().String()}, r.Addresses()...))
-	r.p.pool.timeout, r.p.config.Timeout, r.p.waits.probe = forever, forever, 100*time.Millisecond
+	r.p.client.Waits.Request, r.p.client.Waits.Bootstrap, r.p.client.Waits.Probe = forever, forever, 100*time.Millisecond
 	r.Create("orders", 1, 1, nil)
 	rewrite(r, func(response *kmsg.MetadataResponse) {
 		port := int32(silent.Addr().(*net.TCPAddr).Port)
@@ -151,7 +151,7 @@ func TestAStallTimesOutAndTheNextCallRecovers(t *testing.T) {
 	r.Create("orders", 1, 1, nil)
 	change := r.plan("orders", retention+"=1")
 	for _, key := range []kmsg.Key{kmsg.Metadata, kmsg.DescribeConfigs, kmsg.IncrementalAlterConfigs} {
-		r.p.pool.timeout = 300 * time.Millisecond
+		r.p.client.Waits.Request = 300 * time.Millisecond
 		r.Intercept(func(_ int32, request kmsg.Request, serve func() kmsg.Response) (kmsg.Response, error) {
 			if request.Key() == key.Int16() {
 				return nil, nil
@@ -160,7 +160,7 @@ func TestAStallTimesOutAndTheNextCallRecovers(t *testing.T) {
 		})
 		r.says(r.apply(change).Failed[retention], "did not answer within 300ms")
 		r.Intercept(nil)
-		r.p.pool.timeout = time.Minute
+		r.p.client.Waits.Request = time.Minute
 		r.accepted(r.resend(change))
 	}
 }

@@ -10,8 +10,17 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"topicsync/provider/kafka/kafkatest"
-
 	"topicsync/reconcile/resource"
+)
+
+const (
+	leaderReplicas   = "leader.replication.throttled.replicas"
+	followerReplicas = "follower.replication.throttled.replicas"
+	leaderRate       = "leader.replication.throttled.rate"
+	followerRate     = "follower.replication.throttled.rate"
+	// marker is in the brokers' settings during a move, so a later release must know it too.
+	marker       = "2147483647:2147483647"
+	waveReplicas = 1500
 )
 
 var (

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"topicsync/provider"
+	"topicsync/provider/kafka/internal/wire"
 	"topicsync/provider/kafka/kafkatest"
 	"topicsync/reconcile/resource"
 )
@@ -30,7 +31,9 @@ type rollRig struct {
 
 func newRollRig(t *testing.T, service kafkatest.Service, script string, edit func(kmsg.Response)) rollRig {
 	r := rollRig{newRig(t, service), filepath.Join(t.TempDir(), "inputs")}
-	r.p.config.Roll = Roll{Command: []string{"sh", "-c", script, r.file}, Keys: []string{"num.partitions"}, Timeout: time.Minute}
+	r.configure(func(roll *Roll) {
+		*roll = Roll{Command: []string{"sh", "-c", script, r.file}, Keys: []string{"num.partitions"}, Timeout: time.Minute}
+	})
 	r.Create("orders", 3, 3, map[string]string{"min.insync.replicas": "2"})
 	rewrite(r.rig, func(response kmsg.Response) {
 		if described, ok := response.(*kmsg.DescribeConfigsResponse); ok {
@@ -45,17 +48,25 @@ func newRollRig(t *testing.T, service kafkatest.Service, script string, edit fun
 	return r
 }
 
+func (r rollRig) configure(edit func(*Roll)) {
+	edit(&r.p.config.Roll)
+	r.p.kinds = r.p.newKinds()
+}
+
 func (r rollRig) addOwnValue(answer *kmsg.DescribeConfigsResponseResource) {
 	if id, err := strconv.Atoi(answer.ResourceName); err == nil {
 		value := map[bool]string{false: "1", true: "6"}[slices.Contains(r.restarted(), int32(id))]
-		answer.Configs = append(answer.Configs, describedSetting{Name: "num.partitions", Value: &value, ReadOnly: true, Source: kmsg.ConfigSourceStaticBrokerConfig})
+		answer.Configs = append(answer.Configs, wire.Setting{Name: "num.partitions", Value: &value, ReadOnly: true, Source: kmsg.ConfigSourceStaticBrokerConfig})
 	}
 }
 
 func (r rollRig) restarted() (ids []int32) {
 	text, _ := os.ReadFile(r.file) // it is missing before the first restart
 	for line := range bytes.Lines(text) {
-		var input rollInput
+		var input struct {
+			Broker   struct{ ID int32 }
+			Settings map[string]string
+		}
 		if json.Unmarshal(line, &input) == nil && input.Settings["num.partitions"] == "6" {
 			ids = append(ids, input.Broker.ID)
 		}
@@ -85,7 +96,7 @@ func TestRollStopsAtTheFirstFailureAndResumesThere(t *testing.T) {
 	r.equal([]string{live.Fields[numPartitions], live.Uneven[numPartitions]}, []string{"1", "it is 6 on broker 0, 1 on broker 1, 1 on broker 2"})
 	r.says(r.p.Check(t.Context(), changes(toSix))[0].Error(), provider.ErrUnchecked.Error())
 
-	r.p.config.Roll.Command[2] = obey
+	r.configure(func(roll *Roll) { roll.Command[2] = obey })
 	r.equal(r.accepted(r.apply(toSix)).Fields, sixPartitions)
 	r.equal(r.restarted(), []int32{0, 1, 2})
 	r.equal(len(r.Writes()), 0)
@@ -94,7 +105,7 @@ func TestRollStopsAtTheFirstFailureAndResumesThere(t *testing.T) {
 func TestRollGivesUpOnABrokerInTime(t *testing.T) {
 	for script, want := range map[string]string{"sleep 600": "did not finish within", "true": "it does not have the new value"} {
 		r := newRollRig(t, kafkatest.Apache(), script, nil)
-		r.p.config.Roll.Timeout = 500 * time.Millisecond
+		r.configure(func(roll *Roll) { roll.Timeout = 500 * time.Millisecond })
 		r.says(r.apply(toSix).Abandoned[numPartitions], want)
 	}
 }
@@ -122,8 +133,8 @@ func TestRollIsBlockedAtPlanTime(t *testing.T) {
 	for want, arrange := range map[string]func(rollRig){
 		"partition 0 of lonely offline":      func(r rollRig) { r.Create("lonely", 1, 1, nil) },
 		"below its min.insync.replicas of 3": func(r rollRig) { r.Set("orders", "min.insync.replicas", "3") },
-		"kafka.roll.keys does not list it":   func(r rollRig) { r.p.config.Roll.Keys = nil },
-		"configure kafka.roll":               func(r rollRig) { r.p.config.Roll.Command = nil },
+		"kafka.roll.keys does not list it":   func(r rollRig) { r.configure(func(roll *Roll) { roll.Keys = nil }) },
+		"configure kafka.roll":               func(r rollRig) { r.configure(func(roll *Roll) { roll.Command = nil }) },
 	} {
 		r := newRollRig(t, kafkatest.Apache(), obey, nil)
 		arrange(r)
@@ -153,7 +164,7 @@ func TestRedpandaIsSentNoClusterSettings(t *testing.T) {
 
 func editDefaults(edit func(*kmsg.DescribeConfigsResponseResource)) func(kmsg.Response) {
 	return func(response kmsg.Response) {
-		if described, ok := response.(*kmsg.DescribeConfigsResponse); ok && described.Resources[0].ResourceName == clusterDefaults {
+		if described, ok := response.(*kmsg.DescribeConfigsResponse); ok && described.Resources[0].ResourceName == "" {
 			edit(&described.Resources[0])
 		}
 	}
@@ -162,7 +173,7 @@ func editDefaults(edit func(*kmsg.DescribeConfigsResponseResource)) func(kmsg.Re
 func TestSecretsAndThrottlesAreNotRead(t *testing.T) {
 	r := newRollRig(t, kafkatest.Apache(), obey, editDefaults(func(answer *kmsg.DescribeConfigsResponseResource) {
 		for _, key := range []string{"listener.name.a.plain.sasl.jaas.config", "ssl.key.password", leaderRate, "num.io.threads"} {
-			answer.Configs = append(answer.Configs, describedSetting{Name: key, Value: new("9"), Source: kmsg.ConfigSourceDynamicDefaultBrokerConfig})
+			answer.Configs = append(answer.Configs, wire.Setting{Name: key, Value: new("9"), Source: kmsg.ConfigSourceDynamicDefaultBrokerConfig})
 		}
 	}))
 	r.equal(r.settings(nil).Fields, resource.Fields{"config.num.io.threads": "9"})

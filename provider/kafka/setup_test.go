@@ -1,6 +1,8 @@
 package kafka
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -10,13 +12,16 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"topicsync/provider"
+	"topicsync/provider/kafka/internal/wire"
 	"topicsync/provider/kafka/kafkatest"
 	"topicsync/reconcile/resource"
 )
 
 const (
-	retention = "config.retention.ms"
-	forever   = time.Hour // a wait that a test must not sit through
+	retention   = "config.retention.ms"
+	minInSync   = "config.min.insync.replicas"
+	factorField = resource.ReplicationFactor
+	forever     = time.Hour // a wait that a test must not sit through
 )
 
 // rig is a provider on an emulated cluster.
@@ -38,10 +43,17 @@ func connect(t *testing.T, addresses []string) *Provider {
 		t.Fatal(err)
 	}
 	const brief = 50 * time.Millisecond
-	p.waits = waits{probe: 5 * time.Second, disagreement: brief, setting: brief, existence: brief, fresh: forever}
+	p.client.Waits = wire.Waits{
+		Request: p.config.Timeout, Bootstrap: p.config.Timeout, Probe: 5 * time.Second,
+		Disagreement: brief, Setting: brief, Existence: brief, Fresh: forever,
+	}
 	t.Cleanup(p.Close)
 	return p
 }
+
+func topicKey(name string) resource.Key { return resource.Key{Kind: resource.Topic.Name, Name: name} }
+
+func sortedNames(reasons map[string]string) []string { return slices.Sorted(maps.Keys(reasons)) }
 
 func query(careful bool, names ...string) provider.Query {
 	q := provider.Query{Careful: careful}

@@ -32,10 +32,7 @@ type signIn struct {
 }
 
 func newSignIn(config Config) (s *signIn, err error) {
-	s = &signIn{timeout: 10 * time.Second}
-	if config.Timeout > 0 {
-		s.timeout = min(s.timeout, config.Timeout)
-	}
+	s = &signIn{timeout: min(10*time.Second, config.Timeout)}
 	if config.TLS != nil {
 		s.certificates = &signin.Certificates{TLS: *config.TLS}
 	}
@@ -105,14 +102,14 @@ func (s *signIn) close() {
 }
 
 // self returns the principal that the brokers take us for, under Kafka's default mapping.
-func (c Config) self() string {
-	if c.Principal != "" {
-		return c.Principal
+func (p *Provider) self() string {
+	if p.config.Principal != "" {
+		return p.config.Principal
 	}
-	if user := c.signIn.user.Load(); user != nil {
+	if user := p.signIn.user.Load(); user != nil {
 		return resource.UserType + *user
 	}
-	if subject := c.signIn.subject(); subject != "" {
+	if subject := p.signIn.subject(); subject != "" {
 		return resource.UserType + subject
 	}
 	return resource.UserType + "ANONYMOUS"

@@ -1,0 +1,111 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"topicsync/reconcile/resource"
+)
+
+// MinInSync is the field of that setting, on a topic or on the cluster.
+const MinInSync = resource.ConfigPrefix + "min.insync.replicas"
+
+// Setting is one setting of a topic or a broker, as Kafka describes it.
+type Setting = kmsg.DescribeConfigsResponseResourceConfig
+
+// SettingsOf returns the settings among some fields, under the broker's names.
+func SettingsOf(fields resource.Fields) map[string]string {
+	settings := map[string]string{}
+	for field, value := range fields {
+		if key, isSetting := strings.CutPrefix(field, resource.ConfigPrefix); isSetting {
+			settings[key] = value
+		}
+	}
+	return settings
+}
+
+// TimeDefaults lists, in order of precedence, the broker settings behind each
+// topic setting for which Kafka's synonyms leave out the coarser units.
+var TimeDefaults = map[string][]string{
+	"retention.ms":      {"log.retention.ms", "log.retention.minutes", "log.retention.hours"},
+	"segment.ms":        {"log.roll.ms", "log.roll.hours"},
+	"segment.jitter.ms": {"log.roll.jitter.ms", "log.roll.jitter.hours"},
+	"flush.ms":          {"log.flush.interval.ms", "log.flush.scheduler.interval.ms"},
+}
+
+// InTopicUnits returns a broker's setting in milliseconds, if it is in a coarser unit.
+func InTopicUnits(brokerSetting, value string) resource.Value {
+	var scale int64
+	switch {
+	case strings.HasSuffix(brokerSetting, ".hours"):
+		scale = 3_600_000
+	case strings.HasSuffix(brokerSetting, ".minutes"):
+		scale = 60_000
+	default:
+		return resource.Of(value)
+	}
+	n, err := strconv.ParseInt(value, 10, 32)
+	if err != nil {
+		return resource.Value{}
+	}
+	return resource.Of(strconv.FormatInt(max(n*scale, -1), 10))
+}
+
+// DescribeBroker returns the named settings of one broker, or all if names is nil.
+func (c *Cluster) DescribeBroker(ctx context.Context, b Broker, names []string) (map[string]Setting, error) {
+	request := kmsg.NewPtrDescribeConfigsRequest()
+	request.Resources = []kmsg.DescribeConfigsRequestResource{{
+		ResourceType: kmsg.ConfigResourceTypeBroker, ResourceName: strconv.Itoa(int(b.ID)), ConfigNames: names,
+	}}
+	response, err := Ask[*kmsg.DescribeConfigsResponse](ctx, c.At(b.Address), request)
+	if err != nil {
+		return nil, err
+	}
+	if len(response.Resources) != 1 {
+		return nil, errors.New("the broker's answer left out its settings")
+	}
+	answer := response.Resources[0]
+	byName := map[string]Setting{}
+	for _, setting := range answer.Configs {
+		byName[setting.Name] = setting
+	}
+	return byName, WithGrant(BrokerError(answer.ErrorCode, answer.ErrorMessage), "DescribeConfigs on the cluster")
+}
+
+// AlterSettings touches only the given keys; an unset value resets its key.
+func (w *Writer) AlterSettings(of kmsg.ConfigResourceType, settings map[string]resource.Values) Operation {
+	return Operation{
+		Names:      slices.Sorted(maps.Keys(settings)),
+		Permission: "AlterConfigs on the topic",
+		Records:    func(name string) int { return 1 + len(settings[name]) },
+		Request: func(names []string) kmsg.Request {
+			request := kmsg.NewPtrIncrementalAlterConfigsRequest()
+			request.ValidateOnly = w.ValidateOnly
+			for _, name := range names {
+				r := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: of, ResourceName: name}
+				for _, key := range settings[name].Names() {
+					edit := kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: key, Op: kmsg.IncrementalAlterConfigOpDelete}
+					if value := settings[name][key]; value.IsSet {
+						edit.Op, edit.Value = kmsg.IncrementalAlterConfigOpSet, &value.Text
+					}
+					r.Configs = append(r.Configs, edit)
+				}
+				request.Resources = append(request.Resources, r)
+			}
+			return request
+		},
+		Answers: func(response kmsg.Response) map[string]error {
+			answers := map[string]error{}
+			for _, r := range response.(*kmsg.IncrementalAlterConfigsResponse).Resources {
+				answers[r.ResourceName] = BrokerError(r.ErrorCode, r.ErrorMessage)
+			}
+			return answers
+		},
+	}
+}
