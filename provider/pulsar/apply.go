@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/rest"
 	"topicsync/provider/pulsar/internal/admin"
 	"topicsync/reconcile/resource"
 )
@@ -132,7 +133,7 @@ func (j *job) note(err error, fields ...string) {
 		case err == nil:
 		case ours:
 			j.result.Refused[field] = err.Error()
-		case admin.IsRefusal(err) && (field == resource.Exists || !admin.Said(err, http.StatusConflict, http.StatusNotFound)):
+		case admin.IsRefusal(err) && (field == resource.Exists || !rest.Said(err, http.StatusConflict, http.StatusNotFound)):
 			j.result.Refused[field] = err.Error() + j.retryAdvice(err)
 		default: // among them a race with another writer, which a later pass may not meet
 			j.result.Failed[field] = err.Error()

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/rest"
 	"topicsync/provider/internal/signin"
 	"topicsync/provider/pulsar/internal/admin"
 	"topicsync/reconcile/resource"
@@ -36,7 +37,7 @@ type Config struct {
 
 // Provider is one Pulsar cluster.
 type Provider struct {
-	api         *admin.Client
+	api         *rest.Client
 	clusterName string
 	broker      brokerSettings
 	// listed is what the last List saw, and tenants what Read has been asked about.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"topicsync/provider/pulsar/internal/admin"
+	"topicsync/provider/internal/rest"
 	"topicsync/reconcile/resource"
 )
 
@@ -65,7 +65,7 @@ func (p *Provider) learnSettings(ctx context.Context) error {
 
 // isAnswer reports whether a read was turned down, as hosted services do in various ways.
 func isAnswer(err error) bool {
-	answer, ok := errors.AsType[*admin.Error](err)
+	answer, ok := errors.AsType[*rest.Error](err)
 	return ok && answer.Status < 500
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/rest"
 	"topicsync/provider/pulsar/internal/admin"
 	"topicsync/reconcile/resource"
 )
@@ -68,7 +69,7 @@ func (p *Provider) fetchPartitions(ctx context.Context, key resource.Key, fields
 func (p *Provider) fetchPolicy(ctx context.Context, key resource.Key, policy *policy, fields resource.Fields) error {
 	var answer any
 	err := p.api.Get(ctx, pathOf(key)+"/"+policy.path+"?applied=false", &answer)
-	if err != nil && !admin.Said(err, http.StatusMethodNotAllowed) { // topic policies are turned off, so it has none
+	if err != nil && !rest.Said(err, http.StatusMethodNotAllowed) { // topic policies are turned off, so it has none
 		return err
 	}
 	for _, member := range policy.members {

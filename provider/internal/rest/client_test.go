@@ -1,4 +1,4 @@
-package admin
+package rest
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,7 +35,11 @@ func open(t *testing.T, cfg Config) *Client {
 	if cfg.Timeout == 0 {
 		cfg.Timeout = time.Minute
 	}
-	c, err := New(cfg)
+	c, err := New(Service{
+		Name: "Shop", API: "the shop's API", Key: "shop",
+		Reason: func(_ int, answer []byte) string { return string(answer) },
+		Owns:   func(context.Context, *url.URL) error { return errors.New("it is another's") },
+	}, cfg)
 	must(t, err)
 	t.Cleanup(c.Close)
 	return c
@@ -49,54 +54,8 @@ func must(t *testing.T, err error) {
 
 func secret(text string) func() (string, error) { return func() (string, error) { return text, nil } }
 
-func writePEM(t *testing.T, path, kind string, content []byte) string {
+func writePEM(t *testing.T, path, kind string, content []byte) {
 	must(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content}), 0o600))
-	return path
-}
-
-func TestRedirectsReachOnlyTheClustersBrokers(t *testing.T) {
-	for _, row := range []struct {
-		name                              string
-		listed, configured, secure, wants bool
-	}{
-		{name: "a listed broker", listed: true, wants: true},
-		{name: "a configured host", configured: true, wants: true},
-		{name: "a stranger"},
-		{name: "from https to http", listed: true, configured: true, secure: true},
-	} {
-		t.Run(row.name, func(t *testing.T) {
-			received := make(chan string, 1)
-			owner := serve(t, func(_ http.ResponseWriter, r *http.Request) {
-				body, _ := io.ReadAll(r.Body)
-				received <- fmt.Sprint(r.Method, " ", r.Header.Get("Authorization"), " ", string(body))
-			})
-			address := owner.Listener.Addr().String()
-			home := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				if r.URL.Path != "/admin/v2/brokers" {
-					http.Redirect(w, r, owner.URL+r.URL.Path, http.StatusTemporaryRedirect)
-				} else if row.listed {
-					fmt.Fprintf(w, "[%q]", address)
-				}
-			}))
-			defer home.Close()
-			cfg := Config{Token: secret("s3cret")}
-			if row.secure {
-				home.StartTLS()
-				cfg.TLS.CAFile = writePEM(t, filepath.Join(t.TempDir(), "ca"), "CERTIFICATE", home.Certificate().Raw)
-			} else {
-				home.Start()
-			}
-			if cfg.URL = home.URL; row.configured {
-				cfg.RedirectHosts = []string{address}
-			}
-			err := open(t, cfg).Send(t.Context(), http.MethodPost, "topic", 60)
-			if row.wants && (err != nil || <-received != "POST Bearer s3cret 60") {
-				t.Errorf("the owner did not get the whole request: %v", err)
-			} else if !row.wants && (len(received) > 0 || !strings.Contains(fmt.Sprint(err), "is not followed")) {
-				t.Errorf("the redirect was followed: %v", err)
-			}
-		})
-	}
 }
 
 func TestOAuth2TokenIsKeptUntilItIsTurnedDown(t *testing.T) {
@@ -167,18 +126,35 @@ func TestClientCertificateIsReadAtEachUse(t *testing.T) {
 	}
 }
 
-func TestOnlyPulsarCanSayThatSomethingIsMissing(t *testing.T) {
-	for body, want := range map[string]bool{`{"reason":"Topic not found"}`: true, "<html>404</html>": false, "404 page not found": false, "": false} {
-		server := serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, http.StatusNotFound) })
-		if err := open(t, Config{URL: server.URL}).Get(t.Context(), "topic", nil); err == nil || IsMissing(err) != want {
-			t.Errorf("%q gave %v, and missing is not %t", body, err, want)
-		}
-	}
-}
-
 func TestStalledRequestEnds(t *testing.T) {
 	server := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	if err := open(t, Config{URL: server.URL, Timeout: 20 * time.Millisecond}).Get(t.Context(), "tenants", nil); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v, want the deadline", err)
+	}
+}
+
+func TestAnErrorIsOneLineWithoutTheToken(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Error(w, "no entry for\n\t"+r.Header.Get("Authorization"), http.StatusForbidden)
+	})
+	err := open(t, Config{URL: server.URL, Token: secret("s3cret\n")}).Get(t.Context(), "orders", nil)
+	if want := "no entry for Bearer [redacted] (HTTP 403)"; fmt.Sprint(err) != want {
+		t.Errorf("got %q, want %q", err, want)
+	}
+}
+
+func TestARedirectIsFollowedOnlyOnTheServicesOwnHosts(t *testing.T) {
+	other := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("another host was asked") })
+	home := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if next := map[string]string{"/moved": "/here", "/away": other.URL, "/loop": "/loop"}[r.URL.Path]; next != "" {
+			http.Redirect(w, r, next, http.StatusTemporaryRedirect)
+		}
+	})
+	c := open(t, Config{URL: home.URL, Token: secret("s3cret")})
+	must(t, c.Send(t.Context(), http.MethodPut, "moved", 1))
+	for path, want := range map[string]string{"away": "is not followed, since it is another's", "loop": "Shop redirected loop 10 times"} {
+		if err := c.Send(t.Context(), http.MethodPut, path, 1); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s gave %v, want %q", path, err, want)
+		}
 	}
 }

@@ -1,6 +1,6 @@
-// Package admin is a thin client for Pulsar's admin API. Each request has a
-// deadline, and credentials go only to the cluster's own brokers.
-package admin
+// Package rest calls a service that speaks JSON over HTTP. Each request has a
+// deadline, credentials go to no host but the service's own, and no error repeats them.
+package rest
 
 import (
 	"bytes"
@@ -17,42 +17,55 @@ import (
 	"topicsync/provider/internal/signin"
 )
 
-// Concurrency is how many requests a caller should have in flight. Pulsar gains little beyond it.
-const Concurrency = 8
+const (
+	largestAnswer = 256 << 20
+	maxRedirects  = 10
+)
 
-const largestAnswer = 256 << 20
-
-// Config says how to reach a cluster.
+// Config says how to reach a service.
 type Config struct {
+	// URL is what every path is below.
 	URL string
-	// Token returns the present bearer token. It is nil if there is none.
-	Token  func() (string, error)
+	TLS signin.TLS
+	// Token is a bearer token, and OAuth2 gets one in its place. Each may be nil.
+	Token  signin.Secret
 	OAuth2 *signin.OAuth2
-	TLS    signin.TLS
-	// RedirectHosts holds patterns for host:port that redirects may lead to,
-	// beside the brokers that the cluster lists.
-	RedirectHosts []string
-	Timeout       time.Duration
+	// Timeout bounds a request together with its redirects.
+	Timeout time.Duration
+	// Connections is how many are kept open to each host.
+	Connections int
 }
 
-// Client calls one cluster. It is safe for concurrent use.
+// Service is what differs from one product to the next.
+type Service struct {
+	// Name, API and Key are for messages: "Pulsar", "Pulsar's admin API", and its key in the configuration.
+	Name, API, Key string
+	// SignInAdvice follows a refusal of the credentials, and TLSAdvice a redirect that drops TLS.
+	SignInAdvice, TLSAdvice string
+	// Reason finds the service's own words in a failed answer. It returns "" for a proxy's.
+	Reason func(status int, answer []byte) string
+	// Owns returns nil only if another host is the service's too, so that a redirect may take the credentials there.
+	Owns func(ctx context.Context, target *url.URL) error
+}
+
+// Client calls one service. It is safe for concurrent use.
 type Client struct {
 	cfg       Config
+	service   Service
 	home      *url.URL
 	transport *signin.Transport
 	issuer    *signin.Issuer
-	brokers   brokerList
 }
 
 // New connects to nothing yet.
-func New(cfg Config) (*Client, error) {
-	home, err := url.Parse(strings.TrimRight(cfg.URL, "/") + "/admin/v2/")
+func New(service Service, cfg Config) (*Client, error) {
+	home, err := url.Parse(strings.TrimRight(cfg.URL, "/") + "/")
 	if err != nil || home.Host == "" || home.Scheme != "http" && home.Scheme != "https" {
-		return nil, errors.New("the admin API's URL must start with http:// or https://")
+		return nil, errors.New("URL must start with http:// or https://")
 	}
-	c := &Client{cfg: cfg, home: home, transport: signin.NewTransport(cfg.TLS, Concurrency)}
+	c := &Client{cfg: cfg, service: service, home: home, transport: signin.NewTransport(cfg.TLS, cfg.Connections)}
 	if cfg.OAuth2 != nil {
-		c.issuer = signin.NewIssuer(*cfg.OAuth2, cfg.TLS, "pulsar.oauth2")
+		c.issuer = signin.NewIssuer(*cfg.OAuth2, cfg.TLS, service.Key+".oauth2")
 	}
 	return c, nil
 }
@@ -65,7 +78,7 @@ func (c *Client) Close() {
 	}
 }
 
-// Get decodes the answer at an escaped path below /admin/v2. An empty answer
+// Get decodes the answer at an escaped path. An empty answer
 // leaves into alone, and numbers in an untyped one are json.Numbers.
 func (c *Client) Get(ctx context.Context, path string, into any) error {
 	answer, err := c.call(ctx, http.MethodGet, path, nil)
@@ -75,9 +88,15 @@ func (c *Client) Get(ctx context.Context, path string, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(answer))
 	decoder.UseNumber()
 	if err := decoder.Decode(into); err != nil {
-		return fmt.Errorf("the answer for %s is not from Pulsar's admin API. Check the URL: %w", path, err)
+		return fmt.Errorf("the answer for %s is not from %s. Check the URL: %w", path, c.service.API, err)
 	}
 	return nil
+}
+
+// GetHere returns an answer as it is, and follows no redirect. It is for Service.Owns, and has that request's deadline.
+func (c *Client) GetHere(ctx context.Context, path string) ([]byte, error) {
+	answer, _, err := c.exchange(ctx, http.MethodGet, c.home.String()+path, nil)
+	return answer, err
 }
 
 // Send makes a request that writes. The body is sent as JSON unless it is nil.
@@ -92,6 +111,7 @@ func (c *Client) Send(ctx context.Context, method, path string, body any) (err e
 	return err
 }
 
+// call follows redirects itself, since http.Client would turn a write into a GET, and choose by domain who gets the credentials.
 func (c *Client) call(ctx context.Context, method, path string, payload []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.cfg.Timeout)
 	defer cancel()
@@ -106,7 +126,20 @@ func (c *Client) call(ctx context.Context, method, path string, payload []byte) 
 		}
 		target = next.String()
 	}
-	return nil, fmt.Errorf("the brokers redirected %s %d times", path, maxRedirects)
+	return nil, fmt.Errorf("%s redirected %s %d times", c.service.Name, path, maxRedirects)
+}
+
+func (c *Client) mayFollow(ctx context.Context, from string, to *url.URL) error {
+	switch {
+	case to.Scheme != "https" && (to.Scheme != "http" || strings.HasPrefix(from, "https:")):
+		return fmt.Errorf("a redirect to %s://%s is not followed, since it is not encrypted. %s", to.Scheme, to.Host, c.service.TLSAdvice)
+	case strings.EqualFold(to.Host, c.home.Host):
+		return nil
+	}
+	if err := c.service.Owns(ctx, to); err != nil {
+		return fmt.Errorf("a redirect to %s is not followed, since %w", to.Host, err)
+	}
+	return nil
 }
 
 // exchange sends one request, and returns its answer or where it is redirected.
@@ -125,13 +158,13 @@ func (c *Client) exchange(ctx context.Context, method, target string, payload []
 	}
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot reach Pulsar at %s: %w", request.URL.Host, signin.Advised(err, signin.Advice(err, "pulsar")))
+		return nil, nil, fmt.Errorf("cannot reach %s at %s: %w", c.service.Name, request.URL.Host, signin.Advised(err, signin.Advice(err, c.service.Key)))
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(response.Body, largestAnswer))
 	switch status := response.StatusCode; {
 	case err != nil:
-		return nil, nil, fmt.Errorf("reading Pulsar's answer: %w", err)
+		return nil, nil, fmt.Errorf("reading %s's answer: %w", c.service.Name, err)
 	case status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect:
 		next, err := response.Location()
 		return nil, next, err
@@ -139,7 +172,7 @@ func (c *Client) exchange(ctx context.Context, method, target string, payload []
 		if status == http.StatusUnauthorized && c.issuer != nil {
 			c.issuer.Forget()
 		}
-		return nil, nil, newError(status, answer, token)
+		return nil, nil, c.newError(status, answer, token)
 	}
 	return answer, nil, nil
 }
