@@ -14,8 +14,8 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// job is one change under way.
-type job struct {
+// attempt is a change on its way through Apply.
+type attempt struct {
 	*Provider
 	provider.Change
 	kind *resource.Kind
@@ -42,24 +42,24 @@ var stages = []struct {
 func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed func() error) []provider.Result {
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	var quiet silence
+	var timedOut timeouts
 	freshUntil := time.Now().Add(p.freshFor)
 	proceed = oneAtATime(proceed)
-	jobs := make([]*job, len(changes))
+	attempts := make([]*attempt, len(changes))
 	for i, change := range changes {
-		jobs[i] = &job{
+		attempts[i] = &attempt{
 			Provider: p, Change: change, kind: resource.KindNamed(change.Kind), live: change.Before, proceed: proceed, freshUntil: freshUntil,
-			watch:  func(err error) { quiet.watch(err, giveUp) },
+			watch:  func(err error) { timedOut.watch(err, giveUp) },
 			result: provider.Result{Refused: map[string]string{}, Failed: map[string]string{}},
 		}
 	}
 	for _, stage := range stages {
-		due := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.Kind != stage.kind || j.Deletes() != stage.deletes })
-		each(due, func(j *job) bool { j.run(ctx); return true })
+		due := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return a.Kind != stage.kind || a.Deletes() != stage.deletes })
+		each(due, func(a *attempt) bool { a.run(ctx); return true })
 	}
-	results := make([]provider.Result, len(jobs))
-	for i, j := range jobs {
-		results[i] = j.result
+	results := make([]provider.Result, len(attempts))
+	for i, a := range attempts {
+		results[i] = a.result
 	}
 	return results
 }
@@ -78,110 +78,110 @@ func oneAtATime(proceed func() error) func() error {
 	}
 }
 
-func (j *job) run(ctx context.Context) {
+func (a *attempt) run(ctx context.Context) {
 	switch {
-	case j.Deletes():
-		j.note(j.remove(ctx), resource.Exists)
+	case a.Deletes():
+		a.note(a.remove(ctx), resource.Exists)
 		return
-	case j.Creates():
-		if j.note(j.create(ctx), resource.Exists); len(j.result.Refused)+len(j.result.Failed) > 0 {
+	case a.Creates():
+		if a.note(a.create(ctx), resource.Exists); len(a.result.Refused)+len(a.result.Failed) > 0 {
 			return
 		}
-	case !j.confirm(ctx):
+	case !a.confirm(ctx):
 		return
-	case j.Kind == tenantKind:
-		j.note(j.sendTenant(ctx, http.MethodPost), j.Set.Names()...)
+	case a.Kind == tenantKind:
+		a.note(a.sendTenant(ctx, http.MethodPost), a.Set.Names()...)
 	}
-	if j.Kind != tenantKind {
-		j.writeFields(ctx)
+	if a.Kind != tenantKind {
+		a.writeFields(ctx)
 	}
-	j.result.After = j.readOne(ctx, j.Key, j.Declared)
+	a.result.After = a.readOne(ctx, a.Key, a.Declared)
 }
 
 // confirm reads the resource again if its turn has been long in coming, and reports
 // whether to go on. Fields that travel together are then sent with their newer values.
-func (j *job) confirm(ctx context.Context) bool {
-	if time.Now().Before(j.freshUntil) {
+func (a *attempt) confirm(ctx context.Context) bool {
+	if time.Now().Before(a.freshUntil) {
 		return true
 	}
-	now, err := j.tryReadOne(ctx, j.Key, j.Declared)
-	j.watch(err)
+	now, err := a.tryReadOne(ctx, a.Key, a.Declared)
+	a.watch(err)
 	now = orUnreadable(now, err)
-	for _, field := range j.Set.Names() {
-		if err := j.Overtaken(field, now); err != nil {
-			j.note(err, j.Set.Names()...)
+	for _, field := range a.Set.Names() {
+		if err := a.Overtaken(field, now); err != nil {
+			a.note(err, a.Set.Names()...)
 			return false
 		}
 	}
 	// A filler is still one though its parent, written meanwhile, now implies another value.
 	implied := map[string]bool{}
 	for field, text := range now.Fields {
-		if implied[field] = now.Implied[field]; j.Before.Fields.Get(field) == resource.Of(text) {
-			implied[field] = j.Before.Implied[field]
+		if implied[field] = now.Implied[field]; a.Before.Fields.Get(field) == resource.Of(text) {
+			implied[field] = a.Before.Implied[field]
 		}
 	}
 	now.Implied = implied
-	j.live = now
+	a.live = now
 	return true
 }
 
 // note records how the write of some fields ended.
-func (j *job) note(err error, fields ...string) {
+func (a *attempt) note(err error, fields ...string) {
 	_, ours := errors.AsType[provider.Refusal](err)
 	for _, field := range fields {
 		switch {
 		case err == nil:
 		case ours:
-			j.result.Refused[field] = err.Error()
+			a.result.Refused[field] = err.Error()
 		case admin.IsRefusal(err) && (field == resource.Exists || !rest.Said(err, http.StatusConflict, http.StatusNotFound)):
-			j.result.Refused[field] = err.Error() + j.retryAdvice(err)
+			a.result.Refused[field] = err.Error() + a.retryAdvice(err)
 		default: // among them a race with another writer, which a later pass may not meet
-			j.result.Failed[field] = err.Error()
+			a.result.Failed[field] = err.Error()
 		}
 	}
 }
 
 // retryAdvice is for refusals that Check cannot see the end of.
-func (j *job) retryAdvice(err error) string {
+func (a *attempt) retryAdvice(err error) string {
 	switch {
-	case !j.Deletes():
-		return ". Change the definition or, once the cause is gone, run: topicsync sync --restore " + j.Name
-	case admin.IsDenied(err) || j.Kind != topicKind:
+	case !a.Deletes():
+		return ". Change the definition or, once the cause is gone, run: topicsync sync --restore " + a.Name
+	case admin.IsDenied(err) || a.Kind != topicKind:
 		return ". Once the cause is gone, run: topicsync sync --allow-deletes N"
 	}
 	return ""
 }
 
 // send makes one request that writes, below the resource's own path.
-func (j *job) send(ctx context.Context, method, below string, body any) error {
-	if err := j.proceed(); err != nil {
+func (a *attempt) send(ctx context.Context, method, below string, body any) error {
+	if err := a.proceed(); err != nil {
 		return err
 	}
-	path := pathOf(j.Key)
+	path := pathOf(a.Key)
 	if below != "" {
 		path += "/" + below
 	}
-	err := j.api.Send(ctx, method, path, body)
-	j.watch(err)
+	err := a.api.Send(ctx, method, path, body)
+	a.watch(err)
 	return err
 }
 
 // sendTenant writes a tenant whole, which is the only way.
-func (j *job) sendTenant(ctx context.Context, method string) error {
+func (a *attempt) sendTenant(ctx context.Context, method string) error {
 	body := map[string][]string{}
 	for _, name := range []string{resource.AdminRoles, resource.AllowedClusters} {
-		value, changes := j.Set[name]
+		value, changes := a.Set[name]
 		if !changes {
-			value = j.live.Fields.Get(name)
+			value = a.live.Fields.Get(name)
 		}
 		body[name] = append([]string{}, resource.Members(value.Text)...)
 	}
-	if j.Creates() && !j.Set[resource.AllowedClusters].IsSet {
+	if a.Creates() && !a.Set[resource.AllowedClusters].IsSet {
 		var all []string
-		if err := j.api.Get(ctx, "clusters", &all); err != nil {
+		if err := a.api.Get(ctx, "clusters", &all); err != nil {
 			return err
 		}
 		body[resource.AllowedClusters] = all
 	}
-	return j.send(ctx, method, "", body)
+	return a.send(ctx, method, "", body)
 }

@@ -14,22 +14,22 @@ import (
 )
 
 // remove deletes a resource, never by force: what is in it or using it stops that.
-func (j *job) remove(ctx context.Context) (err error) {
+func (a *attempt) remove(ctx context.Context) (err error) {
 	below := ""
 	switch {
-	case isPulsars(j.Key):
+	case isPulsars(a.Key):
 		return provider.Refusal("Pulsar itself relies on it, so it is never deleted.")
-	case j.Kind != topicKind:
-		err = j.checkEmpty(ctx, j.Key)
-	case isPartitioned(j.live.Fields):
+	case a.Kind != topicKind:
+		err = a.checkEmpty(ctx, a.Key)
+	case isPartitioned(a.live.Fields):
 		below = "partitions"
 	}
 	if err == nil {
-		err = j.send(ctx, http.MethodDelete, below, nil)
+		err = a.send(ctx, http.MethodDelete, below, nil)
 	}
 	if admin.IsMissing(err) {
 		// The same answer comes for a topic that is now of the other sort.
-		if after := j.readOne(ctx, j.Key, nil); !after.Found && after.Unreadable == "" {
+		if after := a.readOne(ctx, a.Key, nil); !after.Found && after.Unreadable == "" {
 			return nil
 		}
 	}

@@ -31,7 +31,7 @@ func (p *Provider) List(ctx context.Context) (provider.Inventory, error) {
 		return provider.Inventory{}, err
 	}
 	p.listed = all
-	p.search.keepOnly(all)
+	p.lastSeen.keepOnly(all)
 	return provider.Inventory{ClusterID: p.broker.cluster, Keys: slices.Collect(maps.Keys(all))}, nil
 }
 

@@ -41,9 +41,9 @@ type Provider struct {
 	clusterName string
 	broker      brokerSettings
 	// listed is what the last List saw, and tenants what Read has been asked about.
-	listed  listing
-	tenants map[string]bool
-	search  search
+	listed   listing
+	tenants  map[string]bool
+	lastSeen lastSeen
 	// freshFor is provider.FreshFor, except in tests.
 	freshFor time.Duration
 

@@ -80,7 +80,7 @@ func startWith(t *testing.T, topics int, timeout time.Duration) (*stub, *Provide
 }
 
 func TestSearchForUndeclaredPoliciesIsSpread(t *testing.T) {
-	const topics = 4 * searchLeast
+	const topics = 4 * wholeAtLeast
 	s, p, query := start(t, topics)
 	read := func() (requests, found int) {
 		s.reads.Store(0)
@@ -102,7 +102,7 @@ func TestSearchForUndeclaredPoliciesIsSpread(t *testing.T) {
 		s.answers.Store(pathOf(topicKey(i))+"/maxProducers", 3)
 	}
 	for pass := 1; pass <= 4; pass++ {
-		if requests, found := read(); requests != 1+topics+searchLeast*(len(topicPolicies)-1) || found != pass*searchLeast {
+		if requests, found := read(); requests != 1+topics+wholeAtLeast*(len(topicPolicies)-1) || found != pass*wholeAtLeast {
 			t.Errorf("pass %d sent %d requests, and knows of %d policies", pass, requests, found)
 		}
 	}

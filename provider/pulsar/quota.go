@@ -32,19 +32,19 @@ func decodeQuotas(answer any, fields resource.Fields) {
 }
 
 // quotaWrites returns a write for each quota that the change touches.
-func (j *job) quotaWrites() (writes []write) {
-	named := backlogPolicy.named(j.live, j.Declared, j.Set)
-	sizePolicy := cmp.Or(named[quotaPolicy], j.policyInEffect(bySize))
-	agePolicy := cmp.Or(named[quotaTimePolicy], named[quotaPolicy], j.policyInEffect(byAge))
+func (a *attempt) quotaWrites() (writes []write) {
+	named := backlogPolicy.named(a.live, a.Declared, a.Set)
+	sizePolicy := cmp.Or(named[quotaPolicy], a.policyInEffect(bySize))
+	agePolicy := cmp.Or(named[quotaTimePolicy], named[quotaPolicy], a.policyInEffect(byAge))
 	hasAge := named[quotaTime] != "" || named[quotaTimePolicy] != ""
 	// A policy needs a quota to hold it, if only one without a limit.
 	hasSize := named[quotaSize] != "" || named[quotaPolicy] != "" && !hasAge || named[quotaTimePolicy] != "" && agePolicy != sizePolicy
 
 	add := func(t quotaType, wanted bool, policy string) {
 		limit := cmp.Or(named[t.limit], "-1")
-		switch had, has := j.live.Fields[t.limit]; {
-		case wanted && (had != limit || j.live.Fields[t.policy] != policy || j.Set[t.limit].IsSet):
-			writes = append(writes, j.setQuota(t, limit, policy))
+		switch had, has := a.live.Fields[t.limit]; {
+		case wanted && (had != limit || a.live.Fields[t.policy] != policy || a.Set[t.limit].IsSet):
+			writes = append(writes, a.setQuota(t, limit, policy))
 		case !wanted && has:
 			writes = append(writes, write{
 				policy: backlogPolicy, method: http.MethodDelete, path: "backlogQuota?backlogQuotaType=" + t.name,
@@ -57,24 +57,24 @@ func (j *job) quotaWrites() (writes []write) {
 	return writes
 }
 
-func (j *job) policyInEffect(t quotaType) string {
-	_, reset := j.Set[t.policy]
-	_, bothReset := j.Set[quotaPolicy]
-	if j.live.Fields.Get(t.limit).IsSet && !reset && !bothReset && j.live.Implied[t.policy] {
-		return j.live.Fields[t.policy]
+func (a *attempt) policyInEffect(t quotaType) string {
+	_, reset := a.Set[t.policy]
+	_, bothReset := a.Set[quotaPolicy]
+	if a.live.Fields.Get(t.limit).IsSet && !reset && !bothReset && a.live.Implied[t.policy] {
+		return a.live.Fields[t.policy]
 	}
-	return cmp.Or(j.live.Inherited[t.policy], "producer_request_hold")
+	return cmp.Or(a.live.Inherited[t.policy], "producer_request_hold")
 }
 
-func (j *job) setQuota(t quotaType, limit, policy string) write {
+func (a *attempt) setQuota(t quotaType, limit, policy string) write {
 	body := map[string]any{bySize.limitKey: -1, byAge.limitKey: -1}
 	var errLimit, errPolicy error
-	body[t.limitKey], errLimit = encode(j.kind.Field(t.limit), limit)
-	body["policy"], errPolicy = encode(j.kind.Field(t.policy), policy)
+	body[t.limitKey], errLimit = encode(a.kind.Field(t.limit), limit)
+	body["policy"], errPolicy = encode(a.kind.Field(t.policy), policy)
 	return write{
 		policy: backlogPolicy, method: http.MethodPost, path: "backlogQuota?backlogQuotaType=" + t.name, body: body,
 		shows:   resource.Values{t.limit: resource.Of(limit), t.policy: resource.Of(policy)},
-		invalid: errors.Join(errLimit, errPolicy), early: t.fits(limit, j.live.InEffect(t.retention).Text),
+		invalid: errors.Join(errLimit, errPolicy), early: t.fits(limit, a.live.InEffect(t.retention).Text),
 	}
 }
 

@@ -19,7 +19,7 @@ type reading struct {
 	// whole holds the topics of a quick read whose undeclared policies are due for a look.
 	whole      map[resource.Key]bool
 	namespaces sync.Map
-	silence    silence
+	timeouts   timeouts
 }
 
 // Read answers for each wanted resource. It never reads a topic's statistics,
@@ -33,13 +33,13 @@ func (p *Provider) Read(ctx context.Context, query provider.Query) ([]resource.L
 	}
 	r := &reading{Provider: p, careful: query.Careful}
 	if !query.Careful {
-		r.whole = p.search.due(query.Wanted)
+		r.whole = p.lastSeen.due(query.Wanted)
 	}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	lives := each(query.Wanted, func(want provider.Want) resource.Live {
 		live, err := r.read(ctx, want)
-		r.silence.watch(err, giveUp)
+		r.timeouts.watch(err, giveUp)
 		return orUnreadable(live, err)
 	})
 	return lives, context.Cause(ctx)

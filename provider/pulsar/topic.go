@@ -37,7 +37,7 @@ func (r *reading) readTopic(ctx context.Context, want provider.Want) (resource.L
 // declared ones, and takes the rest from the last time that it asked for all.
 func (r *reading) topicFields(ctx context.Context, key resource.Key, declared resource.Fields) (resource.Fields, error) {
 	partitioned, listed := r.listed[key]
-	own, known := r.search.recall(key)
+	own, known := r.lastSeen.recall(key)
 	whole := r.careful || r.whole[key] || !known || !listed || partitioned != isPartitioned(own)
 
 	if !r.careful && listed && !partitioned {
@@ -54,7 +54,7 @@ func (r *reading) topicFields(ctx context.Context, key resource.Key, declared re
 			}
 		}
 	}
-	r.search.remember(key, maps.Clone(own), whole)
+	r.lastSeen.remember(key, maps.Clone(own), whole)
 	return own, nil
 }
 

@@ -36,35 +36,35 @@ type write struct {
 
 // writeFields sends one write at a time and waits for each to show. Before
 // Pulsar 4.0.7, a topic's second policy could otherwise overwrite its first.
-func (j *job) writeFields(ctx context.Context) {
-	for _, w := range j.writes() {
+func (a *attempt) writeFields(ctx context.Context) {
+	for _, w := range a.writes() {
 		fields := []string{w.field}
 		if w.policy != nil {
-			fields = among(w.policy, j.Set)
+			fields = among(w.policy, a.Set)
 		}
-		j.note(j.perform(ctx, w), fields...)
+		a.note(a.perform(ctx, w), fields...)
 	}
 	// One of a policy's two writes may have got through.
-	for field := range j.result.Failed {
-		delete(j.result.Refused, field)
+	for field := range a.result.Failed {
+		delete(a.result.Refused, field)
 	}
 }
 
-func (j *job) writes() (writes []write) {
-	for _, policy := range policiesOf(j.Kind) {
-		switch changed := among(policy, j.Set); {
-		case len(changed) == 0, changed[0] == replication && j.Creates():
+func (a *attempt) writes() (writes []write) {
+	for _, policy := range policiesOf(a.Kind) {
+		switch changed := among(policy, a.Set); {
+		case len(changed) == 0, changed[0] == replication && a.Creates():
 		case policy == backlogPolicy:
-			writes = append(writes, j.quotaWrites()...)
+			writes = append(writes, a.quotaWrites()...)
 		default:
-			writes = append(writes, j.policyWrite(policy))
+			writes = append(writes, a.policyWrite(policy))
 		}
 	}
-	for _, name := range j.Set.Names() {
+	for _, name := range a.Set.Names() {
 		if role, ok := strings.CutPrefix(name, resource.PermissionsPrefix); ok {
-			writes = append(writes, j.fieldWrite(name, "permissions/"+escape(role)))
-		} else if name == resource.Partitions && !j.Creates() {
-			writes = append(writes, j.fieldWrite(name, "partitions"))
+			writes = append(writes, a.fieldWrite(name, "permissions/"+escape(role)))
+		} else if name == resource.Partitions && !a.Creates() {
+			writes = append(writes, a.fieldWrite(name, "partitions"))
 		}
 	}
 	late := map[bool]int{false: 1}
@@ -72,13 +72,13 @@ func (j *job) writes() (writes []write) {
 	return writes
 }
 
-func (j *job) policyWrite(p *policy) write {
+func (a *attempt) policyWrite(p *policy) write {
 	w := write{policy: p, method: cmp.Or(p.method, http.MethodPost), path: p.path, shows: resource.Values{}, early: p == idlePolicy}
-	values := p.named(j.live, j.Declared, j.Set)
+	values := p.named(a.live, a.Declared, a.Set)
 	switch {
 	case len(values) > 0:
-		values = p.filled(values, j.live.Inherited)
-		w.body, w.invalid = p.body(j.kind, values)
+		values = p.filled(values, a.live.Inherited)
+		w.body, w.invalid = p.body(a.kind, values)
 		if p.inQuery {
 			w.path, w.body = fmt.Sprintf("%s?%[1]s=%v", p.path, w.body), nil
 		}
@@ -87,7 +87,7 @@ func (j *job) policyWrite(p *policy) write {
 	default:
 		w.method = http.MethodDelete
 	}
-	if reason := j.unfit(j.Key, values, resource.Live{})[replication]; reason != "" {
+	if reason := a.unfit(a.Key, values, resource.Live{})[replication]; reason != "" {
 		w.invalid = errors.New(reason)
 	}
 	for _, member := range p.members {
@@ -96,43 +96,43 @@ func (j *job) policyWrite(p *policy) write {
 	return w
 }
 
-func (j *job) fieldWrite(name, path string) write {
-	w := write{field: name, method: http.MethodDelete, path: path, shows: resource.Values{name: j.Set[name]}}
-	if value := j.Set[name]; value.IsSet {
+func (a *attempt) fieldWrite(name, path string) write {
+	w := write{field: name, method: http.MethodDelete, path: path, shows: resource.Values{name: a.Set[name]}}
+	if value := a.Set[name]; value.IsSet {
 		w.method = http.MethodPost
-		w.body, w.invalid = encode(j.kind.Field(name), value.Text)
+		w.body, w.invalid = encode(a.kind.Field(name), value.Text)
 	} else if name == resource.Partitions { // a DELETE there deletes the topic
 		w.invalid = errors.New("partitions cannot be unset")
 	}
 	return w
 }
 
-func (j *job) perform(ctx context.Context, w write) error {
+func (a *attempt) perform(ctx context.Context, w write) error {
 	if w.invalid != nil {
 		return provider.Refusal(w.invalid.Error())
 	}
-	if j.Kind == topicKind && strings.HasPrefix(w.field, resource.PermissionsPrefix) {
-		lock, _ := j.grants.LoadOrStore(parentOf(j.Key), new(sync.Mutex))
+	if a.Kind == topicKind && strings.HasPrefix(w.field, resource.PermissionsPrefix) {
+		lock, _ := a.grants.LoadOrStore(parentOf(a.Key), new(sync.Mutex))
 		lock.(*sync.Mutex).Lock()
 		defer lock.(*sync.Mutex).Unlock()
 	}
-	if err := j.send(ctx, w.method, w.path, w.body); err != nil {
+	if err := a.send(ctx, w.method, w.path, w.body); err != nil {
 		return err
 	}
-	if err := j.await(ctx, w); err != nil {
+	if err := a.await(ctx, w); err != nil {
 		return errors.New("it was accepted, but " + err.Error()) // not wrapped, since it is no refusal
 	}
 	return nil
 }
 
-func (j *job) await(ctx context.Context, w write) error {
+func (a *attempt) await(ctx context.Context, w write) error {
 	deadline := time.Now().Add(showsWithin)
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		now, err := j.reread(ctx, w)
+		now, err := a.reread(ctx, w)
 		if err != nil {
 			return fmt.Errorf("cannot be read back: %w", err)
 		}
-		differs := func(name string) bool { return !j.kind.Field(name).Equal(now.Get(name), w.shows[name]) }
+		differs := func(name string) bool { return !a.kind.Field(name).Equal(now.Get(name), w.shows[name]) }
 		if !slices.ContainsFunc(slices.Collect(maps.Keys(w.shows)), differs) {
 			return nil
 		}
@@ -144,18 +144,18 @@ func (j *job) await(ctx context.Context, w write) error {
 }
 
 // reread returns fields that include those which the write changes.
-func (j *job) reread(ctx context.Context, w write) (resource.Fields, error) {
+func (a *attempt) reread(ctx context.Context, w write) (resource.Fields, error) {
 	fields := resource.Fields{}
 	switch {
-	case j.Kind == namespaceKind:
-		n, err := j.fetchNamespace(ctx, j.Key)
+	case a.Kind == namespaceKind:
+		n, err := a.fetchNamespace(ctx, a.Key)
 		return n.own, err
 	case w.policy != nil:
-		return fields, j.fetchPolicy(ctx, j.Key, w.policy, fields)
+		return fields, a.fetchPolicy(ctx, a.Key, w.policy, fields)
 	case w.field == resource.Partitions:
-		return fields, j.fetchPartitions(ctx, j.Key, fields)
+		return fields, a.fetchPartitions(ctx, a.Key, fields)
 	}
-	parent, err := j.fetchNamespace(ctx, parentOf(j.Key))
-	decodeGrants(dig(parent.topicGrants, j.Name), fields)
+	parent, err := a.fetchNamespace(ctx, parentOf(a.Key))
+	decodeGrants(dig(parent.topicGrants, a.Name), fields)
 	return fields, err
 }

@@ -10,32 +10,32 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// A quick read looks at every policy of one topic in searchPasses, and of at least searchLeast.
+// A quick read looks at every policy of one topic in wholeEvery, and of at least wholeAtLeast.
 const (
-	searchPasses = 60
-	searchLeast  = 5
+	wholeEvery   = 60
+	wholeAtLeast = 5
 )
 
-// search spreads the look for undeclared topic policies over passes.
-type search struct {
+// lastSeen remembers each topic's policies, so that the look for undeclared ones can be spread over passes.
+type lastSeen struct {
 	mu     sync.Mutex
-	topics map[resource.Key]sighting
+	topics map[resource.Key]seenTopic
 	turns  int
 }
 
-// sighting is a topic's fields, and its turn among those that were read whole.
-type sighting struct {
+// seenTopic is a topic's fields, and its turn among those that were read whole.
+type seenTopic struct {
 	fields resource.Fields
 	turn   int
 }
 
 // due returns the wanted topics that have waited longest.
-func (s *search) due(wanted []provider.Want) map[resource.Key]bool {
+func (s *lastSeen) due(wanted []provider.Want) map[resource.Key]bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	topics := slices.DeleteFunc(slices.Clone(wanted), func(want provider.Want) bool { return s.topics[want.Key].turn == 0 })
 	slices.SortFunc(topics, func(a, b provider.Want) int { return cmp.Compare(s.topics[a.Key].turn, s.topics[b.Key].turn) })
-	share := max(searchLeast, (len(topics)+searchPasses-1)/searchPasses)
+	share := max(wholeAtLeast, (len(topics)+wholeEvery-1)/wholeEvery)
 	due := map[resource.Key]bool{}
 	for _, want := range topics[:min(share, len(topics))] {
 		due[want.Key] = true
@@ -44,7 +44,7 @@ func (s *search) due(wanted []provider.Want) map[resource.Key]bool {
 }
 
 // recall returns a copy of what was last seen of a topic.
-func (s *search) recall(key resource.Key) (fields resource.Fields, known bool) {
+func (s *lastSeen) recall(key resource.Key) (fields resource.Fields, known bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	seen, known := s.topics[key]
@@ -53,13 +53,13 @@ func (s *search) recall(key resource.Key) (fields resource.Fields, known bool) {
 	return fields, known
 }
 
-func (s *search) remember(key resource.Key, fields resource.Fields, whole bool) {
+func (s *lastSeen) remember(key resource.Key, fields resource.Fields, whole bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.topics == nil {
-		s.topics = map[resource.Key]sighting{}
+		s.topics = map[resource.Key]seenTopic{}
 	}
-	seen := sighting{fields: fields, turn: s.topics[key].turn}
+	seen := seenTopic{fields: fields, turn: s.topics[key].turn}
 	if whole {
 		s.turns++
 		seen.turn = s.turns
@@ -67,10 +67,10 @@ func (s *search) remember(key resource.Key, fields resource.Fields, whole bool) 
 	s.topics[key] = seen
 }
 
-func (s *search) keepOnly(listed listing) {
+func (s *lastSeen) keepOnly(listed listing) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	maps.DeleteFunc(s.topics, func(key resource.Key, _ sighting) bool {
+	maps.DeleteFunc(s.topics, func(key resource.Key, _ seenTopic) bool {
 		_, exists := listed[key]
 		return !exists
 	})

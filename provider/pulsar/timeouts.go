@@ -8,11 +8,11 @@ import (
 	"topicsync/provider/pulsar/internal/admin"
 )
 
-// silence ends a Read or an Apply once the cluster has stopped answering.
+// timeouts ends a Read or an Apply once the cluster has stopped answering.
 // Otherwise each of thousands of resources would wait out its own deadline.
-type silence struct{ inARow atomic.Int32 }
+type timeouts struct{ inARow atomic.Int32 }
 
-func (s *silence) watch(err error, giveUp context.CancelCauseFunc) {
+func (s *timeouts) watch(err error, giveUp context.CancelCauseFunc) {
 	if !errors.Is(err, context.DeadlineExceeded) {
 		s.inARow.Store(0)
 	} else if s.inARow.Add(1) >= 2*admin.Concurrency {
