@@ -17,13 +17,13 @@ func Advice(err error, key string) string {
 	}
 	network, _ := errors.AsType[*net.OpError](err)
 	switch {
-	case is[x509.UnknownAuthorityError](err):
+	case errors.As(err, new(x509.UnknownAuthorityError)):
 		return fmt.Sprintf("Set %s.tls.caFile to the certificate of the authority that signed the server's", key)
-	case is[x509.CertificateInvalidError](err):
+	case errors.As(err, new(x509.CertificateInvalidError)):
 		return "Check this machine's clock, or have the server's certificate renewed"
-	case is[tls.RecordHeaderError](err):
+	case errors.As(err, new(tls.RecordHeaderError)):
 		return "That port does not speak TLS. Use the TLS port, or connect without TLS"
-	case is[*net.DNSError](err):
+	case errors.As(err, new(*net.DNSError)):
 		return "Check the host's name, and that this machine can resolve it"
 	case network != nil && network.Op == "dial":
 		return "Check the address, that the server runs, and that no firewall is in the way"
@@ -31,11 +31,6 @@ func Advice(err error, key string) string {
 		return fmt.Sprintf("The server wants a client certificate from an authority that it trusts. Check %s.tls.certFile and keyFile", key)
 	}
 	return ""
-}
-
-func is[E error](err error) bool {
-	var target E
-	return errors.As(err, &target)
 }
 
 // Advised adds advice, if there is any, to an error.

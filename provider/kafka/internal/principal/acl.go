@@ -170,23 +170,19 @@ func aclOperation(bindings []binding, request func([]binding) kmsg.Request, outc
 	for _, b := range bindings {
 		op.Names, byName[b.String()] = append(op.Names, b.String()), b
 	}
-	var sent []string
 	op.Request = func(names []string) kmsg.Request {
 		batch := make([]binding, len(names))
 		for i, name := range names {
 			batch[i] = byName[name]
 		}
-		sent = names
 		return request(batch)
 	}
-	op.Answers = func(response kmsg.Response) map[string]error {
-		answers := map[string]error{}
+	op.Answers = func(response kmsg.Response, sent []string, answers map[string]error) {
 		if all := outcomes(response); len(all) == len(sent) {
 			for i, name := range sent {
 				answers[name] = all[i]
 			}
 		}
-		return answers
 	}
 	return op
 }

@@ -102,12 +102,10 @@ func alterQuotas(w *wire.Writer, quotas map[string]resource.Values) wire.Operati
 			}
 			return request
 		},
-		Answers: func(response kmsg.Response) map[string]error {
-			answers := map[string]error{}
+		Answers: func(response kmsg.Response, _ []string, answers map[string]error) {
 			for _, entry := range response.(*kmsg.AlterClientQuotasResponse).Entries {
 				answers[entityName(entry.Entity)] = wire.BrokerError(entry.ErrorCode, entry.ErrorMessage)
 			}
-			return answers
 		},
 	}
 }

@@ -150,9 +150,8 @@ func reassign(w *wire.Writer, moves map[string][]move) wire.Operation {
 			}
 			return request
 		},
-		Answers: func(r kmsg.Response) map[string]error {
+		Answers: func(r kmsg.Response, _ []string, answers map[string]error) {
 			response := r.(*kmsg.AlterPartitionAssignmentsResponse)
-			answers := map[string]error{}
 			for _, t := range response.Topics {
 				answers[t.Topic] = reassignmentOutcome(t)
 			}
@@ -161,7 +160,6 @@ func reassign(w *wire.Writer, moves map[string][]move) wire.Operation {
 					answers[name] = err
 				}
 			}
-			return answers
 		},
 	}
 }

@@ -57,12 +57,10 @@ func createTopics(w *wire.Writer, creations map[string]creation) wire.Operation 
 			}
 			return request
 		},
-		Answers: func(response kmsg.Response) map[string]error {
-			answers := map[string]error{}
+		Answers: func(response kmsg.Response, _ []string, answers map[string]error) {
 			for _, t := range response.(*kmsg.CreateTopicsResponse).Topics {
 				answers[t.Topic] = wire.BrokerError(t.ErrorCode, t.ErrorMessage)
 			}
-			return answers
 		},
 	}
 }
@@ -88,8 +86,7 @@ func deleteTopics(w *wire.Writer, ids map[string][16]byte) wire.Operation {
 			}
 			return request
 		},
-		Answers: func(response kmsg.Response) map[string]error {
-			answers := map[string]error{}
+		Answers: func(response kmsg.Response, _ []string, answers map[string]error) {
 			for _, t := range response.(*kmsg.DeleteTopicsResponse).Topics {
 				name, known := byID[t.TopicID]
 				if !known || t.TopicID == [16]byte{} {
@@ -101,7 +98,6 @@ func deleteTopics(w *wire.Writer, ids map[string][16]byte) wire.Operation {
 				}
 				answers[name] = err
 			}
-			return answers
 		},
 	}
 }
@@ -120,8 +116,7 @@ func growTopics(w *wire.Writer, counts map[string]int32) wire.Operation {
 			}
 			return request
 		},
-		Answers: func(response kmsg.Response) map[string]error {
-			answers := map[string]error{}
+		Answers: func(response kmsg.Response, _ []string, answers map[string]error) {
 			for _, t := range response.(*kmsg.CreatePartitionsResponse).Topics {
 				err := wire.BrokerError(t.ErrorCode, t.ErrorMessage)
 				// Kafka gives the same code for the present count as for a lower one.
@@ -130,7 +125,6 @@ func growTopics(w *wire.Writer, counts map[string]int32) wire.Operation {
 				}
 				answers[t.Topic] = err
 			}
-			return answers
 		},
 	}
 }
@@ -153,12 +147,10 @@ func replaceSettings(w *wire.Writer, settings map[string]map[string]string) wire
 			}
 			return request
 		},
-		Answers: func(response kmsg.Response) map[string]error {
-			answers := map[string]error{}
+		Answers: func(response kmsg.Response, _ []string, answers map[string]error) {
 			for _, r := range response.(*kmsg.AlterConfigsResponse).Resources {
 				answers[r.ResourceName] = wire.BrokerError(r.ErrorCode, r.ErrorMessage)
 			}
-			return answers
 		},
 	}
 }

@@ -100,12 +100,10 @@ func (w *Writer) AlterSettings(of kmsg.ConfigResourceType, settings map[string]r
 			}
 			return request
 		},
-		Answers: func(response kmsg.Response) map[string]error {
-			answers := map[string]error{}
+		Answers: func(response kmsg.Response, _ []string, answers map[string]error) {
 			for _, r := range response.(*kmsg.IncrementalAlterConfigsResponse).Resources {
 				answers[r.ResourceName] = BrokerError(r.ErrorCode, r.ErrorMessage)
 			}
-			return answers
 		},
 	}
 }

@@ -30,8 +30,8 @@ type Operation struct {
 	// Records estimates how many metadata records a name costs. Nil means one.
 	Records func(name string) int
 	Request func(names []string) kmsg.Request
-	// Answers returns an entry, nil for success, for each name that the response covers.
-	Answers func(kmsg.Response) map[string]error
+	// Answers adds an entry, nil for success, for each of the sent names that the response covers.
+	Answers func(response kmsg.Response, sent []string, answers map[string]error)
 	// Permission is what to grant if the write is not authorised.
 	Permission string
 	// Address is where to send it, if not to the controller.
@@ -169,7 +169,9 @@ func (w *Writer) send(ctx context.Context, op Operation, names []string) (map[st
 		millis, _ := throttled.Throttle()
 		w.delay(time.Duration(millis) * time.Millisecond)
 	}
-	return op.Answers(response), nil
+	answers := make(map[string]error, len(names))
+	op.Answers(response, names, answers)
+	return answers, nil
 }
 
 // Stale waits out a throttle, and reports whether the call's read is then too old.
