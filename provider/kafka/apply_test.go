@@ -3,6 +3,7 @@ package kafka
 import (
 	"errors"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -218,4 +219,20 @@ func TestSettingsAreReadBackAloneAndBeforeSlowerWork(t *testing.T) {
 	})
 	r.equal(r.accepted(r.applyAll(all...)[0]).Fields[retention], "1")
 	r.equal(asked, []string{"retention.ms"})
+}
+
+func TestBrokersAreAskedForTheirDefaultsOnlyToReadBackATime(t *testing.T) {
+	r := newRig(t, kafkatest.Apache())
+	r.Create("orders", 1, 1, nil)
+	policy, limit := r.plan("orders", "config.cleanup.policy=compact"), r.plan("orders", retention+"=1")
+	var asked atomic.Int32
+	rewrite(r, func(response *kmsg.DescribeConfigsResponse) {
+		if response.Resources[0].ResourceType == kmsg.ConfigResourceTypeBroker {
+			asked.Add(1)
+		}
+	})
+	r.equal(r.accepted(r.apply(policy)).Inherited["config.cleanup.policy"], "delete")
+	r.equal(asked.Load(), int32(0))
+	r.equal(r.accepted(r.apply(limit)).Inherited[retention], "604800000")
+	r.equal(asked.Load(), int32(3))
 }

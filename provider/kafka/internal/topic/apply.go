@@ -27,8 +27,8 @@ type batch struct {
 	attempts     []*attempt
 }
 
-func (k *Kind) newBatch(ctx context.Context, w *wire.Writer, changes []provider.Change) *batch {
-	b := &batch{w: w, throttleRate: k.Throttle, careful: newCarefulReader(ctx, w.Cluster)}
+func (k *Kind) newBatch(w *wire.Writer, changes []provider.Change) *batch {
+	b := &batch{w: w, throttleRate: k.Throttle, careful: newCarefulReader(w.Cluster)}
 	for i := range changes {
 		a := &attempt{Attempt: wire.Attempt{Change: &changes[i]}}
 		a.ruleOut()
@@ -40,7 +40,7 @@ func (k *Kind) newBatch(ctx context.Context, w *wire.Writer, changes []provider.
 // Apply sends the quick writes first, since a broker that is making
 // partitions shows nothing else until it has finished.
 func (k *Kind) Apply(ctx context.Context, w *wire.Writer, changes []provider.Change) []provider.Result {
-	b := k.newBatch(ctx, w, changes)
+	b := k.newBatch(w, changes)
 	b.inspect(ctx)
 	b.holdBackMinInSync()
 	b.alter(ctx)
@@ -64,7 +64,7 @@ func (k *Kind) Apply(ctx context.Context, w *wire.Writer, changes []provider.Cha
 
 // Check has the broker validate what it can.
 func (k *Kind) Check(ctx context.Context, w *wire.Writer, changes []provider.Change) []error {
-	b := k.newBatch(ctx, w, changes)
+	b := k.newBatch(w, changes)
 	b.inspect(ctx)
 	b.alter(ctx)
 	b.grow(ctx)
@@ -140,10 +140,12 @@ func (b *batch) alter(ctx context.Context) {
 			b.confirm(ctx, attempts)
 		}
 		edits := map[string]resource.Values{}
-		attempts = where(attempts, func(a *attempt) bool { return len(a.settings()) > 0 })
 		for _, a := range attempts {
-			edits[a.Name] = a.settings()
+			if settings := a.settings(); len(settings) > 0 {
+				edits[a.Name] = settings
+			}
 		}
+		attempts = where(attempts, func(a *attempt) bool { return edits[a.Name] != nil })
 		outcomes := b.writeSettings(ctx, attempts, edits)
 		for _, a := range attempts {
 			for key := range edits[a.Name] {

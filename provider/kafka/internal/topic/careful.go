@@ -22,17 +22,18 @@ import (
 // carefulReader reads topics from every reachable broker and compares the answers.
 type carefulReader struct {
 	*wire.Cluster
+	// settings is nil until a read needs it.
 	settings map[int32]*brokerSettings
 	// answering drops a broker that fails, so that it costs one timeout and no more.
 	answering []wire.Broker
 }
 
-func newCarefulReader(ctx context.Context, c *wire.Cluster) *carefulReader {
-	return &carefulReader{Cluster: c, settings: readBrokerSettings(ctx, c), answering: c.Reachable}
+func newCarefulReader(c *wire.Cluster) *carefulReader {
+	return &carefulReader{Cluster: c, answering: c.Reachable}
 }
 
 func (k *Kind) readCarefully(ctx context.Context, c *wire.Cluster, names []string, wanted []provider.Want) (map[string]topic, error) {
-	r := newCarefulReader(ctx, c)
+	r := newCarefulReader(c)
 	found, err := r.readSettled(ctx, names)
 	if err != nil {
 		return nil, err
@@ -103,11 +104,16 @@ func (r *carefulReader) read(ctx context.Context, names []string) (map[string]to
 
 // compare reads the given settings of the topics, or all for nil, and takes no account of moves.
 func (r *carefulReader) compare(ctx context.Context, names, settings []string) (map[string]topic, error) {
+	// A topic's own description tells what lies beneath any override but a time.
+	isTime := func(key string) bool { return wire.TimeDefaults[key] != nil }
+	if r.settings == nil && (settings == nil || slices.ContainsFunc(settings, isTime)) {
+		r.settings = readBrokerSettings(ctx, r.Cluster)
+	}
 	views := make([]map[string]topic, len(r.answering))
 	failures := make([]error, len(r.answering))
 	var reading sync.WaitGroup
 	for i, b := range r.answering {
-		d := &describer{Cluster: r.Cluster, defaults: r.settings[b.ID], only: settings}
+		d := &describer{Cluster: r.Cluster, defaults: cmp.Or(r.settings[b.ID], &brokerSettings{}), only: settings}
 		reading.Go(func() { views[i], failures[i] = d.readFrom(ctx, b.Address, names, nil) })
 	}
 	reading.Wait()
