@@ -93,8 +93,8 @@ func TestCommitIsJudgedOnWhatItChanged(t *testing.T) {
 
 	s.Configure("publicUrl", "https://topicsync.example.com/")
 	s.Repo.Commit(s.Topic("more").Definition(""))
-	if link := s.Statuses(s.SyncFailing().Commit, deployStatus)[1].URL; link != "https://topicsync.example.com/" {
-		t.Errorf("it links to %q, want the page", link)
+	if statuses = s.Statuses(s.SyncFailing().Commit, deployStatus); statuses[len(statuses)-1].URL != "https://topicsync.example.com/" {
+		t.Errorf("the statuses are %+v, want a link to the page", statuses)
 	}
 }
 
@@ -166,7 +166,7 @@ func TestPlanCommentsSayWhatAMergeWouldChange(t *testing.T) {
 	expectPlan(t, policies, "success", "changes what topicsync will do", "will now delete the topic", "be adopted", "undone at once", "segment.ms", "As of")
 	expectPlan(t, followed, "success", "only be followed")
 	expectPlan(t, strict, "failure", orders.Name, "Four at least.")
-	expectPlan(t, live, "success", "the next change", orders.Name)
+	expectPlan(t, live, "failure", orders.Name, "Four at least.")
 	expectPlan(t, mistyped, "failure", "To fix", orders.Path+":", "not valid YAML")
 	time.Sleep(time.Second)
 	syncInCI(s).ExpectNoWrites()

@@ -3,7 +3,6 @@ package reconcile
 import (
 	"context"
 	"errors"
-	"reflect"
 	"slices"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	"topicsync/reconcile/internal/source"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
-	"topicsync/reconcile/rule"
 )
 
 // This file plans what merging a pull request would do. Its files are only ever read as data.
@@ -53,7 +51,7 @@ func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullR
 		}
 	}
 	for _, c := range r.clusters {
-		report.Problems = append(report.Problems, c.nextChangesBlocked(snap.Definitions, after.Definitions)...)
+		report.Problems = append(report.Problems, c.breakNewRules(ctx, snap.Definitions, after.Definitions)...)
 		if focus := source.Differences(snap.Catalog.For(c.Name), after.Catalog.For(c.Name)); len(focus) > 0 {
 			p, err := c.begin(&r.cfg, &after, Options{}, false)
 			outcome := result{err: err}
@@ -91,18 +89,27 @@ func (p *pass) preview(ctx context.Context, focus map[resource.Key]bool) (r resu
 	return r
 }
 
-// nextChangesBlocked warns of new rules about changes that definitions would not meet as they stand. Those block nothing until then.
-func (c *Cluster) nextChangesBlocked(before, after *source.Definitions) (problems []resource.Problem) {
-	old, set := before.Catalog.For(c.Name), after.Catalog.For(c.Name)
-	if reflect.DeepEqual(old.Rules, set.Rules) {
+// breakNewRules finds what breaks a new rule about the values in effect. No check of the files shows that, yet each would be blocked at its next change.
+func (c *Cluster) breakNewRules(ctx context.Context, before, after *source.Definitions) (problems []resource.Problem) {
+	rules, set := after.Rules[c.Name].AboutState(before.Rules[c.Name]), after.Catalog.For(c.Name)
+	if rules.Empty() {
 		return nil
 	}
-	for _, def := range set.Definitions {
-		asDefined := resource.Live{Found: true, Fields: def.Fields}
-		known := slices.Concat(before.Rules[c.Name].CheckChange(c.Name, def, asDefined, nil), after.Rules[c.Name].Check(c.Name, def))
-		for _, breach := range after.Rules[c.Name].CheckChange(c.Name, def, asDefined, nil) {
-			if breach.Severity == resource.Error && !slices.ContainsFunc(known, func(b rule.Breach) bool { return b.Rule == breach.Rule }) {
-				breach.Severity, breach.Message = resource.Warning, "By its declared values, the next change to it would be blocked: "+breach.Message
+	query := provider.Query{Careful: true}
+	for _, key := range slices.DeleteFunc(resource.SortedKeys(set.Definitions), func(key resource.Key) bool { return !c.inScope(key) }) {
+		query.Wanted = append(query.Wanted, provider.Want{Key: key, Declared: set.Definitions[key].Fields})
+	}
+	lives, err := c.ask(ctx, query)
+	if err != nil {
+		return []resource.Problem{c.problem(resource.Warning, "The new rules are not checked against the cluster: %v", err)}
+	}
+	for i, live := range lives {
+		def, declared := set.Definitions[query.Wanted[i].Key], resource.Values{}
+		for name := range def.Fields {
+			declared[name] = def.Fields.Get(name)
+		}
+		for _, breach := range rules.CheckChange(c.Name, def, live, declared) {
+			if live.Found && live.Unreadable == "" && !breach.Broken {
 				problems = append(problems, breach.Problem(c.Name, def))
 			}
 		}

@@ -33,6 +33,13 @@ func (r *Reconciler) checkRestore(ctx context.Context, opts Options) (Report, bo
 		}
 		ok = false
 	}
+	if !ok {
+		report.Summary = Summary{}
+		for i, res := range report.Resources {
+			report.Resources[i].undone = res.Action != plan.None || res.Status == plan.Pending
+		}
+		report.finish()
+	}
 	return report, ok
 }
 

@@ -36,7 +36,7 @@ func (b *bench) adoptingProject(ctx context.Context, before, after int) (*stage,
 	s.config = filepath.Join(dir, "topicsync.yaml")
 	err = errors.Join(s.configure(time.Minute), s.repo.pad(ctx, before), s.repo.define(ctx, b.small, s.value), s.repo.pad(ctx, after), s.repo.pack(ctx))
 	if err == nil {
-		_, err = s.topicsync(ctx, "sync", counts{inSync: b.small})
+		_, err = s.topicsync(ctx, "sync", counts{adoptOrRelease: b.small})
 	}
 	return &s, err
 }
@@ -164,7 +164,9 @@ func (b *bench) removal(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		plan := func() (time.Duration, error) { return s.timeTopicsync(ctx, "plan", counts{inSync: b.small}) }
+		plan := func() (time.Duration, error) {
+			return s.timeTopicsync(ctx, "plan", counts{adoptOrRelease: removed, inSync: b.small - removed})
+		}
 		if _, err := plan(); err != nil { // fetches it
 			return err
 		}

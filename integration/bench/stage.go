@@ -121,13 +121,16 @@ func (s *stage) newValue() string {
 }
 
 // counts is what a pass must report for its time to count.
-type counts struct{ add, change, inSync int }
+type counts struct{ add, change, adoptOrRelease, inSync int }
 
 var number = regexp.MustCompile(`\d+`)
 
-// matches reads a summary line: added, changed, destroyed, drifted, blocked, in sync.
+// matches reads a summary line: added, changed, destroyed, any adopted or released, drifted, blocked, in sync.
 func (c counts) matches(summary string) bool {
 	found := strings.Join(number.FindAllString(strings.ReplaceAll(summary, ",", ""), -1), " ")
+	if c.adoptOrRelease > 0 {
+		return found == fmt.Sprint(c.add, c.change, 0, c.adoptOrRelease, 0, 0, c.inSync)
+	}
 	return found == fmt.Sprint(c.add, c.change, 0, 0, 0, c.inSync)
 }
 

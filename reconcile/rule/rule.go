@@ -28,10 +28,10 @@ type compiled struct {
 	resource.Rule
 	// A nil program is one that did not compile.
 	match, require cel.Program
+	// reads holds the variables that it names.
+	reads map[string]bool
 	// live says that it asks about the cluster, and so can only judge a change.
 	live bool
-	// deletions says that it asks about action, and so judges those too.
-	deletions bool
 }
 
 // Compile prepares the rules. One that is broken is kept, and fails whatever it may be about.
@@ -39,11 +39,11 @@ func Compile(rules []resource.Rule) (Set, []resource.Problem) {
 	var set Set
 	var problems []resource.Problem
 	for _, r := range rules {
-		c := compiled{Rule: r}
+		c := compiled{Rule: r, reads: map[string]bool{}}
 		compile := func(key, text string, line int) cel.Program {
 			program, reads, err := compileExpression(text)
-			c.deletions = c.deletions || reads["action"]
-			if c.live = c.live || c.deletions || reads["before"] || reads["after"]; err != nil {
+			maps.Copy(c.reads, reads)
+			if c.live = c.reads["before"] || c.reads["after"] || c.reads["action"]; err != nil {
 				message := fmt.Sprintf("Rule %s: %s is not valid: %v. Fix it; until then, what it may cover is blocked", r.Name, key, err)
 				problems = append(problems, resource.Problem{Severity: resource.Error, File: r.File, Line: line, Message: message})
 			}
@@ -103,12 +103,20 @@ func canGrow(ast *cel.Ast) bool {
 // Empty reports whether there is no rule to check.
 func (s Set) Empty() bool { return len(s.rules) == 0 }
 
+// AboutState returns the rules, not in an older set, that ask only what is in effect after a change.
+func (s Set) AboutState(older Set) Set {
+	return Set{slices.DeleteFunc(slices.Clone(s.rules), func(r compiled) bool {
+		same := func(old compiled) bool {
+			return old.Match == r.Match && old.Require == r.Require && old.Severity == r.Severity
+		}
+		return !r.reads["after"] || r.reads["before"] || r.reads["action"] || slices.ContainsFunc(older.rules, same)
+	})}
+}
+
 // Breach is a rule that a definition does not meet.
 type Breach struct {
 	Severity resource.Severity
 	Message  string
-	// Rule is its name.
-	Rule string
 	// Broken says that the fault is the rule's own, and was reported by Compile.
 	Broken bool
 }
@@ -174,7 +182,7 @@ func (s Set) check(cluster string, def *resource.Definition, c *change) (breache
 	}
 	for i := range s.rules {
 		r := &s.rules[i]
-		if r.Clusters != nil && !slices.Contains(r.Clusters, cluster) || r.live && c == nil || c != nil && c.deletes && !r.deletions {
+		if r.Clusters != nil && !slices.Contains(r.Clusters, cluster) || r.live && c == nil || c != nil && c.deletes && !r.reads["action"] {
 			continue
 		}
 		met, err := r.met(vars)
@@ -211,7 +219,7 @@ func evaluate(program cel.Program, vars interpreter.Activation) (bool, error) {
 }
 
 func (r *compiled) breach(subject string, err error) Breach {
-	b := Breach{Severity: r.Severity, Rule: r.Name, Broken: errors.Is(err, errBroken)}
+	b := Breach{Severity: r.Severity, Broken: errors.Is(err, errBroken)}
 	reason := r.Message
 	if reason == "" {
 		reason = "It requires " + r.Require + "."
