@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/gitsource/manifest/internal/advice"
+	"topicsync/gitsource/manifest/internal/document"
 	"topicsync/reconcile/resource"
 )
 
@@ -32,7 +34,7 @@ func (c *Catalog) Add(cluster string, defs []resource.Definition) (map[string][]
 	files := make(map[string][]byte, len(defs))
 	for _, def := range slices.SortedFunc(slices.Values(defs), func(a, b resource.Definition) int { return a.Compare(b.Key) }) {
 		if err := c.For(cluster).checkNew(def.Key); err != nil {
-			return nil, fmt.Errorf("cannot add %s: %w", shownKey(def.Key), err)
+			return nil, fmt.Errorf("cannot add %s: %w", advice.ShownKey(def.Key), err)
 		}
 		name := freePath(target.Path, def.Key, taken)
 		files[name] = Resolved{Definition: def, Clusters: c.restriction(target, name)}.Render()
@@ -43,7 +45,7 @@ func (c *Catalog) Add(cluster string, defs []resource.Definition) (map[string][]
 func (s *Set) checkNew(key resource.Key) error {
 	kind := resource.KindNamed(key.Kind)
 	if kind == nil {
-		return fmt.Errorf("%s is not a kind", shown(key.Kind))
+		return fmt.Errorf("%s is not a kind", advice.Shown(key.Kind))
 	}
 	if _, invalid := s.Invalid[key]; invalid || s.Definitions[key] != nil {
 		return fmt.Errorf("it is defined already, at %s", s.sources[identityOf(key)])
@@ -75,7 +77,7 @@ func takenPaths(tree Tree) map[string]bool {
 // freePath takes a path that is free even where case does not count.
 func freePath(folder string, key resource.Key, taken map[string]bool) string {
 	stem := fileStem(key.Name)
-	if isSingleton(key.Kind) {
+	if document.IsSingleton(key.Kind) {
 		stem = strings.TrimSuffix(key.Kind+"-"+key.Name, "-")
 	}
 	for attempt, suffix := 0, ""; ; attempt++ {
@@ -90,7 +92,7 @@ func freePath(folder string, key resource.Key, taken map[string]bool) string {
 }
 
 func fileStem(name string) string {
-	stem := strings.Join(strings.FieldsFunc(strings.TrimPrefix(name, resource.PersistentScheme), separatesWords), "-")
+	stem := strings.Join(strings.FieldsFunc(strings.TrimPrefix(name, resource.PersistentScheme), document.SeparatesWords), "-")
 	if stem == "" || stem[0] == '.' || stem[0] == '-' || reservedStem.MatchString(stem) {
 		stem = "_" + stem
 	}

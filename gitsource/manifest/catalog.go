@@ -4,30 +4,32 @@ import (
 	"slices"
 	"sync"
 
+	"topicsync/gitsource/manifest/internal/document"
+	"topicsync/gitsource/manifest/internal/resolve"
 	"topicsync/reconcile/resource"
 )
 
 // Catalog is the definitions of one tree, resolved for each cluster. It is safe
 // for concurrent use, and what it returns must not be modified.
 type Catalog struct {
-	loader   *Loader
-	tree     Tree
-	clusters []Cluster
-	files    []file
-	sets     map[string]*Set
-	problems []resource.Problem
-	wanted   map[string]wanted // by cluster, for the documents under its path
+	loader       *Loader
+	tree         Tree
+	clusters     []Cluster
+	files        []resolve.File
+	sets         map[string]*Set
+	problems     []resource.Problem
+	toolClusters map[string]toolClusters // by cluster, for the documents under its path
 
 	mu         sync.Mutex
-	everywhere map[resource.Key][]placed // the whole tree's documents, once Places has needed them
+	everywhere map[resource.Key][]resolve.Placed // the whole tree's documents, once Places has needed them
 }
 
-func newCatalog(loader *Loader, tree Tree, clusters []Cluster, files []file) *Catalog {
-	c := &Catalog{loader: loader, tree: tree, clusters: slices.Clone(clusters), files: files, sets: map[string]*Set{}}
+func newCatalog(loader *Loader, tree Tree, clusters []Cluster, files []resolve.File) *Catalog {
+	c := &Catalog{loader: loader, tree: tree, clusters: slices.Clone(clusters), files: files, sets: map[string]*Set{}, toolClusters: map[string]toolClusters{}}
 	c.problems = fileProblems(files)
 	documents := documentsOf(files)
 	for _, cluster := range clusters {
-		put(&c.wanted, cluster.Name, wantedBy(documents, cluster.holds))
+		c.toolClusters[cluster.Name] = toolClustersOf(documents, cluster.holds)
 	}
 	for _, p := range documents {
 		c.checkScope(p)
@@ -41,26 +43,26 @@ func newCatalog(loader *Loader, tree Tree, clusters []Cluster, files []file) *Ca
 }
 
 // fileProblems returns the problems that depend on no cluster and no other file.
-func fileProblems(files []file) []resource.Problem {
+func fileProblems(files []resolve.File) []resource.Problem {
 	var problems []resource.Problem
 	for i := range files {
 		f := &files[i]
-		for _, problem := range f.problems {
+		for _, problem := range f.Problems {
 			problem.File = f.Path
 			problems = append(problems, problem)
 		}
-		for _, doc := range f.documents {
-			problems = append(problems, checkOverrides(placed{doc, f})...)
+		for _, doc := range f.Documents {
+			problems = append(problems, checkOverrides(resolve.Placed{Document: doc, File: f})...)
 		}
 	}
 	return problems
 }
 
-func documentsOf(files []file) []placed {
-	all := make([]placed, 0, len(files))
+func documentsOf(files []resolve.File) []resolve.Placed {
+	all := make([]resolve.Placed, 0, len(files))
 	for i := range files {
-		for _, doc := range files[i].documents {
-			all = append(all, placed{doc, &files[i]})
+		for _, doc := range files[i].Documents {
+			all = append(all, resolve.Placed{Document: doc, File: &files[i]})
 		}
 	}
 	return all
@@ -85,7 +87,7 @@ func (c *Catalog) clusterNames() []string {
 }
 
 // clustersOf returns the configured clusters that a document applies to, sorted.
-func (c *Catalog) clustersOf(p placed) []string {
+func (c *Catalog) clustersOf(p resolve.Placed) []string {
 	var names []string
 	for _, cluster := range c.clusters {
 		if c.route(p, cluster) != elsewhere {
@@ -127,16 +129,16 @@ func (c *Catalog) Places(key resource.Key) ([]Place, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.everywhere = map[resource.Key][]placed{}
+		c.everywhere = map[resource.Key][]resolve.Placed{}
 		for _, p := range documentsOf(files) {
-			if !p.isPart || isPrincipal(p.Key) {
+			if !p.IsPart || document.IsPrincipal(p.Key) {
 				c.everywhere[p.Key] = append(c.everywhere[p.Key], p)
 			}
 		}
 	}
 	var places []Place
 	for _, p := range c.everywhere[key] {
-		places = append(places, Place{File: p.file.Path, Clusters: c.clustersOf(p)})
+		places = append(places, Place{File: p.File.Path, Clusters: c.clustersOf(p)})
 	}
 	return places, nil
 }

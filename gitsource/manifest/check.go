@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/gitsource/manifest/internal/resolve"
 	"topicsync/reconcile/resource"
 )
 
@@ -18,20 +19,20 @@ func Check(tree Tree) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{Problems: fileProblems(files)}
-	all, shared := documentsOf(files), profiles{}
-	documents := slices.DeleteFunc(slices.Clone(all), func(p placed) bool { return p.isPart })
-	led, groups := leaderless(all)
-	clashes, parts, names := report.findClashes(documents), report.matchParts(led), wantedBy(all, Cluster{}.holds)
+	all, shared := documentsOf(files), resolve.Shared{}
+	documents := slices.DeleteFunc(slices.Clone(all), func(p resolve.Placed) bool { return p.IsPart })
+	defined, groups := groupUndefined(all)
+	clashes, parts, names := report.findClashes(documents), report.matchParts(defined), toolClustersOf(all, Cluster{}.holds)
 	for _, group := range groups {
 		report.resolveAnywhere(names.scope(group[0]), nil, group[1:], nil)
 	}
 	for _, p := range documents {
-		if name := p.sharedName(); name != "" {
+		if name := p.SharedName(); name != "" {
 			shared[name] = append(shared[name], p)
 		}
 	}
 	for _, p := range documents {
-		if p.sharedName() == "" {
+		if p.SharedName() == "" {
 			report.resolveAnywhere(names.scope(p), shared, parts[p], clashes[p])
 		}
 	}
@@ -40,42 +41,42 @@ func Check(tree Tree) (*Report, error) {
 }
 
 // scope takes another tool's name for a cluster as ours, where the tool's documents need it to be told apart.
-func (w wanted) scope(p placed) placed {
-	if p.wants != "" && len(w[p.format.tool]) > 1 {
-		p.document = new(*p.document)
-		p.clusters = []string{p.wants}
+func (names toolClusters) scope(p resolve.Placed) resolve.Placed {
+	if p.ToolCluster != "" && len(names[p.Format.Tool]) > 1 {
+		p.Document = new(*p.Document)
+		p.Clusters = []string{p.ToolCluster}
 	}
 	return p
 }
 
-func (r *Report) resolveAnywhere(p placed, all profiles, parts []placed, clash *resource.Problem) {
-	clusters := p.namedClusters()
-	if p.clusters == nil {
+func (r *Report) resolveAnywhere(p resolve.Placed, all resolve.Shared, parts []resolve.Placed, clash *resource.Problem) {
+	clusters := p.NamedClusters()
+	if p.Clusters == nil {
 		clusters = append(clusters, "")
 	}
 	for _, cluster := range clusters {
-		result := resolve(p, cluster, all.likeliest(p, cluster)).withParts(p, parts).asPrincipal(p, parts)
-		r.Problems = append(r.Problems, result.problems...)
-		result.failure = cmp.Or(result.failure, clash)
+		result := resolve.Definition(p, cluster, likeliestShared(all, p, cluster), parts)
+		r.Problems = append(r.Problems, result.Problems...)
+		result.Failure = cmp.Or(result.Failure, clash)
 		r.add(p, cluster, result)
 	}
 }
 
 // matchParts gives each part to the likeliest definition of its resource: one for the same cluster, then the nearest.
-func (r *Report) matchParts(documents []placed) map[placed][]placed {
-	parts := slices.DeleteFunc(slices.Clone(documents), func(p placed) bool { return !p.isPart })
+func (r *Report) matchParts(documents []resolve.Placed) map[resolve.Placed][]resolve.Placed {
+	parts := slices.DeleteFunc(slices.Clone(documents), func(p resolve.Placed) bool { return !p.IsPart })
 	if len(parts) == 0 {
 		return nil
 	}
-	definitions, matched := map[resource.Key][]placed{}, map[placed][]placed{}
+	definitions, matched := map[resource.Key][]resolve.Placed{}, map[resolve.Placed][]resolve.Placed{}
 	for _, p := range documents {
-		if !p.isPart && len(definitions[p.Key]) < maxRivals {
+		if !p.IsPart && len(definitions[p.Key]) < maxSameName {
 			definitions[p.Key] = append(definitions[p.Key], p)
 		}
 	}
 	for _, part := range parts {
 		found := definitions[part.Key]
-		if same := slices.DeleteFunc(slices.Clone(found), func(p placed) bool { return p.wants != part.wants }); len(same) > 0 {
+		if same := slices.DeleteFunc(slices.Clone(found), func(p resolve.Placed) bool { return p.ToolCluster != part.ToolCluster }); len(same) > 0 {
 			found = same
 		}
 		if len(found) == 0 {
@@ -88,20 +89,20 @@ func (r *Report) matchParts(documents []placed) map[placed][]placed {
 	return matched
 }
 
-// likeliest narrows the profiles of one name to those nearest the definition:
+// likeliestShared narrows the profiles of one name to those nearest the definition:
 // without paths to go by, the others are taken to be for other clusters.
-func (all profiles) likeliest(p placed, cluster string) profiles {
-	profile, _ := p.profileOn(cluster)
-	if profile == "" && p.configMaps == nil || profile != "" && len(all[profile]) < 2 {
+func likeliestShared(all resolve.Shared, p resolve.Placed, cluster string) resolve.Shared {
+	profile, _ := p.ProfileOn(cluster)
+	if profile == "" && p.ConfigMaps == nil || profile != "" && len(all[profile]) < 2 {
 		return all
 	}
-	names, narrowed := []string{profile}, profiles{}
-	for _, name := range p.configMaps {
-		names = append(names, p.sharedNameOf(name))
+	names, narrowed := []string{profile}, resolve.Shared{}
+	for _, name := range p.ConfigMaps {
+		names = append(names, p.SharedNameOf(name))
 	}
 	for _, name := range names {
 		near := nearest(p, all[name])
-		if len(near) > 1 && !slices.ContainsFunc(near[1:], func(other placed) bool { return mustMeet(near[0], other) }) {
+		if len(near) > 1 && !slices.ContainsFunc(near[1:], func(other resolve.Placed) bool { return mustShareCluster(near[0], other) }) {
 			near = near[:1]
 		}
 		narrowed[name] = near
@@ -110,9 +111,9 @@ func (all profiles) likeliest(p placed, cluster string) profiles {
 }
 
 // nearest returns the candidates in the closest folder above a document that holds any.
-func nearest(p placed, candidates []placed) []placed {
-	for folder := path.Dir(p.file.Path); ; folder = path.Dir(folder) {
-		near := slices.DeleteFunc(slices.Clone(candidates), func(other placed) bool { return !inside(folder, other.file.Path) })
+func nearest(p resolve.Placed, candidates []resolve.Placed) []resolve.Placed {
+	for folder := path.Dir(p.File.Path); ; folder = path.Dir(folder) {
+		near := slices.DeleteFunc(slices.Clone(candidates), func(other resolve.Placed) bool { return !inside(folder, other.File.Path) })
 		if len(near) > 0 || folder == path.Dir(folder) {
 			return near
 		}
@@ -120,47 +121,3 @@ func nearest(p placed, candidates []placed) []placed {
 }
 
 func inside(folder, file string) bool { return folder == "." || strings.HasPrefix(file, folder+"/") }
-
-// maxRivals bounds the work when one name is defined thousands of times.
-const maxRivals = 50
-
-// findClashes reports the documents that share an identity, and returns those that are certain to meet.
-func (r *Report) findClashes(documents []placed) map[placed]*resource.Problem {
-	earlier, clashes, warned := map[resource.Key][]placed{}, map[placed]*resource.Problem{}, map[string]bool{}
-	for _, p := range documents {
-		identity := identityOf(p.Key)
-		rivals := earlier[identity]
-		rivals = rivals[max(0, len(rivals)-maxRivals):]
-		earlier[identity] = append(rivals, p)
-		if i := slices.IndexFunc(rivals, func(rival placed) bool { return mustMeet(rival, p) }); i >= 0 {
-			problem := clash(rivals[i], p)
-			r.Problems, clashes[p], clashes[rivals[i]] = append(r.Problems, problem), &problem, &problem
-			continue
-		}
-		// A folder for each cluster is a usual layout, so one warning stands for the whole folder.
-		folder := path.Dir(p.file.Path)
-		if i := slices.IndexFunc(rivals, func(rival placed) bool { return mayMeet(rival, p) }); i >= 0 && !warned[folder] {
-			warned[folder] = true
-			r.Problems = append(r.Problems, p.problem(resource.Warning, p.line,
-				"%s is also at %s, which is an error if one cluster's path holds both. Validate with a configuration to be sure", shownKey(p.Key), rivals[i]))
-		}
-	}
-	return clashes
-}
-
-func mayMeet(a, b placed) bool {
-	return !wantApart(a, b) && (a.clusters == nil || slices.ContainsFunc(a.clusters, b.allows))
-}
-
-func wantApart(a, b placed) bool { return a.wants != "" && b.wants != "" && a.wants != b.wants }
-
-// mustMeet reports whether, unless one of the two is for no cluster at all, some cluster gets both.
-func mustMeet(a, b placed) bool {
-	if a.clusters != nil && b.clusters != nil || wantApart(a, b) {
-		return mayMeet(a, b)
-	}
-	follows := func(outer, inner placed) bool {
-		return inner.clusters == nil && inside(path.Dir(outer.file.Path), inner.file.Path)
-	}
-	return follows(a, b) || follows(b, a)
-}

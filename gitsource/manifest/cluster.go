@@ -4,6 +4,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"topicsync/gitsource/manifest/internal/resolve"
+	"topicsync/reconcile/resource"
 )
 
 // Cluster says which definitions a cluster gets.
@@ -26,6 +29,12 @@ func (c Cluster) holds(file string) bool {
 	}
 	folder, _ := path.Split(file)
 	return !strings.HasPrefix(folder, ".") && !strings.Contains(folder, "/.")
+}
+
+// accepts reports whether a document can be for the cluster. Catalog.route has the last word.
+func (c Cluster) accepts(p resolve.Placed) bool {
+	kind := resource.KindNamed(p.Kind)
+	return kind != nil && kind.Broker == c.Broker && p.Allows(c.Name) && c.holds(p.File.Path)
 }
 
 func hasDefinitionExtension(file string) bool {

@@ -9,12 +9,15 @@ import (
 	"slices"
 
 	"topicsync/gitsource"
+	"topicsync/gitsource/manifest/internal/document"
+	"topicsync/gitsource/manifest/internal/format"
+	"topicsync/gitsource/manifest/internal/resolve"
 	"topicsync/reconcile/resource"
 )
 
-// spread is an edit to a resource whose fields are in several documents. Each
+// partsEdit is an edit to a resource whose fields are in several documents. Each
 // step moves lines, so the catalog is made again after each, from the files as they then are.
-type spread struct {
+type partsEdit struct {
 	*edit
 	now   *Catalog
 	files map[string][]byte
@@ -25,15 +28,15 @@ func (e *edit) touchesParts() bool {
 }
 
 func (e *edit) belongsInPart(field string) bool {
-	return !e.isPart && e.format.parts != nil && e.format.parts.holds(field) ||
-		slices.ContainsFunc(e.parts, func(part placed) bool { return part.base.mentions(field) })
+	return !e.IsPart && e.Format.Parts != nil && e.Format.Parts.Holds(field) ||
+		slices.ContainsFunc(e.parts, func(part resolve.Placed) bool { return part.Base.Mentions(field) })
 }
 
-func (e *edit) spreadOut() (map[string][]byte, error) {
+func (e *edit) runWithParts() (map[string][]byte, error) {
 	if len(e.others) > 0 {
 		return nil, errors.New("other clusters share the definition, and its parts have no overrides")
 	}
-	s := &spread{edit: e, now: e.catalog, files: map[string][]byte{}}
+	s := &partsEdit{edit: e, now: e.catalog, files: map[string][]byte{}}
 	own, left := maps.Clone(e.changes), maps.Clone(e.changes)
 	maps.DeleteFunc(own, func(field string, _ resource.Value) bool { return e.belongsInPart(field) })
 	maps.DeleteFunc(left, func(field string, _ resource.Value) bool { return !e.belongsInPart(field) })
@@ -44,7 +47,7 @@ func (e *edit) spreadOut() (map[string][]byte, error) {
 		}
 	}
 	// A definition that can hold what is left takes it; otherwise it needs a new part.
-	if e.format.parts == nil {
+	if e.Format.Parts == nil {
 		maps.Copy(own, left)
 	} else if err := s.addParts(left); err != nil {
 		return nil, err
@@ -56,25 +59,25 @@ func (e *edit) spreadOut() (map[string][]byte, error) {
 }
 
 // revisePart returns the changes that are left. A field that this part has taken on is left to be removed from the others.
-func (s *spread) revisePart(i int, changes resource.Values) (resource.Values, error) {
+func (s *partsEdit) revisePart(i int, changes resource.Values) (resource.Values, error) {
 	parts := s.now.For(s.cluster).parts[s.Key]
 	if i >= len(parts) {
 		return nil, errors.New("the edit would lose a document")
 	}
 	part, left := parts[i], resource.Values{}
-	data, err := s.content(part.file)
+	data, err := s.content(part.File)
 	if err != nil {
 		return nil, err
 	}
-	edited, err := rewrite(data, part, func(d draft) (err error) {
+	edited, err := part.File.Rewrite(data, part.Document, func(d document.Draft) (err error) {
 		if s.removes {
-			return errEmptied
+			return document.ErrEmptied
 		}
-		left, err = part.format.parts.revise(d, part.document, changes)
+		left, err = part.Format.Parts.Revise(d, part.Document, changes)
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("in %s, %w", part.file.Path, err)
+		return nil, fmt.Errorf("in %s, %w", part.File.Path, err)
 	}
 	for field := range changes {
 		if _, isLeft := left[field]; !isLeft {
@@ -82,50 +85,50 @@ func (s *spread) revisePart(i int, changes resource.Values) (resource.Values, er
 		}
 	}
 	if !bytes.Equal(edited, data) {
-		s.store(part.file.Path, edited)
+		s.store(part.File.Path, edited)
 	}
 	return left, nil
 }
 
-func (s *spread) addParts(changes resource.Values) error {
+func (s *partsEdit) addParts(changes resource.Values) error {
 	fields := changes.Fields()
 	if len(fields) == 0 {
 		return nil
 	}
 	// The original will do, since only its name and its cluster's are read.
-	data, err := s.catalog.read(s.file)
+	data, err := s.catalog.read(s.File)
 	if err != nil {
 		return err
 	}
-	d, _, err := openDraft(data, s.placed)
+	d, err := s.Open(data)
 	if err != nil {
 		return err
 	}
-	stem, text := s.format.parts.create(d, s.Key, fields)
-	s.store(freePath(path.Dir(s.file.Path), resource.Key{Name: stem}, takenPaths(s.catalog.tree)), []byte(text))
+	stem, text := s.Format.Parts.Create(d, s.Key, fields)
+	s.store(freePath(path.Dir(s.File.Path), resource.Key{Name: stem}, takenPaths(s.catalog.tree)), []byte(text))
 	return nil
 }
 
-func (s *spread) editDefinition(changes resource.Values) error {
+func (s *partsEdit) editDefinition(changes resource.Values) error {
 	if !s.removes && len(changes) == 0 {
 		return nil
 	}
-	e := &edit{placed: s.now.For(s.cluster).sources[identityOf(s.Key)], catalog: s.now, cluster: s.cluster, removes: s.removes, changes: changes}
-	if e.document == nil {
+	e := &edit{Placed: s.now.For(s.cluster).sources[identityOf(s.Key)], catalog: s.now, cluster: s.cluster, removes: s.removes, changes: changes}
+	if e.Document == nil {
 		return errors.New("the edit would lose a document")
 	}
-	data, err := s.content(e.file)
+	data, err := s.content(e.File)
 	if err != nil {
 		return err
 	}
 	if data, err = e.apply(data); err != nil {
-		return fmt.Errorf("in %s, %w", e.file.Path, err)
+		return fmt.Errorf("in %s, %w", e.File.Path, err)
 	}
-	s.store(e.file.Path, data)
+	s.store(e.File.Path, data)
 	return nil
 }
 
-func (s *spread) content(f *file) ([]byte, error) {
+func (s *partsEdit) content(f *resolve.File) ([]byte, error) {
 	if data, changed := s.files[f.Path]; changed {
 		return data, nil
 	}
@@ -133,22 +136,22 @@ func (s *spread) content(f *file) ([]byte, error) {
 }
 
 // store takes nil for a file to delete.
-func (s *spread) store(name string, data []byte) {
+func (s *partsEdit) store(name string, data []byte) {
 	s.files[name] = data
 	files := slices.Clone(s.now.files)
-	switch i := slices.IndexFunc(files, func(f file) bool { return f.Path == name }); {
+	switch i := slices.IndexFunc(files, func(f resolve.File) bool { return f.Path == name }); {
 	case i < 0:
-		files = append(files, file{gitsource.File{Path: name}, parseFile(data)})
+		files = append(files, resolve.File{File: gitsource.File{Path: name}, Content: format.Parse(data)})
 	case data == nil:
 		files = slices.Delete(files, i, i+1)
 	default:
-		files[i].content = parseFile(data)
+		files[i].Content = format.Parse(data)
 	}
 	s.now = newCatalog(s.now.loader, s.now.tree, s.now.clusters, files)
 }
 
 // check requires that, on every cluster, the definitions differ in the intended way and no other.
-func (s *spread) check() error {
+func (s *partsEdit) check() error {
 	for name, before := range s.catalog.sets {
 		want, after := maps.Clone(before.Definitions), s.now.For(name)
 		if name == s.cluster && s.removes {

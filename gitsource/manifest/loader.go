@@ -13,6 +13,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"topicsync/gitsource"
+	"topicsync/gitsource/manifest/internal/advice"
+	"topicsync/gitsource/manifest/internal/document"
+	"topicsync/gitsource/manifest/internal/format"
+	"topicsync/gitsource/manifest/internal/resolve"
+	"topicsync/reconcile/resource"
 )
 
 const (
@@ -31,14 +36,8 @@ type Loader struct {
 }
 
 type cached struct {
-	content  *content
+	content  *document.Content
 	lastLoad int
-}
-
-// file is a parsed file at its place in a tree.
-type file struct {
-	gitsource.File
-	*content
 }
 
 // Load resolves the definitions under the clusters' paths. What is wrong with
@@ -62,17 +61,17 @@ func (l *Loader) evict() {
 }
 
 // parse returns the wanted files that can hold definitions, in order.
-func (l *Loader) parse(tree Tree, wanted func(path string) bool) ([]file, error) {
-	files := make([]file, 0, len(tree.Files))
+func (l *Loader) parse(tree Tree, wanted func(path string) bool) ([]resolve.File, error) {
+	files := make([]resolve.File, 0, len(tree.Files))
 	for _, f := range tree.Files {
 		switch {
 		case !wanted(f.Path):
 		case f.Link:
-			files = append(files, file{f, linkContent(f.Path)})
+			files = append(files, resolve.File{File: f, Content: linkContent(f.Path)})
 		case strings.HasSuffix(f.Path, ".tfstate"):
-			files = append(files, file{f, stateContent})
+			files = append(files, resolve.File{File: f, Content: format.TerraformState})
 		case hasDefinitionExtension(f.Path):
-			files = append(files, file{File: f})
+			files = append(files, resolve.File{File: f})
 		}
 	}
 	if len(files) > maxFiles {
@@ -87,16 +86,16 @@ func (l *Loader) parse(tree Tree, wanted func(path string) bool) ([]file, error)
 }
 
 // recall fills in the files that are cached, and returns the others.
-func (l *Loader) recall(files []file) (missing []*file) {
+func (l *Loader) recall(files []resolve.File) (missing []*resolve.File) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for i := range files {
 		f := &files[i]
-		if f.content != nil {
+		if f.Content != nil {
 			continue
 		}
 		if hit := l.cache[f.ID]; hit != nil {
-			f.content, hit.lastLoad = hit.content, l.loads
+			f.Content, hit.lastLoad = hit.content, l.loads
 		} else {
 			missing = append(missing, f)
 		}
@@ -104,24 +103,24 @@ func (l *Loader) recall(files []file) (missing []*file) {
 	return missing
 }
 
-func (l *Loader) remember(files []*file) {
+func (l *Loader) remember(files []*resolve.File) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.cache == nil {
 		l.cache = make(map[string]*cached, len(files))
 	}
 	for _, f := range files {
-		l.cache[f.ID] = &cached{f.content, l.loads}
+		l.cache[f.ID] = &cached{f.Content, l.loads}
 	}
 }
 
-func parseAll(tree Tree, files []*file) error {
+func parseAll(tree Tree, files []*resolve.File) error {
 	var workers errgroup.Group
 	var taken atomic.Int64
 	for range min(runtime.GOMAXPROCS(0), len(files)) {
 		workers.Go(func() error {
 			for i := taken.Add(1); i <= int64(len(files)); i = taken.Add(1) {
-				if err := files[i-1].read(tree); err != nil {
+				if err := parseOne(tree, files[i-1]); err != nil {
 					taken.Store(int64(len(files)))
 					return err
 				}
@@ -132,15 +131,23 @@ func parseAll(tree Tree, files []*file) error {
 	return workers.Wait()
 }
 
-func (f *file) read(tree Tree) error {
+func parseOne(tree Tree, f *resolve.File) error {
 	data, err := tree.Read(f.ID, maxFileSize)
 	switch {
 	case errors.Is(err, gitsource.ErrTooLarge):
-		f.content = unreadable(fmt.Sprintf("this file is over the limit of %d MiB. Split it, or move it out of the definitions' path", maxFileSize>>20))
+		f.Content = document.Unreadable(fmt.Sprintf("this file is over the limit of %d MiB. Split it, or move it out of the definitions' path", maxFileSize>>20))
 	case err != nil:
 		return fmt.Errorf("read %s: %w", f.Path, err)
 	default:
-		f.content = parseFile(data)
+		f.Content = format.Parse(data)
 	}
 	return nil
+}
+
+func linkContent(path string) *document.Content {
+	const message = "this is a symbolic link or a submodule, which topicsync never follows. "
+	if hasDefinitionExtension(path) {
+		return document.Unreadable(message + "Put the file itself here")
+	}
+	return &document.Content{Problems: []resource.Problem{advice.Problem(resource.Warning, 0, message+"If it leads to definitions, put them here")}}
 }

@@ -1,14 +1,7 @@
 package manifest
 
 import (
-	"bytes"
-	"cmp"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
-	"topicsync/gitsource/manifest/internal/yamldoc"
+	"topicsync/gitsource/manifest/internal/native"
 	"topicsync/reconcile/resource"
 )
 
@@ -17,79 +10,4 @@ import (
 func Render(def resource.Definition) []byte { return Resolved{Definition: def}.Render() }
 
 // Render is as the function Render, and keeps the description and the clusters too.
-func (r Resolved) Render() []byte {
-	def, clusters := r.Definition, r.Clusters
-	var out bytes.Buffer
-	line := func(key string, value any) { fmt.Fprintf(&out, "%s: %v\n", key, value) }
-	line("kind", yamldoc.Value{Text: def.Kind})
-	if !isSingleton(def.Kind) {
-		line("name", yamldoc.Value{Text: def.Name})
-	}
-	if description := strings.Join(strings.Fields(r.Description), " "); description != "" {
-		line("description", yamldoc.Value{Text: description})
-	}
-	if clusters != nil {
-		line("clusters", yamldoc.Value{IsList: true, Items: clusters})
-	}
-	if def.Unmanaged {
-		line("managed", false)
-	}
-	if def.Adopt != nil {
-		line("adopt", *def.Adopt)
-	}
-	if def.OnDrift != "" {
-		line("onDrift", def.OnDrift)
-	}
-	if def.DeleteOnRemove && !isSingleton(def.Kind) {
-		line("onRemove", "delete")
-	}
-	if len(def.IgnoreFields) > 0 {
-		line("ignoreFields", yamldoc.Value{IsList: true, Items: def.IgnoreFields})
-	}
-	if kind := resource.KindNamed(def.Kind); kind != nil {
-		renderACLs(&out, def.Fields)
-		renderFields(&out, kind, def.Fields)
-	}
-	return out.Bytes()
-}
-
-func renderFields(out *bytes.Buffer, kind *resource.Kind, fields resource.Fields) {
-	var open yamldoc.Path
-	for _, name := range inFileOrder(kind, fields) {
-		field := kind.Field(name)
-		text, err := field.Parse(fields[name])
-		if err != nil || field.Entry || !isWritable(kind, name) {
-			continue
-		}
-		parent, key := nativePlace(name)
-		path := parent.Join(keysOf(field, key)...)
-		for depth, key := range path {
-			label := strings.Repeat("  ", depth) + yamldoc.Value{Text: key}.String()
-			if depth == len(path)-1 {
-				fmt.Fprintf(out, "%s: %v\n", label, spell(field, text, nil))
-			} else if depth >= len(open) || !slices.Equal(open[:depth+1], path[:depth+1]) {
-				out.WriteString(label + ":\n")
-			}
-		}
-		open = path[:len(path)-1]
-	}
-}
-
-// inFileOrder sorts names by the kind's order of top-level keys, then alphabetically.
-func inFileOrder(kind *resource.Kind, fields resource.Fields) []string {
-	keys := valueKeys(kind)
-	rank := func(name string) int {
-		key, _, _ := strings.Cut(name, ".")
-		return slices.Index(keys, key)
-	}
-	return slices.SortedFunc(maps.Keys(fields), func(a, b string) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
-	})
-}
-
-func isWritable(kind *resource.Kind, name string) bool {
-	if section, _, _ := strings.Cut(name, "."); isOpenMap(kind, section) {
-		return kind.Other(name) != nil
-	}
-	return kind.Known(name) != nil || kind.Other(name) != nil && settingName.MatchString(name) && mistakenSetting(kind, name) == nil
-}
+func (r Resolved) Render() []byte { return native.Render(r.Definition, r.Description, r.Clusters) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"topicsync/gitsource/manifest/internal/resolve"
 	"topicsync/reconcile/resource"
 )
 
@@ -44,16 +45,16 @@ func (c *Catalog) Report() *Report {
 	report := &Report{Problems: slices.Clone(c.problems)}
 	for cluster, s := range c.sets {
 		for _, def := range s.Definitions {
-			report.add(s.sources[identityOf(def.Key)], cluster, resolution{definition: def})
+			report.add(s.sources[identityOf(def.Key)], cluster, resolve.Result{Definition: def})
 		}
 	}
 	listed := map[[3]string]bool{}
 	for _, p := range documentsOf(c.files) {
 		for _, cluster := range c.clustersOf(p) {
 			id := [3]string{cluster, p.Kind, p.Name}
-			if problem, invalid := c.sets[cluster].Invalid[p.keyOn(cluster)]; invalid && !listed[id] {
+			if problem, invalid := c.sets[cluster].Invalid[p.KeyOn(cluster)]; invalid && !listed[id] {
 				listed[id] = true
-				report.add(p, cluster, resolution{failure: &problem})
+				report.add(p, cluster, resolve.Result{Failure: &problem})
 			}
 		}
 	}
@@ -63,24 +64,31 @@ func (c *Catalog) Report() *Report {
 	return report.finish(c.files)
 }
 
-func (r *Report) add(p placed, cluster string, result resolution) {
-	resolved := Resolved{Cluster: cluster, Invalid: result.failure, Description: p.description, Clusters: p.clusters}
-	resolved.Definition = resource.Definition{Key: p.keyOn(cluster), File: p.file.Path, Line: p.line}
-	if result.failure == nil {
-		resolved.Definition = *result.definition
+func (r *Report) add(p resolve.Placed, cluster string, result resolve.Result) {
+	resolved := Resolved{Cluster: cluster, Invalid: result.Failure, Description: p.Description, Clusters: p.Clusters}
+	resolved.Definition = resource.Definition{Key: p.KeyOn(cluster), File: p.File.Path, Line: p.Line}
+	if result.Failure == nil {
+		resolved.Definition = *result.Definition
 	}
 	r.Definitions = append(r.Definitions, resolved)
 }
 
-func (r *Report) finish(files []file) *Report {
+func (r *Report) finish(files []resolve.File) *Report {
 	r.Problems = sortProblems(r.Problems)
 	slices.SortStableFunc(r.Definitions, func(a, b Resolved) int {
 		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), a.Compare(b.Key))
 	})
 	for _, f := range files {
-		for _, skipped := range f.skipped {
-			r.Skipped = append(r.Skipped, Skipped{File: f.Path, Line: skipped.line, Reason: skipped.reason})
+		for _, skipped := range f.Skipped {
+			r.Skipped = append(r.Skipped, Skipped{File: f.Path, Line: skipped.Line, Reason: skipped.Reason})
 		}
 	}
 	return r
+}
+
+func sortProblems(problems []resource.Problem) []resource.Problem {
+	slices.SortFunc(problems, func(a, b resource.Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	return slices.Compact(problems)
 }

@@ -1,6 +1,11 @@
 package manifest
 
-import "topicsync/reconcile/resource"
+import (
+	"topicsync/gitsource/manifest/internal/document"
+	"topicsync/gitsource/manifest/internal/format"
+	"topicsync/gitsource/manifest/internal/resolve"
+	"topicsync/reconcile/resource"
+)
 
 // Set is what one cluster's path holds.
 type Set struct {
@@ -11,67 +16,70 @@ type Set struct {
 	Broken map[string]bool
 	Rules  []resource.Rule
 
-	profiles profiles
-	sources  map[resource.Key]placed // by identity
-	parts    map[resource.Key][]placed
-	broken   []*file
-	skipped  map[string]string // the first file with a skipped document of each name
+	shared  resolve.Shared
+	sources map[resource.Key]resolve.Placed // by identity
+	parts   map[resource.Key][]resolve.Placed
+	broken  []*resolve.File
+	skipped map[string]string // the first file with a skipped document of each name
 }
 
 func (c *Catalog) newSet(cluster Cluster) *Set {
-	s := &Set{Invalid: map[resource.Key]resource.Problem{}, Broken: map[string]bool{}, profiles: profiles{}, skipped: map[string]string{}}
-	definitions, doubtful := c.gather(s, cluster)
+	s := &Set{
+		Invalid: map[resource.Key]resource.Problem{}, Broken: map[string]bool{},
+		shared: resolve.Shared{}, parts: map[resource.Key][]resolve.Placed{}, skipped: map[string]string{},
+	}
+	definitions, unrouted := c.gather(s, cluster)
 	s.Definitions = make(map[resource.Key]*resource.Definition, len(definitions))
-	s.sources = make(map[resource.Key]placed, len(definitions))
+	s.sources = make(map[resource.Key]resolve.Placed, len(definitions))
 	for _, p := range definitions {
 		c.addDefinition(s, p, cluster.Name)
 	}
-	for _, p := range doubtful {
+	for _, p := range unrouted {
 		problem := c.unclearRoute(p, cluster.Name)
 		c.report(problem)
-		s.invalidate(p.keyOn(cluster.Name), p, problem)
+		s.invalidate(p.KeyOn(cluster.Name), p, problem)
 	}
 	for key, parts := range s.parts {
 		for _, part := range parts {
-			if s.sources[identityOf(key)].document == nil {
+			if s.sources[identityOf(key)].Document == nil {
 				c.report(orphanWarning(part))
 			}
 		}
 	}
-	for _, parts := range partFormats {
-		s.freezeForBrokenParts(parts)
+	for _, parts := range format.Parts {
+		s.invalidateForBrokenParts(parts)
 	}
 	return s
 }
 
 // gather gives a set what its definitions draw on. It returns them, and the documents that may or may not be for the cluster.
-func (c *Catalog) gather(s *Set, cluster Cluster) (definitions, doubtful []placed) {
+func (c *Catalog) gather(s *Set, cluster Cluster) (definitions, unrouted []resolve.Placed) {
 	for i := range c.files {
 		f := &c.files[i]
 		if !cluster.holds(f.Path) {
 			continue
 		}
 		s.noteUnread(f)
-		s.Rules = append(s.Rules, f.placedRules()...)
-		for _, doc := range f.documents {
-			p := placed{doc, f}
+		s.Rules = append(s.Rules, f.PlacedRules()...)
+		for _, doc := range f.Documents {
+			p := resolve.Placed{Document: doc, File: f}
 			switch route := c.route(p, cluster); {
-			case doc.sharedName() != "":
-				c.addProfile(s, p)
+			case doc.SharedName() != "":
+				c.addShared(s, p)
 			case route == unclear:
-				doubtful = append(doubtful, p)
-			case route == here && doc.isPart:
-				put(&s.parts, p.Key, append(s.parts[p.Key], p))
+				unrouted = append(unrouted, p)
+			case route == here && doc.IsPart:
+				s.parts[p.Key] = append(s.parts[p.Key], p)
 			case route == here:
 				definitions = append(definitions, p)
 			}
 		}
 	}
-	return append(definitions, s.leadParts(definitions)...), doubtful
+	return append(definitions, s.takeStandIns(definitions)...), unrouted
 }
 
-func (s *Set) invalidate(key resource.Key, p placed, problem resource.Problem) {
-	if identity := identityOf(p.Key); s.sources[identity].document == nil {
+func (s *Set) invalidate(key resource.Key, p resolve.Placed, problem resource.Problem) {
+	if identity := identityOf(p.Key); s.sources[identity].Document == nil {
 		s.sources[identity] = p
 	}
 	s.Invalid[key] = problem
@@ -79,12 +87,12 @@ func (s *Set) invalidate(key resource.Key, p placed, problem resource.Problem) {
 }
 
 // noteUnread keeps what is needed to tell a removed definition from one that was not understood.
-func (s *Set) noteUnread(f *file) {
-	if f.broken {
+func (s *Set) noteUnread(f *resolve.File) {
+	if f.Broken {
 		s.Broken[f.Path], s.broken = true, append(s.broken, f)
 	}
-	for _, skipped := range f.skipped {
-		for _, name := range skipped.names {
+	for _, skipped := range f.Skipped {
+		for _, name := range skipped.Names {
 			if s.skipped[name] == "" {
 				s.skipped[name] = f.Path
 			}
@@ -92,29 +100,29 @@ func (s *Set) noteUnread(f *file) {
 	}
 }
 
-func (c *Catalog) addProfile(s *Set, p placed) {
-	name := p.sharedName()
-	if others := s.profiles[name]; len(others) > 0 {
+func (c *Catalog) addShared(s *Set, p resolve.Placed) {
+	name := p.SharedName()
+	if others := s.shared[name]; len(others) > 0 {
 		c.report(clash(others[0], p))
 	}
-	s.profiles[name] = append(s.profiles[name], p)
+	s.shared[name] = append(s.shared[name], p)
 }
 
-func (c *Catalog) addDefinition(s *Set, p placed, cluster string) {
-	result, identity := resolve(p, cluster, s.profiles).withParts(p, s.parts[p.Key]).asPrincipal(p, s.parts[p.Key]), identityOf(p.Key)
-	c.report(result.problems...)
+func (c *Catalog) addDefinition(s *Set, p resolve.Placed, cluster string) {
+	result, identity := resolve.Definition(p, cluster, s.shared, s.parts[p.Key]), identityOf(p.Key)
+	c.report(result.Problems...)
 	if first, taken := s.sources[identity]; taken {
 		problem := clash(first, p)
 		c.report(problem)
-		s.Invalid[first.keyOn(cluster)], s.Invalid[p.keyOn(cluster)] = problem, problem
-		delete(s.Definitions, first.keyOn(cluster))
+		s.Invalid[first.KeyOn(cluster)], s.Invalid[p.KeyOn(cluster)] = problem, problem
+		delete(s.Definitions, first.KeyOn(cluster))
 		return
 	}
 	s.sources[identity] = p
-	if result.failure != nil {
-		s.Invalid[p.keyOn(cluster)] = *result.failure
+	if result.Failure != nil {
+		s.Invalid[p.KeyOn(cluster)] = *result.Failure
 	} else {
-		s.Definitions[p.keyOn(cluster)] = result.definition
+		s.Definitions[p.KeyOn(cluster)] = result.Definition
 	}
 }
 
@@ -122,7 +130,7 @@ func (c *Catalog) addDefinition(s *Set, p placed, cluster string) {
 // The text of a link, or of a file over the size limit, is not known.
 func (s *Set) BrokenMention(name string) (file string) {
 	for _, f := range s.broken {
-		if f.mentions(name) {
+		if f.Mentions(name) {
 			return f.Path
 		}
 	}
@@ -130,4 +138,6 @@ func (s *Set) BrokenMention(name string) (file string) {
 }
 
 // SkippedMention returns a file with a skipped document that bears the name, or "".
-func (s *Set) SkippedMention(name string) (file string) { return s.skipped[withoutScheme(name)] }
+func (s *Set) SkippedMention(name string) (file string) {
+	return s.skipped[document.WithoutScheme(name)]
+}

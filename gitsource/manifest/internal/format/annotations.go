@@ -1,0 +1,69 @@
+package format
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"topicsync/gitsource/manifest/internal/advice"
+	"topicsync/gitsource/manifest/internal/document"
+	"topicsync/gitsource/manifest/internal/yamldoc"
+)
+
+const annotationPrefix = "topicsync/"
+
+// annotations maps each of ours to the native key that it stands for.
+var annotations = map[string]string{
+	annotationPrefix + "on-drift":      "onDrift",
+	annotationPrefix + "on-remove":     "onRemove",
+	annotationPrefix + "adopt":         "adopt",
+	annotationPrefix + "managed":       "managed",
+	annotationPrefix + "ignore-fields": "ignoreFields",
+}
+
+// isOurAnnotation holds for a mistyped prefix too, such as topicsync.io/.
+func isOurAnnotation(e yamldoc.Entry) bool {
+	prefix, _, found := strings.Cut(e.Key.Text, "/")
+	return found && advice.IsTypo(prefix, "topicsync")
+}
+
+func hasOurAnnotations(o document.Object) bool {
+	return slices.ContainsFunc(o.Annotations, isOurAnnotation)
+}
+
+// readAnnotations comes last, so that ours win over the tool's own.
+func readAnnotations(r *document.Reader, o document.Object) {
+	r.Misspelt(o.Node, yamldoc.Path{"metadata", "annotations"})
+	if e, found := o.Entry("metadata", "annotations"); found && !e.Value.Null {
+		r.IsMap(e)
+	}
+	for _, misplaced := range []*yamldoc.Node{o.Get("metadata"), o.Get("metadata", "labels")} {
+		if misplaced == nil {
+			continue
+		}
+		if i := slices.IndexFunc(misplaced.Entries, isOurAnnotation); i >= 0 {
+			key := misplaced.Entries[i].Key
+			r.Fail(key.Line, "%s has no effect here. Move it under metadata.annotations", advice.Shown(key.Text))
+		}
+	}
+	readOurAnnotations(r, o.Annotations)
+}
+
+func readOurAnnotations(r *document.Reader, entries []yamldoc.Entry) {
+	for _, e := range entries {
+		if isOurAnnotation(e) && !r.GivesUp(e.Key.Line) && !document.ReadSettingAs(r, annotations[e.Key.Text], e) {
+			r.Fail(e.Key.Line, "%s is not one of topicsync's settings. %s", advice.Shown(e.Key.Text), advice.Among(e.Key.Text, slices.Sorted(maps.Keys(annotations))))
+		}
+	}
+}
+
+// mark is another tool's annotation, with the value that stops the tool from writing to the resource.
+type mark struct{ annotation, value string }
+
+func readMarks(r *document.Reader, o document.Object, marks []mark) {
+	for _, m := range marks {
+		if e, found := o.Annotation(m.annotation); found && strings.EqualFold(e.Value.Text, m.value) {
+			r.Layer.Managed = new(false)
+		}
+	}
+}

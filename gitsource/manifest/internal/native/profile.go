@@ -1,0 +1,29 @@
+package native
+
+import (
+	"topicsync/gitsource/manifest/internal/document"
+	"topicsync/gitsource/manifest/internal/yamldoc"
+	"topicsync/reconcile/resource"
+)
+
+// readProfile reads the values once for each kind, and reports the problems of the kind that they suit best.
+func readProfile(r *document.Reader, doc *document.Document, root *yamldoc.Node) {
+	doc.ByKind = map[string]*document.Layer{}
+	var best *document.Reader
+	for _, kind := range resource.Kinds() {
+		if kind.Singleton {
+			continue
+		}
+		inner := &document.Reader{Kind: kind, Layer: &document.Layer{}}
+		for _, entry := range root.Entries {
+			if !readIdentity(inner, entry) && !readValues(inner, entry) {
+				unknownKey(inner, entry, "a Profile", identityKeys)
+			}
+		}
+		doc.ByKind[kind.Name] = inner.Layer
+		if best == nil || len(inner.Problems) < len(best.Problems) {
+			best = inner
+		}
+	}
+	r.Problems = append(r.Problems, best.Problems...)
+}

@@ -1,0 +1,93 @@
+package native
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"topicsync/gitsource/manifest/internal/acl"
+	"topicsync/gitsource/manifest/internal/advice"
+	"topicsync/gitsource/manifest/internal/document"
+	"topicsync/gitsource/manifest/internal/yamldoc"
+	"topicsync/reconcile/resource"
+)
+
+// Render writes one document. With nil clusters, it is for all.
+func Render(def resource.Definition, description string, clusters []string) []byte {
+	var out bytes.Buffer
+	line := func(key string, value any) { fmt.Fprintf(&out, "%s: %v\n", key, value) }
+	line("kind", yamldoc.Value{Text: def.Kind})
+	if !document.IsSingleton(def.Kind) {
+		line("name", yamldoc.Value{Text: def.Name})
+	}
+	if description = strings.Join(strings.Fields(description), " "); description != "" {
+		line("description", yamldoc.Value{Text: description})
+	}
+	if clusters != nil {
+		line("clusters", yamldoc.Value{IsList: true, Items: clusters})
+	}
+	if def.Unmanaged {
+		line("managed", false)
+	}
+	if def.Adopt != nil {
+		line("adopt", *def.Adopt)
+	}
+	if def.OnDrift != "" {
+		line("onDrift", def.OnDrift)
+	}
+	if def.DeleteOnRemove && !document.IsSingleton(def.Kind) {
+		line("onRemove", "delete")
+	}
+	if len(def.IgnoreFields) > 0 {
+		line("ignoreFields", yamldoc.Value{IsList: true, Items: def.IgnoreFields})
+	}
+	if kind := resource.KindNamed(def.Kind); kind != nil {
+		acl.RenderNative(&out, def.Fields)
+		renderFields(&out, kind, def.Fields)
+	}
+	return out.Bytes()
+}
+
+func renderFields(out *bytes.Buffer, kind *resource.Kind, fields resource.Fields) {
+	var open yamldoc.Path
+	for _, name := range inFileOrder(kind, fields) {
+		field := kind.Field(name)
+		text, err := field.Parse(fields[name])
+		if err != nil || field.Entry || !isWritable(kind, name) {
+			continue
+		}
+		parent, key := place(name)
+		path := parent.Join(document.KeysOf(field, key)...)
+		for depth, key := range path {
+			label := strings.Repeat("  ", depth) + yamldoc.Value{Text: key}.String()
+			if depth == len(path)-1 {
+				fmt.Fprintf(out, "%s: %v\n", label, document.Spell(field, text, nil))
+			} else if depth >= len(open) || !slices.Equal(open[:depth+1], path[:depth+1]) {
+				out.WriteString(label + ":\n")
+			}
+		}
+		open = path[:len(path)-1]
+	}
+}
+
+// inFileOrder sorts names by the kind's order of top-level keys, then alphabetically.
+func inFileOrder(kind *resource.Kind, fields resource.Fields) []string {
+	keys := valueKeys(kind)
+	rank := func(name string) int {
+		key, _, _ := strings.Cut(name, ".")
+		return slices.Index(keys, key)
+	}
+	return slices.SortedFunc(maps.Keys(fields), func(a, b string) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
+	})
+}
+
+func isWritable(kind *resource.Kind, name string) bool {
+	if section, _, _ := strings.Cut(name, "."); isOpenMap(kind, section) {
+		return kind.Other(name) != nil
+	}
+	return kind.Known(name) != nil || kind.Other(name) != nil && advice.SettingName.MatchString(name) && advice.MistakenSetting(kind, name) == nil
+}
