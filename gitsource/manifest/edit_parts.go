@@ -152,8 +152,9 @@ func (s *partsEdit) store(name string, data []byte) {
 
 // check requires that, on every cluster, the definitions differ in the intended way and no other.
 func (s *partsEdit) check() error {
-	for name, before := range s.catalog.sets {
-		want, after := maps.Clone(before.Definitions), s.now.For(name)
+	for _, name := range s.catalog.clusterNames() {
+		before, after := s.catalog.For(name), s.now.For(name)
+		want := maps.Clone(before.Definitions)
 		if name == s.cluster && s.removes {
 			delete(want, s.Key)
 		} else if name == s.cluster {
