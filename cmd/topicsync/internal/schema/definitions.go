@@ -5,28 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/gitsource/manifest"
 	"topicsync/reconcile/resource"
 )
 
 const profileDoc = "Values that several definitions share. A definition's own values win."
 
-// The keys that every kind has, beside its own fields.
-var (
-	nameKey        = &resource.Field{Name: "name", Doc: "The exact name. It is always text."}
-	descriptionKey = &resource.Field{Name: "description", Doc: "A note for people."}
-	clustersKey    = &resource.Field{Name: "clusters", Type: resource.Set, Doc: "The clusters that get it. Omitted, each whose path holds the file."}
-	overridesKey   = &resource.Field{Name: "overrides", Doc: "What differs on one cluster, under that cluster's name. There, null unsets a field."}
-	profileKey     = &resource.Field{Name: "profile", Doc: "The Profile to take values from. With one, null unsets a field."}
-	// managingKeys say how a resource is managed, and an override may have them too.
-	managingKeys = []*resource.Field{
-		{Name: "onDrift", Type: resource.Enum, Choices: []string{string(resource.Propose), string(resource.Revert), string(resource.Ignore)},
-			Doc: "What to do about a change made outside Git. Omitted, the cluster's onDrift."},
-		{Name: "onRemove", Type: resource.Enum, Choices: []string{"keep", "delete"}, Doc: "What to do when the definition is removed. Omitted, keep."},
-		{Name: "adopt", Type: resource.Bool, Doc: "Whether to take over a resource that exists and differs, or has an internal or third-party name."},
-		{Name: "managed", Type: resource.Bool, Doc: "With false, the resource is never written to."},
-		{Name: "ignoreFields", Type: resource.Set, Doc: "Patterns of fields that are never compared or written."},
-	}
-)
+var keys = manifest.NativeKeys()
 
 // namePatterns holds as much of each kind's CheckName as a pattern can say.
 var namePatterns = map[*resource.Kind]string{
@@ -39,7 +24,7 @@ var namePatterns = map[*resource.Kind]string{
 
 // Definitions returns the JSON Schema of a document in a native definition file.
 func Definitions() []byte {
-	all := catalog{}
+	all := named{}
 	var documents []*node
 	for _, kind := range resource.Kinds() {
 		own, layered := layer{all, kind, false}, layer{all, kind, true}
@@ -53,21 +38,21 @@ func Definitions() []byte {
 	return root.encode()
 }
 
-// catalog holds the schemas that others refer to.
-type catalog map[string]*node
+// named holds the schemas that others refer to.
+type named map[string]*node
 
 // define builds a schema at its first use, and refers to it. It may refer to itself.
-func (c catalog) define(name string, build func() *node) *node {
-	if _, started := c[name]; !started {
-		c[name] = nil
-		c[name] = build()
+func (n named) define(name string, build func() *node) *node {
+	if _, started := n[name]; !started {
+		n[name] = nil
+		n[name] = build()
 	}
 	return ref(name)
 }
 
 // layer describes a kind's fields at one place in a file.
 type layer struct {
-	catalog
+	named
 	kind *resource.Kind
 	// nullable says that the layer lies over another, so null can unset a field.
 	nullable bool
@@ -75,38 +60,38 @@ type layer struct {
 
 func (l layer) definition() *node {
 	n := document(l.values(), l.kind.Name, l.kind.Doc)
-	n.Properties[nameKey.Name].Pattern = namePatterns[l.kind]
+	n.Properties[keys.Name.Name].Pattern = namePatterns[l.kind]
 	if l.kind.Singleton {
-		delete(n.Properties, nameKey.Name)
+		delete(n.Properties, keys.Name.Name)
 		n.Required = []string{"kind"}
 	}
 	l.addManaging(n)
-	n.Properties[clustersKey.Name] = clusters()
-	override := layer{l.catalog, l.kind, true}.override
-	n.Properties[overridesKey.Name] = &node{Description: overridesKey.Doc, Type: mapOrNothing, Others: l.define(l.kind.Name+".override", override)}
+	n.Properties[keys.Clusters.Name] = clusters()
+	override := layer{l.named, l.kind, true}.override
+	n.Properties[keys.Overrides.Name] = &node{Description: keys.Overrides.Doc, Type: mapOrNothing, Others: l.define(l.kind.Name+".override", override)}
 	if l.nullable {
-		n.Required = append(n.Required, profileKey.Name)
+		n.Required = append(n.Required, keys.Profile.Name)
 	}
 	return n
 }
 
 func clusters() *node {
-	n := textOrList().described(clustersKey.Doc)
+	n := textOrList().described(keys.Clusters.Doc)
 	n.MinItems, n.Pattern = 1, `[^\s,]`
 	return n
 }
 
 func description() *node {
-	return &node{Description: descriptionKey.Doc, Type: []string{"string", "number", "boolean", "null"}}
+	return &node{Description: keys.Description.Doc, Type: []string{"string", "number", "boolean", "null"}}
 }
 
 func (l layer) profile() *node { return document(l.values(), resource.ProfileKind, profileDoc) }
 
 // document adds a kind and a name to an object.
 func document(n *node, kind, doc string) *node {
-	n.Title, n.Description, n.Required = kind, doc, []string{"kind", nameKey.Name}
+	n.Title, n.Description, n.Required = kind, doc, []string{"kind", keys.Name.Name}
 	n.Properties["kind"] = &node{Description: doc, Type: "string", Const: kind}
-	n.Properties[nameKey.Name] = word().described(nameKey.Doc)
+	n.Properties[keys.Name.Name] = word().described(keys.Name.Doc)
 	return n
 }
 
@@ -118,20 +103,20 @@ func (l layer) override() *node {
 }
 
 func (l layer) addManaging(n *node) {
-	for _, key := range managingKeys {
+	for _, key := range keys.Managing {
 		n.Properties[key.Name] = l.define(key.Name, func() *node { return valueOf(key) })
 	}
 	if l.kind.Singleton {
 		n.Properties["onRemove"] = choice([]string{"keep"}).described("It cannot be deleted.")
 	} else {
-		n.Properties[profileKey.Name] = word().described(profileKey.Doc)
+		n.Properties[keys.Profile.Name] = word().described(keys.Profile.Doc)
 	}
 }
 
 // values holds the kind's top-level fields and sections.
 func (l layer) values() *node {
 	n := object()
-	n.Properties[descriptionKey.Name] = description()
+	n.Properties[keys.Description.Name] = description()
 	for _, field := range l.kind.Fields {
 		if section, _, nested := strings.Cut(field.Name, "."); nested {
 			n.Properties[section] = l.section(section)

@@ -113,7 +113,7 @@ func TestSchemaAndValidateAgreeOnEveryKind(t *testing.T) {
 		if !kind.Singleton {
 			head += ", name: " + strconv.Quote(legalName(t, kind))
 		}
-		for _, field := range slices.Concat(kind.Fields, managingKeys) {
+		for _, field := range slices.Concat(kind.Fields, keys.Managing) {
 			// Of hundreds of settings, most are alike.
 			rule := fmt.Sprint(kind.Name, strings.Contains(field.Name, "."), field.Type, field.Range, field.Choices, field.Unit)
 			if tried[rule] && len(kind.Fields) > 100 {

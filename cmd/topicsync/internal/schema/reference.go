@@ -29,13 +29,13 @@ func Reference() []byte {
 		kinds = append(kinds, kind.Name)
 	}
 	p.row("`kind`", "one of "+codeList(append(kinds, resource.ProfileKind, resource.RuleKind)), "What the document defines.")
-	p.fields(slices.Concat([]*resource.Field{nameKey, descriptionKey, profileKey, clustersKey}, managingKeys))
-	p.row("`"+overridesKey.Name+"`", "a map", overridesKey.Doc)
+	p.fields(slices.Concat([]*resource.Field{keys.Name, keys.Description, keys.Profile, keys.Clusters}, keys.Managing))
+	p.row("`"+keys.Overrides.Name+"`", "a map", keys.Overrides.Doc)
 	for _, kind := range resource.Kinds() {
 		p.kind(kind)
 	}
 	p.table("## "+resource.RuleKind, ruleDoc, "Field", "Takes", "Meaning")
-	p.fields(ruleKeys)
+	p.fields(keys.Rule)
 	p.configuration("## Configuration", "", "", reflect.TypeFor[config.Config]())
 	return p.Bytes()
 }

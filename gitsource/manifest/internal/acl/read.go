@@ -72,7 +72,7 @@ func (s *Shape) item(r *document.Reader, node *yamldoc.Node, keys document.Layou
 		item.Principal, _ = r.FirstText(node, s.Principal)
 	}
 	if e, found := node.Entry(absentKey); found {
-		if item.absent = *r.Flag(e); item.absent && !r.Nullable {
+		if item.absent = r.Option(e, resource.Field{Type: resource.Bool}) == "true"; item.absent && !r.Nullable {
 			r.Fail(e.Key.Line, "absent only takes an entry away in overrides, or one from a profile. Remove the entry instead")
 		}
 	}

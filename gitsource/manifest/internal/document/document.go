@@ -91,10 +91,10 @@ func (d *Document) SharedNameOf(name string) string { return d.SharedKind() + " 
 
 // ProfileOn returns the name of the profile that a definition uses on a cluster, if any, and the line that says so.
 func (d *Document) ProfileOn(cluster string) (string, int) {
-	if override := d.Overrides[cluster]; override != nil && override.profile != "" {
-		return override.profile, override.profileLine
+	if override := d.Overrides[cluster]; override != nil && override.Profile != "" {
+		return override.Profile, override.ProfileLine
 	}
-	return d.Base.profile, d.Base.profileLine
+	return d.Base.Profile, d.Base.ProfileLine
 }
 
 // Allows reports whether it names the cluster, or none.

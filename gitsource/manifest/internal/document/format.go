@@ -12,7 +12,7 @@ type Format struct {
 	Tool string
 	// Layout lists the keys that another tool's document may hold.
 	Layout Layout
-	// Read returns nil, having reported why, if it cannot tell what the document defines.
+	// Read returns nil for a rule and, having reported why, if it cannot tell what the document defines.
 	Read func(r *Reader, o Object) *Document
 	// Place says where a field is written: in which map, under which key. The key
 	// is empty if nowhere. A dotted key is also found where it is written as nested maps.

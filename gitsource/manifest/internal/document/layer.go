@@ -1,35 +1,32 @@
 package document
 
 import (
-	"cmp"
 	"slices"
 
+	"topicsync/gitsource/manifest/internal/yamldoc"
 	"topicsync/reconcile/resource"
 )
 
-// Layer is a definition's own values and settings, one of its overrides, or a profile.
+// Layer is a definition's own values, one of its overrides, or a profile.
 type Layer struct {
 	Line   int
 	Fields resource.Fields
 	Lines  map[string]int
 	// Nulls holds the line of each field that is unset, whatever the layers beneath say.
-	Nulls map[string]int
-	Settings
+	Nulls       map[string]int
+	Profile     string
+	ProfileLine int
+	// managing holds the managing keys as they were read. The last wins, and one that is not here is left to the layer beneath.
+	managing []managingValue
+	// AlsoIgnored holds the fields that another tool's own notation leaves alone.
+	AlsoIgnored []string
 	// Failure is the first error in it. Like every problem in a document, it names no file.
 	Failure *resource.Problem
 }
 
-// Settings says how a resource is managed. A zero field leaves it to the layer beneath.
-type Settings struct {
-	profile        string
-	profileLine    int
-	onDrift        resource.OnDrift
-	Adopt          *bool
-	Managed        *bool
-	DeleteOnRemove *bool
-	ignoreFields   []string
-	// AlsoIgnored holds the fields that another tool's own notation leaves alone.
-	AlsoIgnored []string
+type managingValue struct {
+	key   *ManagingKey
+	value yamldoc.Value
 }
 
 // Set gives a field a canonical value. The maps are made on first use, since most layers need few of theirs.
@@ -53,19 +50,17 @@ func (l *Layer) Mentions(field string) bool {
 	return l != nil && (l.Lines[field] > 0 || l.Nulls[field] > 0)
 }
 
-func (s *Settings) Apply(def *resource.Definition) {
-	def.OnDrift = cmp.Or(s.onDrift, def.OnDrift)
-	def.Adopt = cmp.Or(s.Adopt, def.Adopt)
-	if s.Managed != nil {
-		def.Unmanaged = !*s.Managed
+// Manage gives a managing key a canonical value.
+func (l *Layer) Manage(key *ManagingKey, text string) {
+	l.managing = append(l.managing, managingValue{key, yamldoc.Value{Text: text}})
+}
+
+// ApplyManaging gives a definition what the layer says of how it is managed.
+func (l *Layer) ApplyManaging(def *resource.Definition) {
+	for _, m := range l.managing {
+		m.key.apply(def, m.value)
 	}
-	if s.DeleteOnRemove != nil {
-		def.DeleteOnRemove = *s.DeleteOnRemove
-	}
-	if s.ignoreFields != nil {
-		def.IgnoreFields = s.ignoreFields
-	}
-	if s.AlsoIgnored != nil {
-		def.IgnoreFields = slices.Concat(def.IgnoreFields, s.AlsoIgnored)
+	if l.AlsoIgnored != nil {
+		def.IgnoreFields = slices.Concat(def.IgnoreFields, l.AlsoIgnored)
 	}
 }

@@ -21,6 +21,8 @@ type Reader struct {
 	IsPart bool
 	// Siblings holds the other resources that the document has parts of.
 	Siblings []*Document
+	// Rule is what the document holds, if it is a rule.
+	Rule *resource.Rule
 	// Skipped is the reason why the document, though it is in a known format, is no definition.
 	Skipped string
 }
@@ -159,10 +161,6 @@ func (r *Reader) Option(e yamldoc.Entry, field resource.Field) string {
 		r.Fail(e.Key.Line, "%s %v", e.Key.Text, err)
 	}
 	return text
-}
-
-func (r *Reader) Flag(e yamldoc.Entry) *bool {
-	return new(r.Option(e, resource.Field{Type: resource.Bool}) == "true")
 }
 
 // Choice reads one of some words, in any case.

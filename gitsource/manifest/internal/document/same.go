@@ -22,8 +22,6 @@ func SameLayer(a, b *Layer) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	x, y := a.Settings, b.Settings
-	x.profileLine, y.profileLine = 0, 0
 	return maps.Equal(a.Fields, b.Fields) && maps.EqualFunc(a.Nulls, b.Nulls, func(int, int) bool { return true }) &&
-		(a.Failure == nil) == (b.Failure == nil) && reflect.DeepEqual(x, y)
+		(a.Failure == nil) == (b.Failure == nil) && a.Profile == b.Profile && slices.Equal(a.AlsoIgnored, b.AlsoIgnored) && reflect.DeepEqual(a.managing, b.managing)
 }

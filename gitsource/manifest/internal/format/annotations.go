@@ -13,13 +13,13 @@ import (
 const annotationPrefix = "topicsync/"
 
 // annotations maps each of ours to the native key that it stands for.
-var annotations = map[string]string{
-	annotationPrefix + "on-drift":      "onDrift",
-	annotationPrefix + "on-remove":     "onRemove",
-	annotationPrefix + "adopt":         "adopt",
-	annotationPrefix + "managed":       "managed",
-	annotationPrefix + "ignore-fields": "ignoreFields",
-}
+var annotations = func() map[string]*document.ManagingKey {
+	all := map[string]*document.ManagingKey{}
+	for _, key := range document.ManagingKeys {
+		all[annotationPrefix+key.Annotation] = key
+	}
+	return all
+}()
 
 // isOurAnnotation holds for a mistyped prefix too, such as topicsync.io/.
 func isOurAnnotation(e yamldoc.Entry) bool {
@@ -51,7 +51,11 @@ func readAnnotations(r *document.Reader, o document.Object) {
 
 func readOurAnnotations(r *document.Reader, entries []yamldoc.Entry) {
 	for _, e := range entries {
-		if isOurAnnotation(e) && !r.GivesUp(e.Key.Line) && !document.ReadSettingAs(r, annotations[e.Key.Text], e) {
+		switch key := annotations[e.Key.Text]; {
+		case !isOurAnnotation(e) || r.GivesUp(e.Key.Line):
+		case key != nil:
+			r.Managing(key, e)
+		default:
 			r.Fail(e.Key.Line, "%s is not one of topicsync's settings. %s", advice.Shown(e.Key.Text), advice.Among(e.Key.Text, slices.Sorted(maps.Keys(annotations))))
 		}
 	}
@@ -63,7 +67,7 @@ type mark struct{ annotation, value string }
 func readMarks(r *document.Reader, o document.Object, marks []mark) {
 	for _, m := range marks {
 		if e, found := o.Annotation(m.annotation); found && strings.EqualFold(e.Value.Text, m.value) {
-			r.Layer.Managed = new(false)
+			r.Layer.Manage(document.Managed, "false")
 		}
 	}
 }

@@ -33,7 +33,7 @@ func readManagementPolicies(r *document.Reader, _ *document.Document, o document
 	if e, found := o.Given(spec("managementPolicies")); found {
 		allowed := r.List(e)
 		if !slices.Contains(allowed, "*") && (!slices.Contains(allowed, "Create") || !slices.Contains(allowed, "Update")) {
-			r.Layer.Managed = new(false)
+			r.Layer.Manage(document.Managed, "false")
 		}
 	}
 }

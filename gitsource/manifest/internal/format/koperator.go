@@ -32,8 +32,8 @@ func readManagedBy(r *document.Reader, _ *document.Document, o document.Object) 
 	switch e, found := o.Annotation("managedBy"); {
 	case !found:
 	case strings.EqualFold(e.Value.Text, "koperator"):
-		r.Layer.Adopt = new(true)
+		r.Layer.Manage(document.Adopt, "true")
 	default:
-		r.Layer.Managed = new(false)
+		r.Layer.Manage(document.Managed, "false")
 	}
 }

@@ -70,14 +70,12 @@ func addObject(c *document.Content, o document.Object, from int) bool {
 		skip(c, o, whySkipped(o))
 		return false
 	}
-	if format == native.Format && native.IsRule(o.Node) {
-		native.AddRule(c, o.Node)
-		return true
-	}
 	r := &document.Reader{}
 	doc := format.Read(r, o)
 	c.Problems = append(c.Problems, r.Problems...)
 	switch {
+	case r.Rule != nil:
+		c.Rules = append(c.Rules, *r.Rule)
 	case doc == nil:
 		c.Broken, c.UnnamedPart = true, c.UnnamedPart || r.IsPart
 	case r.Skipped != "":

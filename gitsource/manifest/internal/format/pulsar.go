@@ -77,7 +77,7 @@ func withPersistence(r *document.Reader, o document.Object, name string) string 
 
 func finishPulsar(r *document.Reader, _ *document.Document, o document.Object) {
 	if e, found := o.Given(lifecyclePolicy); found {
-		r.Layer.DeleteOnRemove = new(r.Choice(e, cleanUp, keep) == cleanUp)
+		r.Layer.Manage(document.OnRemove, map[string]string{cleanUp: "delete", keep: "keep"}[r.Choice(e, cleanUp, keep)])
 	}
 	// Each limit that is given is written, whichever the type names.
 	if e, found := o.Given(quotaType); found {

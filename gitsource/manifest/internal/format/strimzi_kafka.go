@@ -14,7 +14,8 @@ func strimziKafka(tool string) *document.Format {
 		doc := &document.Document{Key: resource.Key{Kind: t.defines.Name}}
 		r.Kind, r.Layer, r.Nullable = t.defines, &doc.Base, true
 		readAnnotations(r, o)
-		if managed := doc.Base.Managed; doc.Base.Failure == nil && (managed == nil || !*managed) {
+		def := resource.Definition{Unmanaged: true}
+		if doc.Base.ApplyManaging(&def); doc.Base.Failure == nil && def.Unmanaged {
 			r.Skipped = notOptedIn
 			return doc
 		}

@@ -18,7 +18,7 @@ func Claims(root *yamldoc.Node) bool {
 	distinctive, foreign := false, false
 	for _, entry := range root.Entries {
 		key := entry.Key.Text
-		if advice.IsTypo(key, "kind") && advice.IsTypo(entry.Value.Text, kindNames()...) {
+		if advice.IsTypo(key, "kind") && advice.IsTypo(entry.Value.Text, kindNames...) {
 			return true
 		}
 		distinctive = distinctive || isDistinctive(entry)
@@ -42,7 +42,7 @@ func isDistinctive(e yamldoc.Entry) bool {
 }
 
 func isKey(key string) bool {
-	return slices.Contains(identityKeys, key) || slices.Contains(scopeKeys, key) || slices.Contains(settingKeys, key) || key == acl.Key ||
+	return slices.Contains(definitionKeys, key) || key == acl.Key ||
 		slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool {
 			return isSection(kind, key) || isOpenMap(kind, key) || kind.Known(key) != nil
 		})

@@ -1,7 +1,11 @@
-// Package native is topicsync's own format. A kind of resource needs nothing here: it is read and written from its description.
+// Package native is topicsync's own format.
+//
+// A kind of resource needs nothing here: it is read and written from its description.
+// Any other kind has a file, and a row in otherKinds.
 package native
 
 import (
+	"slices"
 	"strings"
 
 	"topicsync/gitsource/manifest/internal/acl"
@@ -18,75 +22,46 @@ var Format = &document.Format{
 	Place:     place,
 	Spell:     document.Spell,
 	ACLs:      acl.Native,
-	Overrides: yamldoc.Path{"overrides"},
-	Clusters:  yamldoc.Path{"clusters"},
+	Overrides: yamldoc.Path{OverridesKey.Name},
+	Clusters:  yamldoc.Path{ClustersKey.Name},
 }
+
+// otherKind is a kind of document that defines no resource.
+type otherKind struct {
+	name string
+	read func(r *document.Reader, root *yamldoc.Node) *document.Document
+}
+
+var otherKinds = []otherKind{{resource.ProfileKind, readProfile}, {resource.RuleKind, readRule}}
 
 var (
-	identityKeys = []string{"kind", "name", "description"}
-	scopeKeys    = []string{"clusters", "overrides"}
-	settingKeys  = []string{"profile", "onDrift", "onRemove", "adopt", "managed", "ignoreFields"}
+	kindNames = func() (names []string) {
+		for _, kind := range resource.Kinds() {
+			names = append(names, kind.Name)
+		}
+		for _, kind := range otherKinds {
+			names = append(names, kind.name)
+		}
+		return names
+	}()
+	addKind = "Add one of: " + strings.Join(kindNames, ", ")
 )
 
-func kindNames() []string {
-	var names []string
-	for _, kind := range resource.Kinds() {
-		names = append(names, kind.Name)
-	}
-	return append(names, resource.ProfileKind, resource.RuleKind)
-}
-
 // IsKind reports whether a native document can have that kind.
-func IsKind(name string) bool {
-	return name == resource.ProfileKind || name == resource.RuleKind || resource.KindNamed(name) != nil
-}
+func IsKind(name string) bool { return slices.Contains(kindNames, name) }
 
 func read(r *document.Reader, o document.Object) *document.Document {
-	root := o.Node
-	key, identified := identify(r, root)
-	if !identified {
-		return nil
+	name, hasKind := required(r, o.Node, "kind", addKind)
+	if kind := resource.KindNamed(name); kind != nil {
+		return readDefinition(r, kind, o.Node)
 	}
-	doc := &document.Document{Key: key}
-	if description := root.Get("description"); description != nil && !description.Null {
-		doc.Description = description.Text
+	if i := slices.IndexFunc(otherKinds, func(kind otherKind) bool { return kind.name == name }); i >= 0 {
+		return otherKinds[i].read(r, o.Node)
 	}
-	if key.Kind == resource.ProfileKind {
-		readProfile(r, doc, root)
+	if hasKind {
+		r.Fail(o.Get("kind").Line, "%s is not a kind. %s", advice.Shown(name), advice.Among(name, kindNames))
 	} else {
-		readDefinition(r, doc, root)
+		readName(r, o.Node) // to report both at once
 	}
-	return doc
-}
-
-func identify(r *document.Reader, root *yamldoc.Node) (resource.Key, bool) {
-	kind, hasKind := required(r, root, "kind", "Add one of: "+strings.Join(kindNames(), ", "))
-	if hasKind && !IsKind(kind) {
-		r.Fail(root.Get("kind").Line, "%s is not a kind. %s", advice.Shown(kind), advice.Among(kind, kindNames()))
-		return resource.Key{}, false
-	}
-	if document.IsSingleton(kind) {
-		return resource.Key{Kind: kind}, true
-	}
-	name, hasName := required(r, root, "name", "Add one")
-	if described := resource.KindNamed(kind); described != nil {
-		name = described.Normalize(name)
-	}
-	return resource.Key{Kind: kind, Name: name}, hasKind && hasName
-}
-
-func required(r *document.Reader, root *yamldoc.Node, key, remedy string) (string, bool) {
-	for _, entry := range root.Entries {
-		if entry.Key.Text == key {
-			return r.Text(entry)
-		}
-	}
-	for _, entry := range root.Entries {
-		if !isKey(entry.Key.Text) && advice.IsTypo(entry.Key.Text, key) {
-			r.Fail(entry.Key.Line, "%s is not a field. Did you mean %s?", advice.Shown(entry.Key.Text), key)
-			return "", false
-		}
-	}
-	r.Fail(root.Line, "this definition has no %s. %s", key, remedy)
-	return "", false
+	return nil
 }

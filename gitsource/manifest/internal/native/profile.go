@@ -7,8 +7,12 @@ import (
 )
 
 // readProfile reads the values once for each kind, and reports the problems of the kind that they suit best.
-func readProfile(r *document.Reader, doc *document.Document, root *yamldoc.Node) {
-	doc.ByKind = map[string]*document.Layer{}
+func readProfile(r *document.Reader, root *yamldoc.Node) *document.Document {
+	name, named := readName(r, root)
+	if !named {
+		return nil
+	}
+	doc := &document.Document{Key: resource.Key{Kind: resource.ProfileKind, Name: name}, ByKind: map[string]*document.Layer{}}
 	var best *document.Reader
 	for _, kind := range resource.Kinds() {
 		if kind.Singleton {
@@ -26,4 +30,5 @@ func readProfile(r *document.Reader, doc *document.Document, root *yamldoc.Node)
 		}
 	}
 	r.Problems = append(r.Problems, best.Problems...)
+	return doc
 }

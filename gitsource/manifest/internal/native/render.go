@@ -15,34 +15,30 @@ import (
 	"topicsync/reconcile/resource"
 )
 
+// managingInFileOrder starts with the keys that decide whether the resource is touched at all.
+var managingInFileOrder = func() []*document.ManagingKey {
+	first := []*document.ManagingKey{document.Managed, document.Adopt}
+	return append(first, slices.DeleteFunc(slices.Clone(document.ManagingKeys), func(key *document.ManagingKey) bool { return slices.Contains(first, key) })...)
+}()
+
 // Render writes one document. With nil clusters, it is for all.
 func Render(def resource.Definition, description string, clusters []string) []byte {
 	var out bytes.Buffer
 	line := func(key string, value any) { fmt.Fprintf(&out, "%s: %v\n", key, value) }
 	line("kind", yamldoc.Value{Text: def.Kind})
 	if !document.IsSingleton(def.Kind) {
-		line("name", yamldoc.Value{Text: def.Name})
+		line(NameKey.Name, yamldoc.Value{Text: def.Name})
 	}
 	if description = strings.Join(strings.Fields(description), " "); description != "" {
-		line("description", yamldoc.Value{Text: description})
+		line(DescriptionKey.Name, yamldoc.Value{Text: description})
 	}
 	if clusters != nil {
-		line("clusters", yamldoc.Value{IsList: true, Items: clusters})
+		line(ClustersKey.Name, yamldoc.Value{IsList: true, Items: clusters})
 	}
-	if def.Unmanaged {
-		line("managed", false)
-	}
-	if def.Adopt != nil {
-		line("adopt", *def.Adopt)
-	}
-	if def.OnDrift != "" {
-		line("onDrift", def.OnDrift)
-	}
-	if def.DeleteOnRemove && !document.IsSingleton(def.Kind) {
-		line("onRemove", "delete")
-	}
-	if len(def.IgnoreFields) > 0 {
-		line("ignoreFields", yamldoc.Value{IsList: true, Items: def.IgnoreFields})
+	for _, key := range managingInFileOrder {
+		if value, needed := key.Of(def); needed {
+			line(key.Name, value)
+		}
 	}
 	if kind := resource.KindNamed(def.Kind); kind != nil {
 		acl.RenderNative(&out, def.Fields)

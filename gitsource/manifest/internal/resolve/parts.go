@@ -41,7 +41,7 @@ func (r Result) withParts(p Placed, parts []Placed) Result {
 	return r
 }
 
-// asPrincipal gives a principal its parts' settings, and refuses the fields that its name cannot have.
+// asPrincipal gives a principal its parts' managing keys, and refuses the fields that its name cannot have.
 // One that has only parts leaves alone the section that none of them could hold.
 func (r Result) asPrincipal(p Placed, parts []Placed) Result {
 	if r.Failure != nil || !document.IsPrincipal(p.Key) {
@@ -50,7 +50,7 @@ func (r Result) asPrincipal(p Placed, parts []Placed) Result {
 	def, all := *r.Definition, append([]Placed{p}, parts...)
 	for _, doc := range all {
 		if doc.IsPart {
-			doc.Base.Apply(&def)
+			doc.Base.ApplyManaging(&def)
 		}
 	}
 	if p.IsPart && !slices.ContainsFunc(all, func(doc Placed) bool { return doc.Format.ACLs != nil }) {

@@ -43,7 +43,7 @@ func WithoutParts(p Placed, cluster string, visible Shared) Result {
 		def.Fields, def.Lines = flatten(profile, layers)
 	}
 	for _, l := range layers {
-		l.Settings.Apply(def)
+		l.ApplyManaging(def)
 	}
 	problems, failure := visible.overlayConfigMaps(p, def)
 	if failure != nil {
