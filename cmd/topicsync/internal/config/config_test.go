@@ -91,6 +91,7 @@ func TestOrdinaryFilesReadAlike(t *testing.T) {
 		"variable as a list": strings.Replace(clean, "[a:1, b:9092]", "${BOTH}", 1),
 		"variable in a note": clean + "# ${UNSET}\n",
 		"empty section":      clean + "forge:\n",
+		"empty anchor":       "x-none: &none\nx-other: {a: !ref b, a: c}\n" + clean + "drift: {<<: *none}\n",
 		"anchors":            "x-base: &base {adopt: yes, onDrift: ignore}\n" + strings.Replace(clean, "adopt: true", "<<: *base", 1),
 		"JSON": "{\n\t\"repo\": {\"url\": \"\\/srv/topics.git\"},\n\t\"clusters\": {\"prod\": {\"adopt\": true, \"maxDeletes\": 0, \"onDrift\": \"revert\"," +
 			"\n\t\t\"kafka\": {\"timeout\": \"7d\", \"brokers\": [\"a:1\", \"b:9092\"]}}}\n}",
@@ -123,6 +124,8 @@ func TestEachMistakeGetsOneMessage(t *testing.T) {
 		{minimal + "drift: {maxOpen: 0}", "at least 1"},
 		{minimal + "forge: {type: svn}", "Use one of: github, gitlab, gitea, none"},
 		{minimal + "drift: &d {<<: [*d, *d]}", "error 3"},
+		{minimal + "x-d: &d {maxOpen: 1}\ndrift: {<<: d}", "error 4: << merges maps"},
+		{minimal + "x-d: &d {maxOpen: 1, maxOpen: 2}\ndrift: {<<: *d}", "error 3: drift.maxOpen is also set on line 3"},
 		{oneRepo, "clusters needs at least one"},
 		{oneCluster, "repo.url is missing"},
 		{oneRepo + "clusters: {prod: }", "error 2: clusters.prod.kafka.brokers is missing"},

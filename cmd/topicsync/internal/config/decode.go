@@ -10,19 +10,17 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v4"
-
 	"topicsync/cmd/topicsync/internal/textfile"
+	"topicsync/gitsource/manifest/yamltree"
 	"topicsync/reconcile"
 	"topicsync/reconcile/resource"
 )
 
 // decode fills target from a node, guided by the target's type and tag.
-func (r *reader) decode(key string, node *yaml.Node, target reflect.Value, tag reflect.StructTag) {
-	node = follow(node)
+func (r *reader) decode(key string, node *yamltree.Node, target reflect.Value, tag reflect.StructTag) {
 	switch target.Kind() {
 	case reflect.Struct:
-		if tag.Get("is") == "switch" && node.Kind == yaml.ScalarNode && !isNull(node) {
+		if tag.Get("is") == "switch" && node.Kind == yamltree.Scalar {
 			r.decodeSwitch(key, node)
 		} else {
 			r.decodeStruct(key, node, target)
@@ -42,9 +40,9 @@ func (r *reader) decode(key string, node *yaml.Node, target reflect.Value, tag r
 	}
 }
 
-func (r *reader) decodeStruct(key string, node *yaml.Node, target reflect.Value) {
+func (r *reader) decodeStruct(key string, node *yamltree.Node, target reflect.Value) {
 	fields := keysOf(target.Type())
-	for _, entry := range r.entries(key, node, 0) {
+	for _, entry := range r.entries(key, node) {
 		field, known := fields[entry.name]
 		switch {
 		case known:
@@ -59,7 +57,7 @@ func (r *reader) decodeStruct(key string, node *yaml.Node, target reflect.Value)
 }
 
 // decodeSwitch reads true as an empty map, and false as no key at all.
-func (r *reader) decodeSwitch(key string, node *yaml.Node) {
+func (r *reader) decodeSwitch(key string, node *yamltree.Node) {
 	var on bool
 	if r.decode(key, node, reflect.ValueOf(&on).Elem(), ""); !on && !r.refused[key] {
 		delete(r.lines, key)
@@ -67,9 +65,9 @@ func (r *reader) decodeSwitch(key string, node *yaml.Node) {
 }
 
 // decodeMap fills a map from names to pointers to structs.
-func (r *reader) decodeMap(key string, node *yaml.Node, target reflect.Value) {
+func (r *reader) decodeMap(key string, node *yamltree.Node, target reflect.Value) {
 	target.Set(reflect.MakeMap(target.Type()))
-	for _, entry := range r.entries(key, node, 0) {
+	for _, entry := range r.entries(key, node) {
 		item := reflect.New(target.Type().Elem().Elem())
 		r.lines[child(key, entry.name)] = entry.line
 		r.setDefaults(item.Elem())
@@ -79,20 +77,20 @@ func (r *reader) decodeMap(key string, node *yaml.Node, target reflect.Value) {
 }
 
 // decodeList takes a list, or values between commas, so that one variable can hold several.
-func (r *reader) decodeList(key string, node *yaml.Node, target reflect.Value, verbatim bool) {
-	items := node.Content
+func (r *reader) decodeList(key string, node *yamltree.Node, target reflect.Value, verbatim bool) {
+	items := node.Items
 	switch {
-	case isNull(node):
+	case node.Kind == yamltree.Null:
 		return
-	case node.Kind == yaml.MappingNode, verbatim && node.Kind == yaml.ScalarNode && strings.Contains(node.Value, " "):
+	case node.Kind == yamltree.Map, verbatim && node.Kind == yamltree.Scalar && strings.Contains(node.Text, " "):
 		r.refuse(key, " takes a list. Write it as [a, b]")
 		return
-	case node.Kind == yaml.ScalarNode:
-		items = []*yaml.Node{node}
+	case node.Kind == yamltree.Scalar:
+		items = []*yamltree.Node{node}
 	}
 	var list []string
 	for _, item := range items {
-		text, _ := r.scalar(key, follow(item), false)
+		text, _ := r.scalar(key, item, false)
 		if verbatim {
 			list = append(list, text)
 			continue
@@ -106,19 +104,19 @@ func (r *reader) decodeList(key string, node *yaml.Node, target reflect.Value, v
 	target.Set(reflect.ValueOf(list))
 }
 
-func (r *reader) scalar(key string, node *yaml.Node, secret bool) (string, bool) {
+func (r *reader) scalar(key string, node *yamltree.Node, secret bool) (string, bool) {
 	switch {
-	case node.Kind != yaml.ScalarNode:
+	case node.Kind == yamltree.Map, node.Kind == yamltree.List:
 		r.refuse(key, " takes one value, not a list or a map. Put quotes around it if it has brackets or a colon")
 		return "", false
-	case isNull(node):
+	case node.Kind == yamltree.Null:
 		r.refuse(key, " has no value. Give it one, or remove the line")
 		return "", false
-	case node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!"):
+	case node.Tagged:
 		r.refuse(key, " starts with !, which YAML reads as a tag. Put quotes around the value")
 		return "", false
 	}
-	text, err := expand(node.Value, secret)
+	text, err := expand(node.Text, secret)
 	switch {
 	case err != nil && r.offline && !strings.HasSuffix(key, ".path"):
 		r.refused[key] = true

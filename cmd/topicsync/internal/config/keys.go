@@ -7,78 +7,33 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-	"go.yaml.in/yaml/v4"
 
+	"topicsync/gitsource/manifest/yamltree"
 	"topicsync/reconcile/resource"
 )
-
-// deepestMerge stops a map that merges itself.
-const deepestMerge = 4
 
 // entry is one key of a YAML map.
 type entry struct {
 	name  string
 	line  int
-	value *yaml.Node
+	value *yamltree.Node
 }
 
-// entries lists a map's own keys, then those that it merges in with <<.
-func (r *reader) entries(key string, node *yaml.Node, depth int) []entry {
-	switch {
-	case isNull(node):
-		return nil
-	case node.Kind != yaml.MappingNode:
+// entries lists a map's keys, each once.
+func (r *reader) entries(key string, node *yamltree.Node) (all []entry) {
+	if node.Kind != yamltree.Map && node.Kind != yamltree.Null {
 		r.refuse(key, " takes a map. Put its keys on indented lines, as key: value")
-		return nil
-	case depth > deepestMerge:
-		r.refuse(key, " has merges (<<) nested too deeply. Write the keys out")
-		return nil
 	}
-	var own, merged []entry
-	for pair := range slices.Chunk(node.Content, 2) {
-		next := entry{name: unshielding.Replace(follow(pair[0]).Value), line: pair[0].Line, value: pair[1]}
-		if first := indexOf(own, next.name); first >= 0 {
-			r.report(resource.Error, next.line, "%s is also set on line %d. Remove one", child(key, next.name), own[first].line)
-		} else if next.name == "<<" {
-			merged = append(merged, r.mergedEntries(key, follow(next.value), depth+1)...)
+	for _, e := range node.Entries {
+		next := entry{name: unshielding.Replace(e.Key.Text), line: e.Key.Line, value: e.Value}
+		if first := slices.IndexFunc(all, func(other entry) bool { return other.name == next.name }); first >= 0 {
+			r.report(resource.Error, next.line, "%s is also set on line %d. Remove one", child(key, next.name), all[first].line)
 		} else {
-			own = append(own, next)
-		}
-	}
-	for _, next := range merged {
-		if indexOf(own, next.name) < 0 {
-			own = append(own, next)
-		}
-	}
-	return own
-}
-
-func (r *reader) mergedEntries(key string, node *yaml.Node, depth int) []entry {
-	sources := []*yaml.Node{node}
-	if node.Kind == yaml.SequenceNode {
-		sources = node.Content
-	}
-	var all []entry
-	for _, source := range sources {
-		if !r.refused[key] {
-			all = append(all, r.entries(key, follow(source), depth)...)
+			all = append(all, next)
 		}
 	}
 	return all
 }
-
-func indexOf(entries []entry, name string) int {
-	return slices.IndexFunc(entries, func(e entry) bool { return e.name == name })
-}
-
-func follow(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
-func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null" }
 
 func (r *reader) refuseUnknown(key string, unknown entry, within reflect.Type) {
 	// In {token:abc} the whole of token:abc is the key, and the rest may be a secret.

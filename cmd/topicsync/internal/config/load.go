@@ -12,6 +12,7 @@ import (
 
 	"topicsync/cmd/topicsync/internal/redact"
 	"topicsync/cmd/topicsync/internal/textfile"
+	"topicsync/gitsource/manifest/yamltree"
 	"topicsync/reconcile/resource"
 )
 
@@ -104,3 +105,23 @@ func (r *reader) load(resolve func(*Config)) (*Config, []resource.Problem) {
 }
 
 func readText(file string) (string, error) { return textfile.Read(file, largestFile) }
+
+// parse returns the file's one document, or nil after reporting why not.
+func (r *reader) parse() *yamltree.Node {
+	text, err := readText(r.file)
+	if err != nil {
+		r.report(resource.Error, 0, "cannot read the configuration: %v. Check --config, or write one with: topicsync init", textfile.WithoutPath(err))
+		return nil
+	}
+	switch roots, failure := yamltree.Read(shieldVariables(text)); {
+	case failure != nil:
+		r.report(resource.Error, failure.Line, "%s", failure.Message)
+	case len(roots) == 0:
+		r.report(resource.Error, 0, "the configuration is empty. It needs repo.url and one cluster")
+	case len(roots) > 1:
+		r.report(resource.Error, roots[1].Line, "the configuration has a second YAML document. Remove the --- between them")
+	default:
+		return roots[0]
+	}
+	return nil
+}

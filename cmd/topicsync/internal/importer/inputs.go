@@ -106,11 +106,11 @@ func (c *conversion) sortDocuments(in *inputs, file, text string) {
 	}
 	switch {
 	case !unclaimed:
-	case hasExtension(file, definitionExtensions):
-		// The reader of definitions also names the causes of bad syntax best.
+	case hasExtension(file, definitionExtensions) && (failure == nil || failure.Syntax):
+		// One with bad syntax goes too, since other definitions may draw on its first documents.
 		in.inPlace = append(in.inPlace, file)
 	case failure != nil:
-		c.fail(failure.place, "%s", failure.message)
+		c.fail(place{file, failure.Line}, "%s", failure.Message)
 	default:
 		c.fail(place{file: file}, "this is not a file of Terraform, kafka-gitops or JulieOps. For any other format, give it a name that ends in .yaml, .yml or .json")
 	}

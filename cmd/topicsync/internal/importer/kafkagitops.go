@@ -95,7 +95,7 @@ func readSideFile(c *conversion, e entry) []*node {
 	}
 	documents, failure := parse(sidePath(e), text)
 	if failure != nil {
-		c.fail(failure.place, "%s", failure.message)
+		c.fail(place{sidePath(e), failure.Line}, "%s", failure.Message)
 	}
 	var roots []*node
 	for _, doc := range documents {

@@ -96,7 +96,7 @@ func (b *hclBuilder) object(object *hclsyntax.ObjectConsExpr) *node {
 			n.entries = append(n.entries, entry{key.place, key.text, value})
 		}
 	}
-	b.finishMap(n, nil)
+	b.refuseRepeats(n)
 	return n
 }
 

@@ -1,8 +1,10 @@
 package yamldoc
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -15,6 +17,7 @@ type builder struct {
 	nodes   int // so far in this document, with aliases expanded
 	aliased int // so far in this file
 	faults  []Error
+	lost    *Error
 	failure *Error
 }
 
@@ -30,7 +33,7 @@ func (b *builder) document(document *yaml.Node) (Document, *Error) {
 	}
 	*b = builder{aliased: b.aliased}
 	root := b.node(document.Content[0])
-	return Document{Root: root, Line: document.Line, Faults: b.faults}, b.failure
+	return Document{Root: root, Line: document.Line, Faults: b.faults, Lost: b.lost}, b.failure
 }
 
 func (b *builder) node(raw *yaml.Node) *Node {
@@ -55,6 +58,7 @@ func (b *builder) node(raw *yaml.Node) *Node {
 	}
 	if raw.Style&yaml.TaggedStyle != 0 && !slices.Contains(plainTags, raw.ShortTag()) {
 		b.fault(raw.Line, "the tag %q means nothing to topicsync. Write the value itself", raw.Tag)
+		n.Tagged = !strings.HasPrefix(raw.Tag, "!!")
 	}
 	if raw.Anchor != "" {
 		if b.anchors == nil {
@@ -70,12 +74,12 @@ var plainTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map
 func (b *builder) alias(n *Node, raw *yaml.Node) {
 	target, finished := b.anchors[raw.Alias]
 	if !finished {
-		b.failure = &Error{raw.Line, fmt.Sprintf("the alias *%s is inside what it refers to. Remove it", raw.Value)}
+		b.failure = &Error{raw.Line, fmt.Sprintf("the alias *%s is inside what it refers to. Remove it", raw.Value), Alias}
 		return
 	}
 	b.nodes += target.size
 	if b.aliased += target.size; b.aliased > maxAliased {
-		b.failure = &Error{raw.Line, fmt.Sprintf("aliases expand this file by more than %d keys and values, which is the limit. Share values with a Profile", maxAliased)}
+		b.failure = &Error{raw.Line, fmt.Sprintf("aliases expand this file by more than %d keys and values, which is the limit. Share values with a Profile", maxAliased), Alias}
 		return
 	}
 	target.node.aliased = true
@@ -119,20 +123,22 @@ func (b *builder) merge(n *Node, sources []*Node, taken map[string]int) {
 		case List:
 			b.merge(n, source.Items, taken)
 		case Scalar:
-			b.fault(source.Line, "<< merges maps, and this is not one. Write an alias of a map")
-		}
-		for _, entry := range source.Entries {
-			if _, isTaken := taken[entry.Key.Text]; !isTaken {
-				taken[entry.Key.Text], entry.merged = entry.Key.Line, true
-				n.Entries = append(n.Entries, entry)
+			const message = "<< merges maps, and this is not one. Write an alias of a map"
+			if b.fault(source.Line, message); !source.Null {
+				b.lost = cmp.Or(b.lost, &Error{source.Line, message, Merge})
 			}
+		}
+		// A key that the source repeats stays repeated, so that it cannot pass unseen.
+		for _, entry := range slices.DeleteFunc(slices.Clone(source.Entries), func(e Entry) bool { return taken[e.Key.Text] > 0 }) {
+			taken[entry.Key.Text], entry.merged = entry.Key.Line, true
+			n.Entries = append(n.Entries, entry)
 		}
 	}
 }
 
 func (b *builder) fault(line int, format string, args ...any) {
 	if len(b.faults) < maxFaults {
-		b.faults = append(b.faults, Error{line, fmt.Sprintf(format, args...)})
+		b.faults = append(b.faults, Error{Line: line, Message: fmt.Sprintf(format, args...)})
 	}
 }
 

@@ -28,7 +28,7 @@ func explain(err error, text string) *Error {
 	if from := cause.ContextMark.Line; from > 0 && from != at {
 		message += fmt.Sprintf(", in what starts on line %d", from)
 	}
-	return &Error{Line: at, Message: message + ". Check the indentation, quotes and brackets"}
+	return &Error{Line: at, Message: message + ". Check the indentation, quotes and brackets", Cause: Unexplained}
 }
 
 // knownCause looks for a line that explains a failure at the given one.
@@ -44,11 +44,11 @@ func knownCause(text string, failedAt int) *Error {
 		case strings.HasPrefix(line, "<<<<<<< "):
 			return &Error{Line: number, Message: "this is the marker of a merge conflict. Resolve the conflict"}
 		case near && strings.HasPrefix(content, "```"):
-			return &Error{Line: number, Message: "this is a Markdown code fence, as text copied from a page may have. Remove the lines of backticks"}
+			return &Error{Line: number, Message: "this is a Markdown code fence, as text copied from a page may have. Remove the lines of backticks", Cause: CodeFence}
 		case (near || number == 1) && (strings.HasPrefix(content, "//") || strings.HasPrefix(content, "/*")):
 			return &Error{Line: number, Message: "this is a comment of a kind that neither JSON nor YAML has. Remove it, or start it with #"}
 		case strings.HasPrefix(content, "{{") || strings.HasPrefix(content, "{%") || number == failedAt && strings.Contains(content, "{{"):
-			return &Error{Line: number, Message: TemplateMessage}
+			return &Error{Line: number, Message: TemplateMessage, Cause: Template}
 		case near && strings.Contains(indent, "\t") && !startsWithBracket(text):
 			return &Error{Line: number, Message: "this line is indented with a tab, which YAML does not allow. Indent with spaces"}
 		case near && (strings.HasPrefix(content, "\u00a0") || strings.Contains(content, ":\u00a0")):

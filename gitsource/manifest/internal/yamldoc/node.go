@@ -31,6 +31,8 @@ type Node struct {
 	Kind    Kind
 	// Null is set for null, ~ and a missing value, whose Text is empty.
 	Null bool
+	// Tagged says that it has a tag that is not one of YAML's own.
+	Tagged bool
 
 	aliased bool // an alias repeats this node
 	style   yaml.Style
@@ -58,6 +60,9 @@ func (n *Node) Missing() bool { return n.Null && n.Text == "" }
 func (n *Node) Quoted() bool {
 	return n.style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
 }
+
+// Plain reports whether the node is written with no quotes, brackets, tag or block marker.
+func (n *Node) Plain() bool { return n.style == 0 }
 
 func (n *Node) flow() bool { return n.style&yaml.FlowStyle != 0 }
 

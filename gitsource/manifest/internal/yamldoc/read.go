@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -28,7 +29,22 @@ var (
 type Error struct {
 	Line    int
 	Message string
+	Cause   Cause
 }
+
+// Cause tells some errors apart, for a caller that words them otherwise.
+type Cause uint8
+
+// The causes.
+const (
+	Other Cause = iota
+	// Unexplained is an error of the parser's whose cause could not be told.
+	Unexplained
+	CodeFence
+	Template
+	Alias
+	Merge
+)
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
 
@@ -39,6 +55,8 @@ type Document struct {
 	Line int
 	// Faults lists what leaves the tree readable but not trustworthy, such as a repeated key.
 	Faults []Error
+	// Lost is the first fault that the tree does not show: a value that << could not merge.
+	Lost *Error
 }
 
 // Read calls visit with each document in turn, empty ones too, and holds only one in memory at a time.
@@ -47,8 +65,22 @@ func Read(text string, visit func(Document)) *Error {
 	if line := excessMarker(text); line > 0 {
 		return &Error{Line: line, Message: errTooMany.Error()}
 	}
-	source := &meteredReader{rest: text}
-	loader, err := yaml.NewLoader(source, depthLimit)
+	return read(text, limits{maxDocuments, maxNodes, depthLimit}, visit)
+}
+
+// ReadTrusted is Read for a file that the user has named, in which only aliases have a limit of ours.
+func ReadTrusted(text string, visit func(Document)) *Error {
+	return read(forParser(text), limits{math.MaxInt, math.MaxInt, yaml.Options()}, visit)
+}
+
+type limits struct {
+	documents, nodes int
+	depth            yaml.Option
+}
+
+func read(text string, limit limits, visit func(Document)) *Error {
+	source := &meteredReader{rest: text, limit: limit.nodes}
+	loader, err := yaml.NewLoader(source, limit.depth)
 	if err != nil {
 		return &Error{Message: err.Error()}
 	}
@@ -57,13 +89,13 @@ func Read(text string, visit func(Document)) *Error {
 		var raw yaml.Node
 		source.nodes = 0
 		switch err := loader.Load(&raw); {
-		case source.nodes > maxNodes:
+		case source.nodes > limit.nodes:
 			return &Error{Line: 1 + strings.Count(text[:len(text)-len(source.rest)], "\n"), Message: errTooLarge.Error()}
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return explain(err, text)
-		case count == maxDocuments:
+		case count == limit.documents:
 			return &Error{Line: raw.Line, Message: errTooMany.Error()}
 		}
 		document, failure := nodes.document(&raw)
@@ -99,9 +131,9 @@ var depthLimit = yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthFunc(func(de
 // meteredReader stops the parser before a document fills memory. The parser has
 // no limit on nodes, so this counts the punctuation that can start one.
 type meteredReader struct {
-	rest   string
-	nodes  int
-	paired bool // a colon has counted the entry that the next comma ends
+	rest         string
+	nodes, limit int
+	paired       bool // a colon has counted the entry that the next comma ends
 }
 
 func (r *meteredReader) Read(p []byte) (int, error) {
@@ -127,7 +159,7 @@ func (r *meteredReader) Read(p []byte) (int, error) {
 		}
 	}
 	r.rest = r.rest[n:]
-	if r.nodes > maxNodes {
+	if r.nodes > r.limit {
 		return 0, errTooLarge
 	}
 	return n, nil
