@@ -80,10 +80,7 @@ type reader struct {
 }
 
 func newReader(file string, secrets *redact.Secrets) *reader {
-	folder, err := filepath.Abs(filepath.Dir(file))
-	if err != nil {
-		folder = filepath.Dir(file)
-	}
+	folder, _ := filepath.Abs(filepath.Dir(file)) // it fails only with no working folder, and then so does reading the file
 	return &reader{file: file, folder: folder, secrets: secrets, lines: map[string]int{}, refused: map[string]bool{}, misspelt: map[string]bool{}}
 }
 

@@ -8,12 +8,12 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// draft is a definition of any kind as a source found it: text that is yet to be judged.
+// draft is a definition of any kind as a source found it: text that is yet to be validated.
 type draft struct {
 	resource.Key
 	place
 	values []value
-	grants []grant
+	acls   []acl
 	// partial says that a value is missing because it is not literal.
 	partial bool
 	// failed says that an error has been reported, so the draft is not written.
@@ -108,11 +108,11 @@ func (d *draft) native() (text []byte, origins []place) {
 	}
 	line(d.place, "kind: %q", d.Kind)
 	line(d.place, "name: %q", d.Name)
-	for i, g := range d.grants {
+	for i, a := range d.acls {
 		if i == 0 {
-			line(g.place, "acls:")
+			line(a.place, "acls:")
 		}
-		line(g.place, "- %s", g.native())
+		line(a.place, "- %s", a.native())
 	}
 	open := ""
 	for _, v := range slices.SortedStableFunc(slices.Values(d.values), func(a, b value) int { return strings.Compare(a.field, b.field) }) {

@@ -2,7 +2,7 @@
 //
 // A source, which has a file here and a row in sources, turns its tool's files
 // into drafts of text and lists what it leaves out. The reader of definitions
-// then judges the drafts, so a value means here what it means in a pass.
+// then validates the drafts, so a value means here what it means in a pass.
 package importer
 
 import (
@@ -55,14 +55,14 @@ var sources = []source{
 // conversion gathers what the sources find.
 type conversion struct {
 	Result
-	drafts  []*draft
-	found   []candidate
-	rosters map[string]*roster
+	drafts     []*draft
+	found      []candidate
+	principals map[string]*principalSet
 }
 
 // Convert reads files and folders, and writes nothing.
 func Convert(paths []string, check Checker) (*Result, error) {
-	c := &conversion{rosters: map[string]*roster{}}
+	c := &conversion{principals: map[string]*principalSet{}}
 	in := c.sortInputs(c.listFiles(paths))
 	for i, source := range sources {
 		source.read(c, in.claimed[i])
@@ -71,7 +71,7 @@ func Convert(paths []string, check Checker) (*Result, error) {
 		return nil, err
 	}
 	for _, d := range c.drafts {
-		if err := c.judge(d); err != nil {
+		if err := c.validate(d); err != nil {
 			return nil, err
 		}
 	}

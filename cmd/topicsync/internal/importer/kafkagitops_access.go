@@ -8,16 +8,16 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// gitopsGrants expands one state file's services and users into the ACLs that kafka-gitops makes for them.
-type gitopsGrants struct {
+// gitopsACLs expands one state file's services and users into the ACLs that kafka-gitops makes for them.
+type gitopsACLs struct {
 	*conversion
-	roster *roster
+	principals *principalSet
 	// describes says that a service may also describe the topics that it reads or writes.
 	describes bool
 }
 
 func readGitopsAccess(c *conversion, root *node) {
-	g := gitopsGrants{c, c.roster(root.file), strings.EqualFold(root.textAt("settings", "services", "acls", "describeTopicEnabled"), "true")}
+	g := gitopsACLs{c, c.principalsIn(root.file), strings.EqualFold(root.textAt("settings", "services", "acls", "describeTopicEnabled"), "true")}
 	for _, part := range []struct {
 		section, custom string
 		expand          func(*draft, entry)
@@ -25,7 +25,7 @@ func readGitopsAccess(c *conversion, root *node) {
 		owners := gitopsSection(c, root, part.section)
 		for _, owner := range owners {
 			if name := owner.value.textAt("principal"); name != "" {
-				part.expand(c.principal(g.roster, name, owner.place), owner)
+				part.expand(c.principal(g.principals, name, owner.place), owner)
 			} else {
 				c.omit(owner.place, part.section+"."+owner.key, noPrincipal)
 			}
@@ -42,7 +42,7 @@ func readGitopsAccess(c *conversion, root *node) {
 
 const noPrincipal = "it has no principal, which on Confluent Cloud is looked up. Add one, or use topicsync export"
 
-func (g gitopsGrants) service(d *draft, service entry) {
+func (g gitopsACLs) service(d *draft, service entry) {
 	n, at := service.value, service.place
 	g.topics(d, n)
 	switch n.textAt("type") {
@@ -52,7 +52,7 @@ func (g gitopsGrants) service(d *draft, service entry) {
 		}
 	case "kafka-streams":
 		id := cmp.Or(n.textAt("application-id"), service.key)
-		d.grantEach(grant{place: at, resource: "topic", name: id, pattern: "prefixed"},
+		d.addEach(acl{place: at, resource: "topic", name: id, pattern: "prefixed"},
 			"read", "write", "describe", "delete", "create", "alter", "alterConfigs", "describeConfigs")
 		d.allow(at, "group", id, "read", "describe", "delete")
 		d.allow(at, resource.ClusterResource, "", "describeConfigs")
@@ -64,7 +64,7 @@ func (g gitopsGrants) service(d *draft, service entry) {
 	}
 }
 
-func (g gitopsGrants) connect(d *draft, service entry) {
+func (g gitopsACLs) connect(d *draft, service entry) {
 	n := service.value
 	for _, storage := range [][2]string{{"config", "configs"}, {"offset", "offsets"}, {"status", "status"}} {
 		d.allow(service.place, "topic", cmp.Or(n.textAt("storage-topics", storage[0]), "connect-"+storage[1]+"-"+service.key), "read", "write")
@@ -77,7 +77,7 @@ func (g gitopsGrants) connect(d *draft, service entry) {
 	}
 }
 
-func (g gitopsGrants) topics(d *draft, n *node) {
+func (g gitopsACLs) topics(d *draft, n *node) {
 	for key, operation := range map[string]string{"produces": "write", "consumes": "read"} {
 		d.failed = !g.expect(n.get(key), list, key) || d.failed
 		for _, topic := range n.get(key).elements() {
@@ -88,7 +88,7 @@ func (g gitopsGrants) topics(d *draft, n *node) {
 	}
 }
 
-func (g gitopsGrants) user(d *draft, user entry) {
+func (g gitopsACLs) user(d *draft, user entry) {
 	d.failed = !g.expect(user.value.get("roles"), list, "roles") || d.failed
 	for _, role := range user.value.get("roles").elements() {
 		switch strings.ToLower(role.text) {
@@ -110,24 +110,24 @@ func (g gitopsGrants) user(d *draft, user entry) {
 
 var customKeys = []string{"name", "type", "pattern", "principal", "host", "operation", "permission"}
 
-func (g gitopsGrants) custom(owner entry, principal string) {
+func (g gitopsACLs) custom(owner entry, principal string) {
 	g.expect(owner.value, mapping, owner.key)
-	for _, acl := range owner.value.pairs() {
-		text := acl.value.textAt
+	for _, custom := range owner.value.pairs() {
+		text := custom.value.textAt
 		name := cmp.Or(text("principal"), principal)
 		if name == "" {
-			g.omit(acl.place, "ACL "+acl.key+" of "+owner.key, noPrincipal)
+			g.omit(custom.place, "ACL "+custom.key+" of "+owner.key, noPrincipal)
 			continue
 		}
-		d := g.principal(g.roster, name, acl.place)
-		for _, e := range acl.value.pairs() {
+		d := g.principal(g.principals, name, custom.place)
+		for _, e := range custom.value.pairs() {
 			if !slices.Contains(customKeys, e.key) { // passing over it could turn a denial into a grant
 				d.failed = true
 				g.fail(e.place, "%s is not a field of a custom ACL. Use one of: %s", e.key, strings.Join(customKeys, ", "))
 			}
 		}
-		d.grants = append(d.grants, grant{
-			place: acl.place, resource: text("type"), name: text("name"), pattern: text("pattern"),
+		d.acls = append(d.acls, acl{
+			place: custom.place, resource: text("type"), name: text("name"), pattern: text("pattern"),
 			host: text("host"), permission: text("permission"), operation: text("operation"),
 		})
 	}

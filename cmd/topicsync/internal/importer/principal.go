@@ -7,61 +7,61 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// roster gathers the principals of one state or one folder of code, whose ACLs and quotas
-// are scattered over it. Two rosters are never joined, since they may be of different clusters.
-type roster struct {
+// principalSet gathers the principals of one state or one folder of code, whose ACLs and quotas
+// are scattered over it. Two sets are never joined, since they may be of different clusters.
+type principalSet struct {
 	drafts map[string]*draft
 	// partial says that something was left out, which could be any principal's.
 	partial bool
 }
 
-func (c *conversion) roster(scope string) *roster {
-	if c.rosters[scope] == nil {
-		c.rosters[scope] = &roster{drafts: map[string]*draft{}}
+func (c *conversion) principalsIn(scope string) *principalSet {
+	if c.principals[scope] == nil {
+		c.principals[scope] = &principalSet{drafts: map[string]*draft{}}
 	}
-	return c.rosters[scope]
+	return c.principals[scope]
 }
 
-func (c *conversion) principal(r *roster, name string, at place) *draft {
-	if r.drafts[name] == nil {
-		r.drafts[name] = &draft{Key: resource.Key{Kind: resource.Principal.Name, Name: name}, place: at, partial: r.partial}
-		c.drafts = append(c.drafts, r.drafts[name])
+func (c *conversion) principal(s *principalSet, name string, at place) *draft {
+	if s.drafts[name] == nil {
+		s.drafts[name] = &draft{Key: resource.Key{Kind: resource.Principal.Name, Name: name}, place: at, partial: s.partial}
+		c.drafts = append(c.drafts, s.drafts[name])
 	}
-	return r.drafts[name]
+	return s.drafts[name]
 }
 
-func (r *roster) markPartial() {
-	r.partial = true
-	for _, d := range r.drafts {
+func (s *principalSet) markPartial() {
+	s.partial = true
+	for _, d := range s.drafts {
 		d.partial = true
 	}
 }
 
-// grant is an ACL in another tool's words. An empty pattern, host or permission is the usual one.
-type grant struct {
+// acl is an ACL in another tool's words. An empty pattern, host or permission is the usual one.
+type acl struct {
 	place
 	resource, name, pattern, host, permission, operation string
 }
 
-// native writes the grant as an item of a native list, for the reader of definitions to judge.
-func (g grant) native() string {
-	target := fmt.Sprintf("%q: %q", g.resource, g.name)
-	if kind, err := resource.ACLWord(g.resource, resource.ACLResources...); kind == resource.ClusterResource {
+// native writes the ACL as an item of a native list, for the reader of definitions to validate.
+func (a acl) native() string {
+	target := fmt.Sprintf("%q: %q", a.resource, a.name)
+	if kind, err := resource.ACLWord(a.resource, resource.ACLResources...); kind == resource.ClusterResource {
 		target = "cluster: true"
 	} else if err == nil {
-		target = fmt.Sprintf("%s: %q", kind, g.name)
+		target = fmt.Sprintf("%s: %q", kind, a.name)
 	}
 	return fmt.Sprintf("{%s, pattern: %q, host: %q, permission: %q, operations: [%q]}",
-		target, cmp.Or(g.pattern, "literal"), cmp.Or(g.host, resource.AnyHost), cmp.Or(g.permission, "allow"), g.operation)
+		target, cmp.Or(a.pattern, "literal"), cmp.Or(a.host, resource.AnyHost), cmp.Or(a.permission, "allow"), a.operation)
 }
 
 // allow grants some operations on the resource of that name.
 func (d *draft) allow(at place, kind, name string, operations ...string) {
-	d.grantEach(grant{place: at, resource: kind, name: name}, operations...)
+	d.addEach(acl{place: at, resource: kind, name: name}, operations...)
 }
 
-func (d *draft) grantEach(g grant, operations ...string) {
-	for _, g.operation = range operations {
-		d.grants = append(d.grants, g)
+func (d *draft) addEach(a acl, operations ...string) {
+	for _, a.operation = range operations {
+		d.acls = append(d.acls, a)
 	}
 }

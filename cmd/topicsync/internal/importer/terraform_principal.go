@@ -8,13 +8,13 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// terraformRoster returns nil, having said why, for a resource whose attributes are not all known.
-func terraformRoster(c *conversion, r terraformResource, required ...string) *roster {
+// terraformPrincipals returns nil, having said why, for a resource whose attributes are not all known.
+func terraformPrincipals(c *conversion, r terraformResource, required ...string) *principalSet {
 	scope := r.file
 	if hasExtension(r.file, hclExtensions) {
 		scope = filepath.Dir(r.file)
 	}
-	all := c.roster(scope)
+	all := c.principalsIn(scope)
 	isUnknown := func(e entry) bool {
 		return e.key == "count" || e.key == "for_each" || e.value.is(computed) && e.key != "depends_on" && e.key != "provider"
 	}
@@ -36,13 +36,13 @@ func terraformRoster(c *conversion, r terraformResource, required ...string) *ro
 }
 
 func readTerraformACL(c *conversion, r terraformResource) {
-	all := terraformRoster(c, r, "acl_principal", "resource_type", "resource_name", "acl_operation", "acl_permission_type", "acl_host")
+	all := terraformPrincipals(c, r, "acl_principal", "resource_type", "resource_name", "acl_operation", "acl_permission_type", "acl_host")
 	if all == nil {
 		return
 	}
 	text := r.attributes.textAt
 	d := c.principal(all, text("acl_principal"), r.place)
-	d.grants = append(d.grants, grant{
+	d.acls = append(d.acls, acl{
 		place: r.place, resource: text("resource_type"), name: text("resource_name"), pattern: text("resource_pattern_type_filter"),
 		host: text("acl_host"), permission: text("acl_permission_type"), operation: text("acl_operation"),
 	})
@@ -51,7 +51,7 @@ func readTerraformACL(c *conversion, r terraformResource) {
 var entityTypes = map[string]string{"user": resource.UserType, "client-id": resource.ClientIDType, "ip": resource.IPType}
 
 func readTerraformQuota(c *conversion, r terraformResource) {
-	all := terraformRoster(c, r, "entity_type")
+	all := terraformPrincipals(c, r, "entity_type")
 	if all == nil {
 		return
 	}

@@ -19,8 +19,8 @@ type candidate struct {
 
 func (c candidate) place() place { return place{c.File, c.Line} }
 
-// judge reads a draft as a pass would, and reports its problems at their places in the source.
-func (c *conversion) judge(d *draft) error {
+// validate reads a draft as a pass would, and reports its problems at their places in the source.
+func (c *conversion) validate(d *draft) error {
 	text, origins := d.native()
 	report, err := manifest.Check(treeOf(map[string][]byte{"draft.yaml": text}))
 	if err != nil {
@@ -40,14 +40,14 @@ func (c *conversion) judge(d *draft) error {
 
 // distinct keeps one of the candidates that say the same, and none of those that disagree.
 func (c *conversion) distinct() []manifest.Resolved {
-	rivals := map[resource.Key][]candidate{}
+	sameName := map[resource.Key][]candidate{}
 	for _, found := range c.found {
 		identity := resource.Key{Kind: found.Kind, Name: resource.KindNamed(found.Kind).Fold(found.Name) + " " + found.Cluster}
-		rivals[identity] = append(rivals[identity], found)
+		sameName[identity] = append(sameName[identity], found)
 	}
 	var kept []manifest.Resolved
-	for _, identity := range resource.SortedKeys(rivals) {
-		all := rivals[identity]
+	for _, identity := range resource.SortedKeys(sameName) {
+		all := sameName[identity]
 		fullest := slices.MaxFunc(all, func(a, b candidate) int { return len(a.Fields) - len(b.Fields) })
 		switch i := slices.IndexFunc(all, func(other candidate) bool { return !fullest.covers(other) }); {
 		case i < 0:
