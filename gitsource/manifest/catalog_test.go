@@ -206,3 +206,18 @@ func TestDir(t *testing.T) {
 		wantProblem(t, catalog.Problems(), "warning folder: this is a symbolic link")
 	}
 }
+
+func TestManySimilarDefinitionsKeepTheirOwnValues(t *testing.T) {
+	const count = 3000
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "---\nkind: Topic\nname: t%d\npartitions: %d\n", i, 1+i/2)
+	}
+	definitions := files{"a.yaml": text.String()}.load(t, prod).For("prod").Definitions
+	for i := range count {
+		def := definitions[topic(fmt.Sprint("t", i))]
+		if def.Fields[resource.Partitions] != fmt.Sprint(1+i/2) || def.Lines[resource.Partitions] != 4*i+4 {
+			t.Fatalf("%s has %v on lines %v", def.Name, def.Fields, def.Lines)
+		}
+	}
+}

@@ -119,11 +119,13 @@ func parseAll(tree Tree, files []*resolve.File) error {
 	var taken atomic.Int64
 	for range min(runtime.GOMAXPROCS(0), len(files)) {
 		workers.Go(func() error {
+			var pool document.Pool
 			for i := taken.Add(1); i <= int64(len(files)); i = taken.Add(1) {
 				if err := parseOne(tree, files[i-1]); err != nil {
 					taken.Store(int64(len(files)))
 					return err
 				}
+				pool.Share(files[i-1].Content)
 			}
 			return nil
 		})

@@ -54,6 +54,7 @@ func (c *Catalog) newSet(cluster Cluster) *Set {
 
 // gather gives a set what its definitions draw on. It returns them, and the documents that may or may not be for the cluster.
 func (c *Catalog) gather(s *Set, cluster Cluster) (definitions, unrouted []resolve.Placed) {
+	definitions = make([]resolve.Placed, 0, len(c.files))
 	for i := range c.files {
 		f := &c.files[i]
 		if !cluster.holds(f.Path) {
