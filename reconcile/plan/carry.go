@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"topicsync/reconcile/internal/inert"
-
 	"topicsync/reconcile/resource"
 )
 

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"topicsync/reconcile/internal/inert"
-
 	"topicsync/reconcile/resource"
 )
 

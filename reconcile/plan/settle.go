@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"topicsync/reconcile/internal/inert"
-
 	"topicsync/provider"
+	"topicsync/reconcile/internal/inert"
 	"topicsync/reconcile/resource"
 )
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"topicsync/reconcile/internal/inert"
-
 	"topicsync/reconcile/resource"
 )
 

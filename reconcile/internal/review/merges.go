@@ -94,14 +94,33 @@ func (m merges) noticeLateMerges(ctx context.Context, offers map[string]string) 
 			m.noteOffered(def)
 		} else if entry != nil {
 			for name, v := range changedInGit(def, entry) {
-				named := func(cluster string) bool { return offers[offerID(cluster, key, name, v)] != "" }
-				if whole || named(m.Cluster) || slices.ContainsFunc(m.sharing(key, name, v), named) {
+				shared, err := m.sharedOffer(offers, key, name, v)
+				if err != nil {
+					return err
+				}
+				if whole || shared || offers[offerID(m.Cluster, key, name, v)] != "" {
 					m.Record.Amend(key, func(e *plan.Entry) { e.Offer(name, v) })
 				}
 			}
 		}
 	}
 	return nil
+}
+
+// sharedOffer reports whether another cluster's proposal gave this cluster the value too, through a file that they share.
+func (m merges) sharedOffer(offers map[string]string, key resource.Key, name string, v resource.Value) (bool, error) {
+	for _, other := range m.sharing(key, name, v) {
+		if id := offers[offerID(other, key, name, v)]; id != "" {
+			catalog, err := m.Load(id)
+			if err != nil {
+				return false, err
+			}
+			if then, ok := changedInGit(catalog.For(m.Cluster).Definitions[key], m.Record.Get(key).Entry)[name]; ok && then == v {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
 }
 
 // stillAsAdded returns the files that a commit added and that nothing has changed since, and whether another made it.
