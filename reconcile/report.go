@@ -184,6 +184,7 @@ func (s *Summary) count(res Resource) {
 		s.Destroy++
 	case res.Action == plan.Create, res.Action == plan.Restore && has(func(d plan.Diff) bool { return d.Field == resource.Exists }):
 		s.Add++
+	case res.Status == plan.InSync && len(res.Fields) == 0: // at most, it tidied up after an earlier write
 	case res.Action == plan.Update, res.Action == plan.Restore, res.Action == plan.None && res.Status == plan.Pending:
 		s.Change++
 	}

@@ -338,7 +338,8 @@ func (w *world) checkConverged(promise int, b *broker, report reconcile.Report) 
 func (c *controller) checkCounts(report reconcile.Report) {
 	written := 0
 	for _, res := range report.Resources {
-		if c.received[place{cluster: res.Cluster, topic: res.Name}] && res.Status != plan.Failed && res.Action != plan.Adopt {
+		tidied := res.Status == plan.InSync && len(res.Fields) == 0 && res.Action != plan.Delete && res.Action != plan.Create
+		if c.received[place{cluster: res.Cluster, topic: res.Name}] && res.Status != plan.Failed && res.Action != plan.Adopt && !tidied {
 			written++
 		}
 	}
