@@ -72,6 +72,9 @@ type Cluster struct {
 	Include, Exclude []string
 	IgnoreFields     []string
 	MaxDeletes       int
+	OnUnread         OnUnread
+	// IgnoreGroups holds patterns for the readers whose positions do not matter.
+	IgnoreGroups []string
 	// Notebook, if set, spares the record what discovery has seen for only a moment.
 	Notebook Notebook
 }

@@ -131,5 +131,6 @@ func (f *feedback) plan(ctx context.Context, snap *snapshot, pr forge.PullReques
 		edited, err := review.Edited(ctx, f.r.cfg.Git, snap.history, snap.commit, pr.Head)
 		wanted, report.Interrupted = edited && err == nil, report.Interrupted || err != nil
 	}
-	return checks.Plan{Outcome: merging(report), Comment: f.Render(report), Wanted: wanted}
+	provisional := slices.ContainsFunc(report.Resources, func(res Resource) bool { return res.awaitsReaders })
+	return checks.Plan{Outcome: merging(report), Comment: f.Render(report), Wanted: wanted, Provisional: provisional}
 }

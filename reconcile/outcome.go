@@ -16,8 +16,7 @@ import (
 
 // This file turns a pass's result into its part of the report.
 
-// addTo is told whether the pass was asked to write, even if it could not.
-func (p *pass) addTo(report *Report, r result, sync bool) {
+func (p *pass) addTo(report *Report, r result) {
 	if p.lease.Waiting() && p.opts.WaitForLease {
 		r.err = lease.ErrContended
 	}
@@ -35,7 +34,7 @@ func (p *pass) addTo(report *Report, r result, sync bool) {
 	first := len(report.Resources)
 	report.Resources = p.appendResources(report.Resources, r)
 	noteRenames(report.Resources[first:])
-	for i := first; i < len(report.Resources) && sync && len(r.planned) > 0; i++ {
+	for i := first; i < len(report.Resources) && p.sync && len(r.planned) > 0; i++ {
 		res := &report.Resources[i]
 		res.undone = r.planned[res.Key] != nil && p.leftUndone(r.planned[res.Key])
 	}
@@ -226,7 +225,7 @@ func (p *pass) describeOutcome(res *Resource, s *review.Planned) {
 	if note := p.reviews.Notes[s.Key]; note != "" {
 		notes = append(notes, note)
 	}
-	res.Message, res.Consequences = strings.Join(notes, " "), s.Consequences
+	res.Message, res.Consequences, res.Impact, res.awaitsReaders = strings.Join(notes, " "), s.Consequences, s.Impact, s.AwaitsReaders
 }
 
 func describeEntry(res *Resource, e *plan.Entry) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"topicsync/gitsource/manifest"
+	"topicsync/provider"
 	"topicsync/reconcile/internal/lease"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
@@ -25,6 +26,8 @@ type pass struct {
 	cfg  *Config
 	opts Options
 	log  *slog.Logger
+	// sync says that the pass was asked to write, even if it cannot.
+	sync bool
 
 	set    *manifest.Set
 	rules  rule.Set
@@ -94,10 +97,14 @@ func (p *pass) review(ctx context.Context, r result) error {
 	if p.commit != p.refs.Head() {
 		return nil // reviews are of the tracked branch
 	}
+	p.reviews.Evidence = review.Evidence{Assess: p.impactOf, WhoMayChange: func(ctx context.Context, key resource.Key, fields []string) ([]string, error) {
+		return p.whoMayChange(ctx, r.stock, key, fields)
+	}}
 	p.reviews.Prepare(ctx, func(key resource.Key) (review.Planned, bool) { return p.reviewable(r, key) }, r.found.Discovery)
 	if !p.lease.Writing() {
 		return nil
 	}
+	p.reviews.NoteReading(p.missed(r))
 	p.reviews.KeepSightings()
 	// A retry of what the record announces already needs no new commit.
 	if p.reviews.NeedsLease() || p.reviews.HasWork() && p.record.Unsaved() {
@@ -115,6 +122,21 @@ func (p *pass) review(ctx context.Context, r result) error {
 	return nil
 }
 
+// missed returns the recorded resources that this pass could not compare in full.
+func (p *pass) missed(r result) (keys []resource.Key) {
+	for _, key := range resource.SortedKeys(r.planned) {
+		if live := r.planned[key].Live; live.Unreadable != "" || len(live.Unread)+len(live.Frozen)+len(live.Uneven)+len(live.Unfit) > 0 {
+			keys = append(keys, key)
+		}
+	}
+	if !r.stock.onlyDefinedRecorded || slices.ContainsFunc(r.stock.endpoints, func(e provider.Listed) bool { return e.Err != nil }) {
+		keys = append(keys, p.record.All().Select(func(key resource.Key, item record.Item) bool {
+			return item.Entry != nil && (p.definition(key) == nil || r.stock.stopped(key) != nil)
+		})...)
+	}
+	return keys
+}
+
 // reviewable returns a resource, and whether enough is known of it to change its reviews.
 func (p *pass) reviewable(r result, key resource.Key) (review.Planned, bool) {
 	if s, planned := r.planned[key]; planned {
@@ -126,16 +148,16 @@ func (p *pass) reviewable(r result, key resource.Key) (review.Planned, bool) {
 }
 
 // begin reads the record. If it cannot, the pass has an empty one, and must not run.
-func (c *cluster) begin(cfg *Config, snap *snapshot, opts Options, write bool) (*pass, error) {
+func (c *cluster) begin(cfg *Config, snap *snapshot, opts Options, sync bool) (*pass, error) {
 	p := &pass{
-		cluster: c, snapshot: snap, cfg: cfg, opts: opts, log: cfg.Log.With("cluster", c.Name),
+		cluster: c, snapshot: snap, cfg: cfg, opts: opts, sync: sync, log: cfg.Log.With("cluster", c.Name),
 		set: snap.Catalog.For(c.Name), rules: snap.Rules[c.Name],
 	}
 	var err error
 	if p.record, err = c.store.Load(snap.refs.Tips[c.store.Branch]); err != nil {
 		p.record = &record.Record{}
 	}
-	p.damage, p.lease = p.record.Damage, c.leases.Begin(&c.store, p.record, snap.commit, write)
+	p.damage, p.lease = p.record.Damage, c.leases.Begin(&c.store, p.record, snap.commit, sync && snap.writable())
 	p.reviews = &review.Reviews{
 		Git: cfg.Git, History: snap.history, Forge: snap.forge, Refs: snap.refs, Catalog: snap.Catalog, Load: snap.source.Catalog,
 		Record: p.record, Memory: &c.reviewMemory, Notebook: c.Notebook,
@@ -146,8 +168,8 @@ func (c *cluster) begin(cfg *Config, snap *snapshot, opts Options, write bool) (
 }
 
 // passOver makes one pass, and saves whatever it did, however it ended.
-func (c *cluster) passOver(ctx context.Context, cfg *Config, snap *snapshot, opts Options, write bool) (p *pass, r result) {
-	p, r.err = c.begin(cfg, snap, opts, write)
+func (c *cluster) passOver(ctx context.Context, cfg *Config, snap *snapshot, opts Options, sync bool) (p *pass, r result) {
+	p, r.err = c.begin(cfg, snap, opts, sync)
 	if r.err != nil || p.lease.Waiting() && opts.WaitForLease {
 		return p, r
 	}

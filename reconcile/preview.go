@@ -60,7 +60,7 @@ func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullR
 			}
 			outcome.focus, touches = focus, true
 			p.notePolicies(snap.Catalog.For(c.Name), outcome.planned)
-			p.addTo(&report, outcome, false)
+			p.addTo(&report, outcome)
 		}
 	}
 	return report, touches || len(report.Problems) > 0

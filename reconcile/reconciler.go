@@ -99,13 +99,13 @@ func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 		}
 		waited := r.cfg.Clock.Now().Sub(start)
 		patient := attempt < quickRetries || write && opts.WaitForLease && waited <= lease.Length+2*pause
-		passes := r.passOver(ctx, remaining, snap, opts, write && err == nil && snap.writable())
+		passes := r.passOver(ctx, remaining, snap, opts, write)
 		remaining = nil
 		for _, p := range passes {
 			if patient && ctx.Err() == nil && p.worthRepeating(ctx, p.result) {
 				remaining = append(remaining, p.cluster)
 			} else {
-				p.addTo(&report, p.result, write)
+				p.addTo(&report, p.result)
 			}
 		}
 		if len(remaining) > 0 && attempt > 0 {

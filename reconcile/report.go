@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
@@ -105,9 +106,13 @@ type Resource struct {
 	Review     *Review         `json:"review,omitempty"`
 	// Consequences says in words what else follows from the change.
 	Consequences []string `json:"consequences,omitempty"`
+	// Impact is that of its change or, for drift, of a restore.
+	Impact *impact.Impact `json:"impact,omitempty"`
 
 	// undone says that a pass which writes has left its action undone.
 	undone bool
+	// awaitsReaders says that what blocks it may pass with no commit.
+	awaitsReaders bool
 }
 
 // Review is where a change can be reviewed. Without a forge it has only a branch.

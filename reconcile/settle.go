@@ -27,10 +27,12 @@ func (p *pass) settle(ctx context.Context, w work, keys []resource.Key) (planned
 	readAt, all := p.cfg.Clock.Now(), make([]*review.Planned, len(keys))
 	for i, key := range keys {
 		in := p.input(w, key, p.definition(key), p.record.Get(key), lives[i])
+		in.Now = p.lease.Now() // what is seen now may have been changed since the pass began
 		all[i] = &review.Planned{Input: in, Step: plan.Decide(in)}
 	}
 	p.limitDeletes(all)
 	p.retryRefused(ctx, all)
+	p.assess(ctx, all)
 	p.applyVetoes(ctx, all)
 	p.keep(ctx, all)
 
@@ -56,7 +58,7 @@ func (p *pass) write(ctx context.Context, writes []*review.Planned, readAt time.
 	if writes, err = p.stillAsRead(ctx, writes, readAt); err != nil {
 		return err
 	}
-	return p.apply(ctx, writes)
+	return p.apply(ctx, p.stillAllRead(ctx, writes))
 }
 
 // keep takes steps into the record, which is saved later, with their events.
@@ -64,6 +66,9 @@ func (p *pass) keep(ctx context.Context, all []*review.Planned) {
 	for _, s := range all {
 		p.logEvents(s)
 		p.reviews.ForgetTaken(s)
+		if p.lease.Writing() {
+			p.reviews.NoteDrift(s)
+		}
 		p.record.Update(s.Key, func(item *record.Item) {
 			if item.Entry = s.Step.Entry; item.Entry != nil {
 				item.Found, item.Left = nil, false

@@ -28,6 +28,8 @@ type snapshot struct {
 	proposed *forge.PullRequest
 	// distrust says why the commit must not be applied, if it must not.
 	distrust error
+	// outdated says that the fetch failed, so this is what the cache has.
+	outdated bool
 }
 
 // snapshot fetches and parses. If only the fetch fails, it returns what the cache has with the error.
@@ -40,7 +42,7 @@ func (r *Reconciler) snapshot(ctx context.Context, opts Options) (*snapshot, err
 		}
 		errFetch = fmt.Errorf("%w. This is as of the last fetch, and nothing is written", errFetch)
 	}
-	snap := &snapshot{refs: refs, commit: refs.Head(), source: &r.source, history: r.source.History(refs.Head())}
+	snap := &snapshot{refs: refs, commit: refs.Head(), source: &r.source, history: r.source.History(refs.Head()), outdated: errFetch != nil}
 	if r.cfg.Forge != nil {
 		snap.forge = &review.Listing{Forge: r.cfg.Forge}
 	}
@@ -112,7 +114,7 @@ func (r *Reconciler) addSource(report *Report, clusters []*cluster, snap *snapsh
 }
 
 // writable is false in an empty repository too, where the record would become the default branch.
-func (s *snapshot) writable() bool { return s.distrust == nil && s.refs.Head() != "" }
+func (s *snapshot) writable() bool { return !s.outdated && s.distrust == nil && s.refs.Head() != "" }
 
 func (s *snapshot) distrusted() string {
 	return fmt.Sprintf("Nothing is written until %s ends in a trusted commit: %v", s.refs.Tracked, s.distrust)

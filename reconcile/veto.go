@@ -16,11 +16,12 @@ import (
 	"topicsync/reconcile/rule"
 )
 
-// applyVetoes blocks the writes that break a rule, that may come from a stale proposal, or that the provider knows must not be sent.
+// applyVetoes blocks the writes that break a rule, that may come from a stale proposal, that would cost
+// a reader its messages, or that the provider knows must not be sent.
 func (p *pass) applyVetoes(ctx context.Context, all []*review.Planned) {
 	for _, s := range all {
 		if len(s.Step.Set) > 0 {
-			veto(s, cmp.Or(p.ruleVeto(s), p.staleVeto(s)))
+			veto(s, cmp.Or(p.ruleVeto(s), p.staleVeto(s), p.unreadVeto(s)))
 		}
 	}
 	vetoer, ok := p.Provider.(provider.Vetoer)
@@ -88,10 +89,10 @@ func (p *pass) ruleVeto(s *review.Planned) string {
 	}
 	def, breaches := s.Definition, []rule.Breach(nil)
 	if def != nil {
-		breaches = p.rules.CheckChange(p.Name, def, s.Live, s.Step.Set)
+		breaches = p.rules.Knowing(s.Impact).CheckChange(p.Name, def, s.Live, s.Step.Set)
 	} else {
 		def = &resource.Definition{Key: s.Key, File: s.Entry.File, Fields: s.Entry.Declared, DeleteOnRemove: true}
-		breaches = p.rules.CheckDeletion(p.Name, def, s.Live)
+		breaches = p.rules.Knowing(s.Impact).CheckDeletion(p.Name, def, s.Live)
 	}
 	var reasons []string
 	for _, breach := range breaches {

@@ -44,6 +44,16 @@ func (a *app) showResult(view render.View, result render.Result) error {
 	return nil
 }
 
+// showAnswer prints the result of a command that gives no report, and fails unless all is well.
+func (a *app) showAnswer(problems []resource.Problem, show func([]resource.Problem) error) error {
+	problems = slices.Concat(a.warnings, problems)
+	a.showProblems(problems)
+	if err := show(problems); err != nil || allWell(problems) {
+		return err
+	}
+	return exitFailed
+}
+
 // showFailure explains an error on stderr, and still gives scripts the object that they asked for.
 func (a *app) showFailure(cmd *cobra.Command, args []string, err error) {
 	problems, listed := errors.AsType[problemList](err)
@@ -68,6 +78,8 @@ func (a *app) showFailure(cmd *cobra.Command, args []string, err error) {
 		_ = printer.Report(view, reconcile.Report{Problems: problems})
 	case cmd.Name() == "history" && printer.Format == render.JSON:
 		_ = printer.History(nil, problems)
+	case cmd.Name() == "unused" && printer.Format == render.JSON:
+		_ = printer.Unused(nil, "", problems)
 	case cmd.Name() == "import" && printer.Format == render.JSON:
 		_ = printer.Imported(nil, nil, problems)
 	case slices.Contains([]string{"export", "init"}, cmd.Name()) && printer.Format == render.JSON:

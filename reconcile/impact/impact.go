@@ -74,3 +74,32 @@ func (i *Impact) Behind() (names []string) {
 	slices.Sort(names)
 	return names
 }
+
+// Verdict sums up what becomes of the topic's readers. It changes far less often than the figures do.
+type Verdict int
+
+// The verdicts.
+const (
+	// Harmless is a cut that discards nothing today.
+	Harmless Verdict = iota
+	AllRead
+	NotKnown
+	Unread
+)
+
+// Verdict is for a change that can discard data.
+func (i *Impact) Verdict() Verdict {
+	switch {
+	case i.harmless():
+		return Harmless
+	case len(i.Behind()) > 0:
+		return Unread
+	case i.Uncertain || i.Messages == nil && i.Bytes == nil && i.Unknown != "":
+		return NotKnown
+	}
+	return AllRead
+}
+
+func (i *Impact) harmless() bool {
+	return i.Messages != nil && *i.Messages == 0 || i.Messages == nil && i.Bytes != nil && *i.Bytes == 0
+}

@@ -15,6 +15,7 @@ import (
 	celast "cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/interpreter"
 
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/resource"
 )
 
@@ -22,7 +23,10 @@ import (
 const costLimit = 1_000_000
 
 // Set is some rules, ready to be checked. The zero Set has none.
-type Set struct{ rules []compiled }
+type Set struct {
+	rules  []compiled
+	impact *impact.Impact
+}
 
 type compiled struct {
 	resource.Rule
@@ -43,7 +47,7 @@ func Compile(rules []resource.Rule) (Set, []resource.Problem) {
 		compile := func(key, text string, line int) cel.Program {
 			program, reads, err := compileExpression(text)
 			maps.Copy(c.reads, reads)
-			if c.live = c.reads["before"] || c.reads["after"] || c.reads["action"]; err != nil {
+			if c.live = c.reads["before"] || c.reads["after"] || c.reads["action"] || c.reads["impact"]; err != nil {
 				message := fmt.Sprintf("Rule %s: %s is not valid: %v. Fix it; until then, what it may cover is blocked", r.Name, key, err)
 				problems = append(problems, resource.Problem{Severity: resource.Error, File: r.File, Line: line, Message: message})
 			}
@@ -79,8 +83,8 @@ func compileExpression(text string) (program cel.Program, reads map[string]bool,
 		}
 	}))
 	for _, loop := range celast.MatchDescendants(celast.NavigateAST(ast.NativeRep()), celast.KindMatcher(celast.ComprehensionKind)) {
-		if loop.AsComprehension().IterVar() == "action" { // as in permissions[role].all(action, ...), which is no opt-in
-			delete(reads, "action")
+		if name := loop.AsComprehension().IterVar(); name == "action" || name == "impact" { // as in permissions[role].all(action, ...), which is no opt-in
+			delete(reads, name)
 		}
 	}
 	var options []cel.ProgramOption
@@ -105,13 +109,16 @@ func (s Set) Empty() bool { return len(s.rules) == 0 }
 
 // AboutState returns the rules, not in an older set, that ask only what is in effect after a change.
 func (s Set) AboutState(older Set) Set {
-	return Set{slices.DeleteFunc(slices.Clone(s.rules), func(r compiled) bool {
+	return Set{rules: slices.DeleteFunc(slices.Clone(s.rules), func(r compiled) bool {
 		same := func(old compiled) bool {
 			return old.Match == r.Match && old.Require == r.Require && old.Severity == r.Severity
 		}
-		return !r.reads["after"] || r.reads["before"] || r.reads["action"] || slices.ContainsFunc(older.rules, same)
+		return !r.reads["after"] || r.reads["before"] || r.reads["action"] || r.reads["impact"] || slices.ContainsFunc(older.rules, same)
 	})}
 }
+
+// Knowing returns the rules, ready to judge a change with that impact.
+func (s Set) Knowing(i *impact.Impact) Set { return Set{s.rules, i} }
 
 // Breach is a rule that a definition does not meet.
 type Breach struct {
@@ -163,12 +170,12 @@ func (s Set) AllProblems(cluster string, defs map[resource.Key]*resource.Definit
 
 // CheckChange judges a definition that is about to be applied to what is live.
 func (s Set) CheckChange(cluster string, def *resource.Definition, live resource.Live, set resource.Values) []Breach {
-	return s.check(cluster, def, &change{live: live, set: set})
+	return s.check(cluster, def, &change{live: live, set: set, impact: s.impact})
 }
 
-// CheckDeletion judges the deletion of what was last defined so, by the rules that ask about action.
+// CheckDeletion judges the deletion of what was last defined so, by the rules that ask about one.
 func (s Set) CheckDeletion(cluster string, last *resource.Definition, live resource.Live) []Breach {
-	return s.check(cluster, last, &change{live: live, deletes: true})
+	return s.check(cluster, last, &change{live: live, deletes: true, impact: s.impact})
 }
 
 func (s Set) check(cluster string, def *resource.Definition, c *change) (breaches []Breach) {
@@ -182,7 +189,7 @@ func (s Set) check(cluster string, def *resource.Definition, c *change) (breache
 	}
 	for i := range s.rules {
 		r := &s.rules[i]
-		if r.Clusters != nil && !slices.Contains(r.Clusters, cluster) || r.live && c == nil || c != nil && c.deletes && !r.reads["action"] {
+		if r.Clusters != nil && !slices.Contains(r.Clusters, cluster) || r.live && c == nil || c != nil && c.deletes && !r.judgesDeletions() {
 			continue
 		}
 		met, err := r.met(vars)
@@ -192,6 +199,10 @@ func (s Set) check(cluster string, def *resource.Definition, c *change) (breache
 		breaches = append(breaches, r.breach(subject, err))
 	}
 	return breaches
+}
+
+func (r *compiled) judgesDeletions() bool {
+	return r.reads["action"] || r.reads["impact"] && !r.reads["after"]
 }
 
 var errBroken = errors.New("the rule has an error")

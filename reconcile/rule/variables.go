@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
 
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/resource"
 )
 
@@ -36,7 +38,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 	options := []cel.EnvOption{
 		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(10_000),
 		quantity("millis", resource.Duration), quantity("byteCount", resource.Size),
-		cel.Variable("before", cel.DynType), cel.Variable("after", cel.DynType),
+		cel.Variable("before", cel.DynType), cel.Variable("after", cel.DynType), cel.Variable("impact", cel.DynType),
 	}
 	for _, name := range []string{"kind", "name", "cluster", "file", "onRemove", "action"} {
 		options = append(options, cel.Variable(name, cel.StringType))
@@ -65,6 +67,7 @@ type change struct {
 	live    resource.Live
 	set     resource.Values
 	deletes bool
+	impact  *impact.Impact
 }
 
 func variables(cluster string, def *resource.Definition, c *change) map[string]any {
@@ -76,6 +79,7 @@ func variables(cluster string, def *resource.Definition, c *change) map[string]a
 	if c == nil {
 		return vars
 	}
+	vars["impact"] = impactShape(c.impact)
 	inEffect := resource.Fields{}
 	maps.Copy(inEffect, c.live.Inherited)
 	maps.Copy(inEffect, c.live.Fields)
@@ -94,6 +98,27 @@ func variables(cluster string, def *resource.Definition, c *change) map[string]a
 	}
 	vars["after"] = shape(kind, inEffect)
 	return vars
+}
+
+// impactShape leaves out a figure that could not be read, so that no rule takes it for zero.
+func impactShape(i *impact.Impact) map[string]any {
+	i = cmp.Or(i, &impact.Impact{})
+	shaped := map[string]any{"keysMoved": i.KeysMoved, "partitionsStopped": i.PartitionsStopped, "unknown": i.Unknown}
+	for name, figure := range map[string]*int64{"messages": i.Messages, "bytes": i.Bytes, "bytesToCopy": i.BytesToCopy} {
+		if figure != nil {
+			shaped[name] = *figure
+		} else if i.Unknown == "" && (name != "messages" || i.Bytes == nil) {
+			shaped[name] = 0
+		}
+	}
+	groups, unread := []map[string]any{}, int64(0)
+	for _, g := range i.Groups {
+		groups, unread = append(groups, map[string]any{"name": g.Name, "unread": g.Unread, "active": g.Active}), max(unread, g.Unread)
+	}
+	if !i.Uncertain || i.Verdict() == impact.Harmless {
+		shaped["groups"], shaped["unread"] = groups, unread
+	}
+	return shaped
 }
 
 // shape arranges fields as a file has them. A map that it lacks is empty, and any other value null.

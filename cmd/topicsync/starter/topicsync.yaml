@@ -19,3 +19,5 @@ clusters:
       brokers: [localhost:9092]
     # What a change made outside Git leads to: propose, revert or ignore.
     onDrift: propose
+    # A change that would discard unread messages waits for their readers. With warn, it goes ahead.
+    onUnread: block

@@ -34,6 +34,8 @@ type Plan struct {
 	Comment string
 	// Wanted is false if it deserves no comment. One that it has is still kept up to date.
 	Wanted bool
+	// Provisional says that it may come right though nothing in Git changes.
+	Provisional bool
 }
 
 type saidPlan struct {
@@ -136,7 +138,7 @@ func (c *Checks) sayPlan(ctx context.Context, d due, last *saidPlan, plan Plan) 
 		return false
 	}
 	commented := d.Number == 0 || c.comment(ctx, d, last, plan)
-	return known && c.say(ctx, &last.saidStatus, plan.Outcome) && commented && !plan.Interrupted
+	return known && c.say(ctx, &last.saidStatus, plan.Outcome) && commented && !plan.Interrupted && !plan.Provisional
 }
 
 // comment reports whether the pull request's comment, if it should have one or has one, now says the plan.

@@ -3,6 +3,7 @@
 package inert
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
@@ -55,4 +56,13 @@ func Word(name string) string {
 		return name
 	}
 	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+}
+
+// Some lists the first few names, and counts the rest.
+func Some(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
 }

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"maps"
 	"slices"
 	"time"
 )
@@ -15,12 +16,28 @@ type Remembered struct {
 	Fleeting []time.Time `json:"fleeting,omitempty"`
 	// Notified holds, sorted, the ID of each notification whose cause still lasts.
 	Notified []string `json:"notified,omitempty"`
+	// LastRead is the last reading that there was another reason to save.
+	LastRead Reading `json:"lastRead,omitzero"`
+	// Unchanged holds when each drifted resource was last seen in sync. It alone may be changed in place.
+	Unchanged map[string]time.Time `json:"unchanged,omitempty"`
+}
+
+// Reading is a pass that compared every resource, but for those that it missed.
+type Reading struct {
+	At     time.Time `json:"at"`
+	Missed []string  `json:"missed,omitempty"`
+}
+
+func (r Remembered) clone() Remembered {
+	r.Unchanged = maps.Clone(r.Unchanged)
+	return r
 }
 
 func (r *Record) rememberedChanged() bool {
 	saved := r.savedRemembered
 	return !slices.Equal(r.Withdrawn, saved.Withdrawn) || !slices.Equal(r.Notified, saved.Notified) ||
-		!slices.EqualFunc(r.Fleeting, saved.Fleeting, time.Time.Equal) || slices.Contains(r.Damage, rememberedFile)
+		!slices.EqualFunc(r.Fleeting, saved.Fleeting, time.Time.Equal) || !r.LastRead.At.Equal(saved.LastRead.At) ||
+		!maps.EqualFunc(r.Unchanged, saved.Unchanged, time.Time.Equal) || slices.Contains(r.Damage, rememberedFile)
 }
 
 func (r *Record) decodeRemembered(data []byte) {
@@ -28,7 +45,7 @@ func (r *Record) decodeRemembered(data []byte) {
 		return
 	}
 	read, err := decode(data, &r.Remembered)
-	if r.savedRemembered, r.originals[rememberedFile] = r.Remembered, read; err != nil {
+	if r.savedRemembered, r.originals[rememberedFile] = r.clone(), read; err != nil {
 		r.Remembered, r.Damage = Remembered{}, append(r.Damage, rememberedFile)
 	}
 }

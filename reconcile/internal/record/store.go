@@ -50,6 +50,7 @@ func (s *Store) Load(tip string) (*Record, error) {
 		s.last = *read
 	}
 	r := s.last
+	r.Remembered = r.clone()
 	return &r, nil
 }
 
@@ -123,7 +124,7 @@ func (s *Store) Save(ctx context.Context, r *Record, subject string, now time.Ti
 	if err := s.Git.Push(ctx, s.Branch, r.tip, commit); err != nil {
 		return err
 	}
-	r.tip, r.saved, r.savedRemembered, r.events, r.Damage = commit, r.Header, r.Remembered, nil, nil
+	r.tip, r.saved, r.savedRemembered, r.events, r.Damage = commit, r.Header, r.clone(), nil, nil
 	for n := range r.shards {
 		r.shards[n].dirty = false
 	}
@@ -131,6 +132,7 @@ func (s *Store) Save(ctx context.Context, r *Record, subject string, now time.Ti
 	s.last = Record{}
 	if r.Lease == nil {
 		s.last = *r
+		s.last.Remembered = r.clone()
 	}
 	return nil
 }

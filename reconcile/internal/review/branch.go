@@ -19,11 +19,13 @@ import (
 
 // content is what a review shows.
 type content struct {
-	title, body string
-	trailers    string
-	files       map[string][]byte
-	shown       resource.Values
-	note        bool
+	title string
+	// body may ask the cluster, so it is called only when a pull request is written.
+	body     func(context.Context) string
+	trailers string
+	files    map[string][]byte
+	shown    resource.Values
+	note     bool
 }
 
 const (
@@ -174,15 +176,16 @@ func (rs *Reviews) describe(ctx context.Context, r *record.Review, c content) er
 	if rs.Forge == nil {
 		return nil
 	}
-	rs.provideLabel(ctx, c.body)
+	body := c.body(ctx)
+	rs.provideLabel(ctx, body)
 	if r.Number == 0 {
 		_, existed := rs.openFrom(ctx, r.Branch)
-		pr, err := rs.Forge.Create(ctx, forge.Draft{Branch: r.Branch, Base: rs.Refs.Tracked, Title: c.title, Body: c.body})
+		pr, err := rs.Forge.Create(ctx, forge.Draft{Branch: r.Branch, Base: rs.Refs.Tracked, Title: c.title, Body: body})
 		if r.Number, r.URL = pr.Number, pr.URL; err != nil || !existed {
 			return err
 		}
 	}
-	return rs.Forge.Edit(ctx, r.Number, c.title, c.body)
+	return rs.Forge.Edit(ctx, r.Number, c.title, body)
 }
 
 func (rs *Reviews) openFrom(ctx context.Context, branch string) (number int, found bool) {

@@ -27,8 +27,19 @@ type Notebook interface {
 // sightings is the notebook's content.
 type sightings struct {
 	// Kept is roughly when it was last saved. A notebook that comes back as it was long ago is not lasting.
-	Kept  time.Time            `json:"kept"`
-	Since map[string]time.Time `json:"since"`
+	Kept     time.Time            `json:"kept"`
+	Since    map[string]time.Time `json:"since"`
+	LastRead record.Reading       `json:"lastRead,omitzero"`
+}
+
+// notes returns the notebook's content, which KeepSightings saves.
+func (rs *Reviews) notes() *sightings {
+	if rs.sightings == nil {
+		if rs.sightings = new(sightings); rs.Notebook != nil {
+			_ = json.Unmarshal(rs.Notebook.Load(), rs.sightings) // a damaged one is none
+		}
+	}
+	return rs.sightings
 }
 
 // wait is how long a finding has to last.
@@ -54,12 +65,9 @@ func (rs *Reviews) noteFindings(found Discovery) {
 	if found.Partial {
 		return
 	}
-	var seen sightings
-	if rs.Notebook != nil {
-		_ = json.Unmarshal(rs.Notebook.Load(), &seen) // a damaged one is none
-	}
+	seen := *rs.notes()
 	batch := rs.lasted(seen.Kept) && len(rs.Record.InReview().Select(rs.waiting)) == 0
-	rs.found, rs.foundAll, rs.sightings = found.Definitions, true, &sightings{Kept: seen.Kept, Since: map[string]time.Time{}}
+	rs.found, rs.foundAll, rs.sightings.Since = found.Definitions, true, map[string]time.Time{}
 	if rs.wait() > 0 && rs.Now.Sub(seen.Kept) > rs.wait()/4 {
 		rs.sightings.Kept = rs.Now
 	}
@@ -78,14 +86,14 @@ func (rs *Reviews) noteFindings(found Discovery) {
 	}
 }
 
-// KeepSightings saves what Prepare left out of the record.
+// KeepSightings saves what this pass has left out of the record.
 func (rs *Reviews) KeepSightings() {
 	if rs.Notebook == nil || rs.sightings == nil {
 		return
 	}
 	if data, _ := json.Marshal(rs.sightings); !slices.Equal(data, rs.Notebook.Load()) {
 		if err := rs.Notebook.Save(data); err != nil {
-			rs.Log.Warn("cannot note what discovery has seen", "error", err)
+			rs.Log.Warn("cannot note what this pass has seen", "error", err)
 		}
 	}
 }

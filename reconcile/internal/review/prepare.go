@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"topicsync/gitsource/forge"
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
@@ -20,6 +21,10 @@ type Planned struct {
 	Problems []resource.Problem
 	// Consequences says what else follows from the step.
 	Consequences []string
+	// Impact is nil if the step has none, or it was not asked for.
+	Impact *impact.Impact
+	// AwaitsReaders says that it is blocked for a reason that may pass with no commit.
+	AwaitsReaders bool
 	// Unfinished says that a read or a write failed in a way that a retry may mend.
 	Unfinished bool
 }

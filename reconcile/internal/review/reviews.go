@@ -50,6 +50,8 @@ type Reviews struct {
 	// WouldBreak returns the rules that a definition would break if it took the values.
 	WouldBreak func(*resource.Definition, resource.Values) []string
 
+	Evidence
+
 	// Notes says, after Prepare, why a resource's drift has no open review.
 	Notes map[resource.Key]string
 	// Waiting counts, after Prepare, what is not offered because a person has edited the discovery.

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"topicsync/gitsource/manifest"
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/internal/inert"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/plan"
@@ -119,7 +121,8 @@ func (rs *Reviews) proposalContent(s Planned, drift resource.Values) (content, e
 	}
 	_, deleted := drift[resource.Exists]
 	how := map[bool]string{true: "was deleted outside Git", false: "was changed outside Git"}[deleted]
-	if slices.ContainsFunc(s.Step.Events, func(e plan.Event) bool { return e.What == plan.Accepted }) {
+	stale := slices.ContainsFunc(s.Step.Events, func(e plan.Event) bool { return e.What == plan.Accepted })
+	if stale {
 		how = "differs from Git, since an earlier proposal was merged after the cluster had moved on"
 	}
 	facts := fmt.Sprintf("%s %s. First seen %s.\n\n%s", rs.heading(s), how, since.UTC().Format(timeLayout), table(all, "Live"))
@@ -136,7 +139,15 @@ func (rs *Reviews) proposalContent(s Planned, drift resource.Values) (content, e
 	if names := named(all, func(r row) bool { return r.Making }); names != "" {
 		merge += "\n  ⚠️ The live " + names + " **can discard data** that Git's would keep, and may be doing so now."
 	}
-	c.body = facts + "\n- **Merge** " + merge + rs.ruleWarnings(s, c) + "\n- **Close** " + closeEffect(s, all, deleted) + "\n"
+	merge += rs.ruleWarnings(s, c)
+	c.body = func(ctx context.Context) string {
+		closing := rs.impactOf(ctx, s, all, restoring)
+		text := facts + "\n- **Merge** " + merge + keptLine(closing) + "\n- **Close** " + closeEffect(s, all, deleted, closing) + "\n"
+		if !stale {
+			text += "\n" + rs.whoAndWhen(ctx, s, drift) + "\n"
+		}
+		return text
+	}
 	return c, err
 }
 
@@ -147,7 +158,7 @@ func (rs *Reviews) ruleWarnings(s Planned, c content) (text string) {
 	return text
 }
 
-func closeEffect(s Planned, all []row, deleted bool) string {
+func closeEffect(s Planned, all []row, deleted bool, closing *impact.Impact) string {
 	switch {
 	case s.Definition.Unmanaged:
 		return "changes nothing, since the definition says `managed: false`."
@@ -156,7 +167,7 @@ func closeEffect(s Planned, all []row, deleted bool) string {
 	}
 	text := "restores Git's values on the cluster."
 	if names := named(all, func(r row) bool { return r.Undoing }); names != "" {
-		text += "\n  ⚠️ Restoring " + names + " **can discard data**, so that waits for the label `" + RestoreLabel + "` as well."
+		text += "\n  ⚠️ Restoring " + names + " **can discard data**, so that waits for the label `" + RestoreLabel + "` as well." + lossLine(closing)
 	}
 	if names := named(all, func(r row) bool { return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly }); names != "" {
 		text += "\n  ⚠️ The change to " + names + " **cannot be undone**, so only merging settles it."
@@ -186,7 +197,14 @@ func (rs *Reviews) revertedContent(s Planned, undone resource.Values, since time
 	} else if names := named(all, func(r row) bool { return r.Making }); names != "" {
 		merge += "\n  ⚠️ Applying " + names + " again **can discard data**."
 	}
-	c.body = facts + "\n- **Merge** " + merge + rs.ruleWarnings(s, c) + "\n- **Close** changes nothing.\n"
+	warnings := rs.ruleWarnings(s, c)
+	c.body = func(ctx context.Context) string {
+		loss := ""
+		if !c.note {
+			loss = lossLine(rs.impactOf(ctx, s, all, reapplying))
+		}
+		return facts + "\n- **Merge** " + merge + loss + warnings + "\n- **Close** changes nothing.\n"
+	}
 	return c, err
 }
 
@@ -238,7 +256,7 @@ func (rs *Reviews) discoveryContent(defs []resource.Definition, internal int) (c
 		fmt.Fprintf(&body, "\nLeft out since their names look internal: %d. To have them offered, set `discover: all` on the cluster.\n", internal)
 	}
 	files, err := rs.Catalog.Add(rs.Cluster, defs)
-	return content{title: inert.Line("Adopt " + count + " found on " + rs.Cluster), body: body.String(), files: files}, err
+	return content{title: inert.Line("Adopt " + count + " found on " + rs.Cluster), body: func(context.Context) string { return body.String() }, files: files}, err
 }
 
 func summary(def resource.Definition) string {

@@ -106,6 +106,8 @@ type Cluster struct {
 	Exclude      []string           `yaml:"exclude" doc:"Name patterns out of scope."`
 	IgnoreFields []string           `yaml:"ignoreFields" doc:"Field patterns that are never compared or written."`
 	MaxDeletes   int                `yaml:"maxDeletes" default:"5" doc:"With more deletions than this in one pass, none is made."`
+	OnUnread     reconcile.OnUnread `yaml:"onUnread" default:"warn" enum:"warn,block" doc:"Whether a change that would discard unread messages goes ahead, or waits for the readers."`
+	IgnoreGroups []string           `yaml:"ignoreGroups" doc:"Patterns for the consumer groups or subscriptions whose positions do not matter."`
 
 	// Broker is the family that the cluster belongs to, such as resource.Kafka.
 	Broker string

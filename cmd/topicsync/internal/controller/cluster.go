@@ -20,6 +20,7 @@ func openCluster(cfg *config.Config, name string, log *slog.Logger) (reconcile.C
 		Name: name, Broker: c.Broker, Provider: broker, Path: c.Path, Address: cmp.Or(strings.Join(c.Kafka.Brokers, ", "), c.Pulsar.URL),
 		OnDrift: c.OnDrift, Adopt: c.Adopt, Discover: c.Discover,
 		Include: c.Include, Exclude: c.Exclude, IgnoreFields: c.IgnoreFields, MaxDeletes: c.MaxDeletes,
+		OnUnread: c.OnUnread, IgnoreGroups: c.IgnoreGroups,
 	}, err
 }
 

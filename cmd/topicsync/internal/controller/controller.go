@@ -103,6 +103,13 @@ func (c *Controller) KeepNotified(ctx context.Context, cluster string, ids []str
 	return c.reconciler.KeepNotified(ctx, cluster, ids)
 }
 
+// Unused returns the topics with no write for some time and no active reader.
+func (c *Controller) Unused(ctx context.Context, cluster string, idle time.Duration) ([]reconcile.UnusedTopic, []resource.Problem) {
+	topics, problems := c.reconciler.Unused(ctx, cluster, idle)
+	c.hideIn(problems)
+	return topics, problems
+}
+
 // Export returns a cluster's resources as definition files, by their paths in the repository.
 func (c *Controller) Export(ctx context.Context, cluster string) (map[string][]byte, []resource.Problem, error) {
 	files, problems, err := c.reconciler.Export(ctx, cluster)

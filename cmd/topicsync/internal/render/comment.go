@@ -2,11 +2,13 @@ package render
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"topicsync/gitsource/forge"
 	"topicsync/reconcile"
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
@@ -14,7 +16,7 @@ import (
 // Each part of a comment has its own room, in bytes, so that none crowds out
 // another. Together they stay under GitHub's 65,536, the lowest of the forges' limits.
 const (
-	roomForList   = 10_000
+	roomForList   = 9_000
 	roomForTables = 25_000
 	longestText   = 400 // characters
 	mostDetails   = 12
@@ -23,7 +25,7 @@ const (
 // Comment words what merging a pull request would do, with what is hardest to undo first.
 // Only its dated parts differ between two plans that say the same.
 func Comment(report reconcile.Report) string {
-	var deletions, losses, failures, warnings []string
+	var deletions, losses, upheavals, failures, warnings []string
 	said := map[string]bool{}
 	for _, problem := range report.Problems {
 		said[problem.String()] = true
@@ -38,17 +40,18 @@ func Comment(report reconcile.Report) string {
 		for _, r := range s.rows {
 			switch {
 			case r.mark == markDestroy:
-				deletions = append(deletions, "- "+subject(s.cluster, r)+" is **deleted**, with all that it holds")
+				deletions = append(deletions, "- "+subject(s.cluster, r)+" is **deleted**, with all that it holds"+atStake(r))
 			case r.mark == markStuck && r.message != "" && !said[r.message]:
 				failures = append(failures, "- "+subject(s.cluster, r)+": "+code(clip(r.message)))
 			}
-			losses = append(losses, lossesOf(s.cluster, r)...)
+			losses, upheavals = append(losses, lossesOf(s.cluster, r)...), append(upheavals, upheavalsOf(s.cluster, r)...)
 		}
 	}
 
 	var out strings.Builder
 	out.WriteString("### " + headline(report) + "\n")
 	writeList(&out, "⚠️ **Can discard data**", append(deletions, losses...))
+	writeList(&out, "⚠️ **What else follows**", upheavals)
 	writeList(&out, "❌ **To fix before merging**", failures)
 	writeTables(&out, sections)
 	writeList(&out, "**Warnings**", warnings)
@@ -82,6 +85,38 @@ func lossesOf(cluster string, r row) (lines []string) {
 			lines = append(lines, "- "+subject(cluster, r)+": "+code(clip(d.text)))
 		}
 	}
+	if len(lines) > 0 {
+		lines[len(lines)-1] += atStake(r)
+	}
+	return lines
+}
+
+var verdictMarks = map[impact.Verdict]string{impact.Harmless: "🟢", impact.AllRead: "🟡", impact.NotKnown: "🟠", impact.Unread: "🔴"}
+
+// atStake continues a list item. All but its mark is dated, so that a busy topic causes an edit only when the verdict changes.
+func atStake(r row) string {
+	if r.impact == nil {
+		return ""
+	}
+	loss := r.impact.Rounded().Loss(func(text string) string { return code(clip(text)) })
+	if loss == "" {
+		return ""
+	}
+	if at := r.impact.LastWrite; !at.IsZero() {
+		loss += "; last written to at " + moment(at)
+	}
+	return "<br>" + verdictMarks[r.impact.Verdict()] + " It " + forge.Dated(loss) + "."
+}
+
+var size = regexp.MustCompile(`[\d.]+ [kMGTPE]?B\b`)
+
+func upheavalsOf(cluster string, r row) (lines []string) {
+	if r.impact == nil {
+		return nil
+	}
+	for _, sentence := range r.impact.Consequences() {
+		lines = append(lines, "- "+subject(cluster, r)+": "+size.ReplaceAllStringFunc(sentence, forge.Dated))
+	}
 	return lines
 }
 
@@ -106,7 +141,7 @@ func writeTables(out *strings.Builder, sections []section) {
 
 // shorten leaves out what stands above the tables, and what would fill them.
 func shorten(r row) row {
-	if r.message = clip(r.message); r.mark == markStuck {
+	if r.impact, r.message = nil, clip(r.message); r.mark == markStuck {
 		r.message = ""
 	}
 	more := len(r.details) - mostDetails

@@ -115,3 +115,20 @@ func isEntry(kindName, field string) bool {
 	kind := resource.KindNamed(kindName)
 	return kind != nil && kind.Field(field).Entry
 }
+
+// stakes words a row's impact.
+func (r row) stakes() (sentences []string) {
+	i := r.impact
+	if i == nil {
+		return nil
+	}
+	if loss := i.Loss(func(name string) string { return name }); loss != "" && r.mark == markDrift {
+		sentences = append(sentences, "a restore "+loss)
+	} else if loss != "" {
+		sentences = append(sentences, loss)
+	}
+	if !i.LastWrite.IsZero() && len(sentences) > 0 {
+		sentences = append(sentences, "last written to at "+moment(i.LastWrite))
+	}
+	return append(sentences, i.Consequences()...)
+}

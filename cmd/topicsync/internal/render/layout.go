@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"topicsync/reconcile"
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
@@ -37,6 +38,8 @@ type row struct {
 	word    string
 	name    string
 	details []detail
+	// impact is nil if none is known.
+	impact  *impact.Impact
 	message string
 	review  *reconcile.Review
 }
@@ -149,7 +152,7 @@ func Outage(cluster reconcile.ClusterReport) (facts []string) {
 }
 
 func resourceRow(view View, res reconcile.Resource) (row, bool) {
-	r := row{name: res.Key.String(), details: describe(res), message: res.Message, review: res.Review}
+	r := row{name: res.Key.String(), details: describe(res), impact: res.Impact, message: res.Message, review: res.Review}
 	r.mark, r.word = classify(res)
 	if view == Sync && res.Status == plan.Pending && res.Action != plan.None {
 		r.word = "to " + r.word // it has not been done, or has not finished

@@ -55,6 +55,9 @@ func markdownDetails(r row) string {
 		}
 		lines = append(lines, line)
 	}
+	for _, sentence := range r.stakes() {
+		lines = append(lines, cell(sentence))
+	}
 	if r.message != "" {
 		lines = append(lines, cell(r.message))
 	}

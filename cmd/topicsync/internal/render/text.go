@@ -129,6 +129,9 @@ func writeTextRow(out *bytes.Buffer, r row, nameWidth, wordWidth int, colours pa
 	for _, line := range lines[1:] {
 		fmt.Fprintf(out, "    %*s   %*s  %s\n", nameWidth, "", wordWidth, "", line)
 	}
+	for _, sentence := range r.stakes() {
+		fmt.Fprintf(out, "      %s\n", Plain(sentence))
+	}
 	if r.message != "" {
 		fmt.Fprintf(out, "      %s\n", Plain(r.message))
 	}
