@@ -15,30 +15,39 @@ import (
 // This file reads who has access.
 
 // whoMayChange returns the principals or roles that are allowed to change some fields, super users aside.
-func (p *pass) whoMayChange(ctx context.Context, s *stock, key resource.Key, fields []string) (names []string, err error) {
+func (p *pass) whoMayChange(ctx context.Context, s *stock, keys []resource.Key, fields []string) (names []string, err error) {
 	if p.Broker == resource.Pulsar {
-		return p.tenantAdmins(ctx, key)
-	}
-	acls, err := p.liveACLs(ctx, s.Keys)
-	for _, field := range fields {
-		names = append(names, acls.Who(access.ToChange(key, field))...)
+		names, err = p.tenantAdmins(ctx, keys)
+	} else {
+		var acls access.ACLs
+		acls, err = p.liveACLs(ctx, s.Keys)
+		for _, key := range keys {
+			for _, field := range fields {
+				names = append(names, acls.Who(access.ToChange(key, field))...)
+			}
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names), err
 }
 
-func (c *Cluster) tenantAdmins(ctx context.Context, key resource.Key) ([]string, error) {
-	if key.Kind == resource.PulsarTenant.Name {
-		return nil, nil
+func (c *Cluster) tenantAdmins(ctx context.Context, keys []resource.Key) (roles []string, _ error) {
+	var wanted []provider.Want
+	for _, key := range keys {
+		name, _, _ := strings.Cut(strings.TrimPrefix(key.Name, resource.PersistentScheme), "/")
+		tenant := resource.Key{Kind: resource.PulsarTenant.Name, Name: name}
+		if key != tenant && !slices.ContainsFunc(wanted, func(w provider.Want) bool { return w.Key == tenant }) {
+			wanted = append(wanted, provider.Want{Key: tenant})
+		}
 	}
-	tenant, _, _ := strings.Cut(strings.TrimPrefix(key.Name, resource.PersistentScheme), "/")
-	lives, err := c.ask(ctx, provider.Query{Wanted: []provider.Want{{Key: resource.Key{Kind: resource.PulsarTenant.Name, Name: tenant}}}})
-	if err != nil {
-		return nil, err
-	} else if lives[0].Unreadable != "" {
-		return nil, errors.New(lives[0].Unreadable)
+	lives, err := c.ask(ctx, provider.Query{Wanted: wanted})
+	for _, live := range lives {
+		if live.Unreadable != "" {
+			return nil, errors.New(live.Unreadable)
+		}
+		roles = append(roles, resource.Members(live.Fields[resource.AdminRoles])...)
 	}
-	return resource.Members(lives[0].Fields[resource.AdminRoles]), nil
+	return roles, err
 }
 
 // liveACLs reads those of every listed principal, in scope or not.

@@ -8,6 +8,7 @@ import (
 	"topicsync/gitsource"
 	"topicsync/gitsource/forge"
 	"topicsync/provider"
+	"topicsync/reconcile/hold"
 	"topicsync/reconcile/resource"
 )
 
@@ -75,6 +76,10 @@ type Cluster struct {
 	OnUnread         OnUnread
 	// IgnoreGroups holds patterns for the readers whose positions do not matter.
 	IgnoreGroups []string
+	// Observe holds every write. Freeze holds them for a time, and After until another cluster has had them.
+	Observe bool
+	Freeze  []hold.Window
+	After   After
 	// Notebook, if set, spares the record what discovery has seen for only a moment.
 	Notebook Notebook
 }
@@ -87,6 +92,8 @@ type Config struct {
 	Clusters     []Cluster
 	BranchPrefix string
 	MaxOpen      int
+	// GroupFrom is how many resources with the same hand change share a review. Zero is MaxOpen + 1.
+	GroupFrom    int
 	ProposeAfter time.Duration
 	// Holder names this controller in the lease. The caller makes sure that only
 	// one writing pass runs under a name at a time.
@@ -106,12 +113,14 @@ type Config struct {
 type Options struct {
 	// Cluster limits the pass to the cluster of that name.
 	Cluster string
-	// Restore names resources that get Git's values, even where that discards data.
+	// Restore holds names or patterns for the resources that get Git's values, even where that discards data.
 	Restore []string
 	// AllowDeletes, when above zero, replaces MaxDeletes and lets the path be empty.
 	AllowDeletes int
 	// Rebind names a cluster that was replaced, and is to be rebuilt from Git.
 	Rebind string
+	// Now goes through a freeze, and does not wait for a cluster that goes first.
+	Now bool
 	// WaitForLease waits, for at most one lease, while another controller is writing.
 	WaitForLease bool
 	// AskBroker has Plan ask whether each write would be accepted.

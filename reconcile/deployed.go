@@ -123,8 +123,11 @@ func merging(report Report) checks.Outcome {
 
 // reasonOf names the resource once, since a status has little room.
 func reasonOf(res Resource) string {
-	if strings.HasPrefix(res.Message, res.String()+" ") {
+	if isStuck(res) {
+		res.Held = ""
+	}
+	if res.Held == "" && strings.HasPrefix(res.Message, res.String()+" ") {
 		return res.Message
 	}
-	return res.String() + ": " + cmp.Or(res.Message, "not applied yet")
+	return res.String() + ": " + cmp.Or(res.Held, res.Message, "not applied yet")
 }

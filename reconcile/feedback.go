@@ -84,7 +84,7 @@ func (f *feedback) conclude(ctx context.Context, snap *snapshot, opts Options, r
 	}
 	// One cluster's plan would pass for the whole, so those are left to a pass over all of them.
 	if f.Plans && snap != nil && snap.commit != "" && (opts.Cluster == "" || len(f.r.clusters) == 1) {
-		f.checks.Plans(ctx, func() (checks.Pulls, error) { return f.pulls(ctx, *snap) })
+		f.checks.Plans(ctx, func() (checks.Pulls, error) { return f.pulls(ctx, *snap, report.Holds) })
 	}
 	notebook, outage := f.checks.End()
 	if !slices.Equal(notebook, f.notebook) {
@@ -102,7 +102,7 @@ func (f *feedback) conclude(ctx context.Context, snap *snapshot, opts Options, r
 }
 
 // pulls returns what there is to plan, or nothing if the tracked branch has moved on.
-func (f *feedback) pulls(ctx context.Context, snap snapshot) (pulls checks.Pulls, err error) {
+func (f *feedback) pulls(ctx context.Context, snap snapshot, holds []Held) (pulls checks.Pulls, err error) {
 	open, err := snap.forge.Current(ctx)
 	if err != nil {
 		return pulls, err
@@ -115,6 +115,9 @@ func (f *feedback) pulls(ctx context.Context, snap snapshot) (pulls checks.Pulls
 		return pulls, err
 	}
 	inputs := []any{snap.commit}
+	for _, h := range holds {
+		inputs = append(inputs, h.Cluster, h.Pattern, h.String())
+	}
 	for i := 0; i < len(f.r.clusters) && len(pulls.Open) > 0 && err == nil; i++ {
 		c, contents := f.r.clusters[i], []string(nil)
 		contents, err = c.store.Contents(snap.refs.Tips[c.store.Branch])

@@ -51,7 +51,7 @@ func (r *Reconciler) events(ctx context.Context, refs gitsource.Refs, clusters [
 			return nil, err
 		}
 		for i, e := range recorded {
-			event := Event{Time: times[i], Cluster: c.Name, Key: e.Key, What: string(e.What), Changes: []FieldChange{}, By: e.By, Commit: e.Source, Review: e.Review}
+			event := Event{Time: times[i], Cluster: c.Name, Key: e.Key, What: string(e.What), Changes: []FieldChange{}, By: e.By, Commit: e.Source, Review: e.Review, Reason: e.Reason}
 			for _, change := range e.Changes {
 				event.Changes = append(event.Changes, FieldChange(change))
 			}

@@ -31,6 +31,7 @@ func (p *pass) addTo(report *Report, r result) {
 			report.Endpoints = append(report.Endpoints, EndpointReport{Cluster: p.Name, Name: e.Name, ID: e.ID, Error: textOf(e.Err)})
 		}
 	}
+	report.Holds = append(report.Holds, heldOn(p.Name, p.holds())...)
 	first := len(report.Resources)
 	report.Resources = p.appendResources(report.Resources, r)
 	noteRenames(report.Resources[first:])
@@ -43,9 +44,9 @@ func (p *pass) addTo(report *Report, r result) {
 // leftUndone reports whether a resource's writes were never sent, its adoption or release was never saved, or it waits for something.
 func (p *pass) leftUndone(s *review.Planned) bool {
 	if s.Step.Action == plan.Adopt || s.Step.Action == plan.Release {
-		return !p.lease.Writing() || p.lease.Lost() || len(s.Step.Set) > 0
+		return !p.lease.Writing() || p.lease.Lost() || len(s.Step.Set) > 0 && s.Held == ""
 	}
-	return len(s.Step.Set) > 0 || s.Step.Action == plan.None && s.Step.Status == plan.Pending
+	return len(s.Step.Set) > 0 && s.Step.Status != plan.Drifted || s.Step.Action == plan.None && s.Step.Status == plan.Pending
 }
 
 func textOf(err error) string {
@@ -172,13 +173,13 @@ func (p *pass) resource(r result, key resource.Key, d *defined) Resource {
 	if d != nil {
 		res.File, res.Line = d.File, d.Line
 	}
-	if d != nil && d.quiet != "" && d.item.Proposal == nil && d.item.Reverted == nil {
+	s, planned := r.planned[key]
+	if d != nil && d.quiet != "" && !planned && d.item.Proposal == nil && d.item.Reverted == nil {
 		res.Status = d.quiet
 		describeEntry(&res, d.item.Entry)
 		return res
 	}
 	item := p.record.Get(key)
-	s, planned := r.planned[key]
 	problem, invalid := p.set.Invalid[key]
 	switch stopped := cmp.Or(r.stock.stopped(key), r.err); {
 	case planned:
@@ -205,7 +206,7 @@ func (p *pass) resource(r result, key resource.Key, d *defined) Resource {
 }
 
 func (p *pass) describeOutcome(res *Resource, s *review.Planned) {
-	res.Status, res.Action = s.Step.Status, s.Step.Action
+	res.Status, res.Action, res.Held = s.Step.Status, s.Step.Action, s.Held
 	if p.lease.Writing() && !p.lease.Lost() && len(s.Step.Set) == 0 {
 		res.Status = s.Step.Eventually
 	}

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,9 +30,11 @@ type pass struct {
 	// sync says that the pass was asked to write, even if it cannot.
 	sync bool
 
-	set    *manifest.Set
-	rules  rule.Set
-	record *record.Record
+	// restoring holds those of opts.Restore that are patterns.
+	restoring []string
+	set       *manifest.Set
+	rules     rule.Set
+	record    *record.Record
 	// damage names the record's files that could not be read.
 	damage  []string
 	lease   *lease.Lease
@@ -56,6 +59,7 @@ type planned map[resource.Key]*review.Planned
 // wait for a read of the whole cluster. A quick read then picks out what else
 // deserves a careful one; nothing is ever decided on the quick read alone.
 func (p *pass) reconcile(ctx context.Context) (r result) {
+	p.endPauses()
 	p.reviews.Observe(ctx)
 	var w work
 	if r.stock, r.err = p.takeStock(ctx); r.err != nil {
@@ -92,13 +96,23 @@ func (all planned) with(more ...planned) planned {
 	return all
 }
 
+// after keeps, for the report, what an earlier attempt at the same pass has written. It changes all.
+func (all planned) after(earlier planned) planned {
+	for key, s := range earlier {
+		if now := all[key]; s.Written && all != nil && (now == nil || now.Step.Action == plan.None && now.Step.Status == plan.InSync) {
+			all[key] = s
+		}
+	}
+	return all
+}
+
 // review announces in the record, then sends, what each review should become.
 func (p *pass) review(ctx context.Context, r result) error {
 	if p.commit != p.refs.Head() {
 		return nil // reviews are of the tracked branch
 	}
-	p.reviews.Evidence = review.Evidence{Assess: p.impactOf, WhoMayChange: func(ctx context.Context, key resource.Key, fields []string) ([]string, error) {
-		return p.whoMayChange(ctx, r.stock, key, fields)
+	p.reviews.Evidence = review.Evidence{Assess: p.impactOf, WhoMayChange: func(ctx context.Context, keys []resource.Key, fields []string) ([]string, error) {
+		return p.whoMayChange(ctx, r.stock, keys, fields)
 	}}
 	p.reviews.Prepare(ctx, func(key resource.Key) (review.Planned, bool) { return p.reviewable(r, key) }, r.found.Discovery)
 	if !p.lease.Writing() {
@@ -157,11 +171,12 @@ func (c *cluster) begin(cfg *Config, snap *snapshot, opts Options, sync bool) (*
 	if p.record, err = c.store.Load(snap.refs.Tips[c.store.Branch]); err != nil {
 		p.record = &record.Record{}
 	}
+	p.restoring = p.patternsIn(opts.Restore)
 	p.damage, p.lease = p.record.Damage, c.leases.Begin(&c.store, p.record, snap.commit, sync && snap.writable())
 	p.reviews = &review.Reviews{
 		Git: cfg.Git, History: snap.history, Forge: snap.forge, Refs: snap.refs, Catalog: snap.Catalog, Load: snap.source.Catalog,
 		Record: p.record, Memory: &c.reviewMemory, Notebook: c.Notebook,
-		Clusters: snap.source.Names(), Cluster: c.Name, Prefix: cfg.BranchPrefix, MaxOpen: cfg.MaxOpen, ProposeAfter: cfg.ProposeAfter,
+		Clusters: snap.source.Names(), Cluster: c.Name, Prefix: cfg.BranchPrefix, MaxOpen: cfg.MaxOpen, GroupFrom: cmp.Or(cfg.GroupFrom, cfg.MaxOpen+1), ProposeAfter: cfg.ProposeAfter,
 		Now: p.lease.Now(), Log: p.log, WouldBreak: p.wouldBreak,
 	}
 	return p, err
@@ -185,7 +200,7 @@ func (p *pass) worthRepeating(ctx context.Context, r result) bool {
 		return p.opts.WaitForLease
 	}
 	if p.lease.Writing() || r.err != nil || p.opts.Dir != "" {
-		return errors.Is(r.err, lease.ErrContended)
+		return errors.Is(r.err, lease.ErrContended) || errors.Is(r.err, errHoldBegan)
 	}
 	for _, s := range r.planned {
 		if s.Step.Status == plan.Blocked || slices.ContainsFunc(s.Step.Events, func(e plan.Event) bool { return e.What == plan.SawDrift }) {

@@ -135,7 +135,7 @@ func (p *pass) checkWrites(ctx context.Context, all planned, focus map[resource.
 			writing, changes = append(writing, s), append(changes, changeOf(s))
 		}
 	}
-	if len(changes) == 0 {
+	if len(changes) == 0 || p.Observe { // with the right to read only, every check would be refused
 		return
 	}
 	for i, err := range p.Provider.Check(ctx, changes) {

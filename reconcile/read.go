@@ -44,7 +44,7 @@ func (p *pass) input(w work, key resource.Key, def *resource.Definition, item re
 	in := plan.Input{
 		Key: key, Definition: def, Removal: w.removals[key], Entry: item.Entry, Live: live, Reverted: w.reverted[key],
 		Defaults: plan.Defaults{OnDrift: p.OnDrift, Adopt: p.Adopt, IgnoreFields: p.IgnoreFields},
-		Restore:  p.opts.restores(key), Now: p.reviews.Now,
+		Restore:  p.restores(key), Now: p.reviews.Now,
 	}
 	if def != nil && item.Found != nil {
 		in.Discovered = slices.Contains(item.Found.Offered, review.Fingerprint(def))

@@ -35,6 +35,9 @@ type cluster struct {
 	reviewMemory review.Memory
 	sorted       sortedDefinitions
 	listing      listing
+	// first is the cluster that After names. busy is locked while a pass uses this one's provider.
+	first *cluster
+	busy  sync.Mutex
 }
 
 // New returns a Reconciler. It makes no connection.
@@ -54,21 +57,39 @@ func New(cfg Config) *Reconciler {
 		r.clusters = append(r.clusters, &cluster{Cluster: c, store: store, leases: lease.Keeper{Holder: cfg.Holder, Clock: cfg.Clock}})
 		r.source.Clusters = append(r.source.Clusters, manifest.Cluster{Name: c.Name, Broker: c.Broker, Path: c.Path})
 	}
+	for _, c := range r.clusters {
+		if i := slices.IndexFunc(r.clusters, func(other *cluster) bool { return other.Name == c.After.Cluster }); i >= 0 && !r.clusters[i].follows(c) {
+			c.first = r.clusters[i]
+		}
+	}
+	slices.SortStableFunc(r.clusters, func(a, b *cluster) int { return a.depth() - b.depth() })
 	return r
+}
+
+func (c *cluster) follows(other *cluster) bool {
+	return c == other || c.first != nil && c.first.follows(other)
+}
+
+func (c *cluster) depth() int {
+	if c.first == nil {
+		return 0
+	}
+	return 1 + c.first.depth()
 }
 
 // Plan reports what a pass would do. It writes to no broker, remote or forge.
 func (r *Reconciler) Plan(ctx context.Context, opts Options) Report {
+	if report, ok := r.checkRestore(ctx, opts); !ok {
+		return report
+	}
 	return r.run(ctx, opts, false)
 }
 
 // Sync runs one pass. When ctx ends it stops writing, and records what it has done.
 func (r *Reconciler) Sync(ctx context.Context, opts Options) Report {
 	opts.Ref, opts.Dir, opts.AskBroker = "", "", false
-	if len(opts.Restore) > 0 {
-		if report, ok := r.checkRestore(ctx, opts); !ok {
-			return report
-		}
+	if report, ok := r.checkRestore(ctx, opts); !ok {
+		return report
 	}
 	return r.run(ctx, opts, true)
 }
@@ -89,6 +110,7 @@ func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 	report.ReadAt = start.UTC().Truncate(time.Second)
 	var snap *snapshot
 	var told *feedback
+	earlier := map[*cluster]planned{}
 	for attempt := 0; len(remaining) > 0; attempt++ {
 		snap, err = r.snapshot(ctx, opts)
 		if r.addSource(&report, remaining, snap, err); snap == nil {
@@ -102,6 +124,7 @@ func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 		passes := r.passOver(ctx, remaining, snap, opts, write)
 		remaining = nil
 		for _, p := range passes {
+			earlier[p.cluster] = p.result.planned.after(earlier[p.cluster])
 			if patient && ctx.Err() == nil && p.worthRepeating(ctx, p.result) {
 				remaining = append(remaining, p.cluster)
 			} else {
@@ -132,7 +155,9 @@ func (r *Reconciler) passOver(ctx context.Context, clusters []*cluster, snap *sn
 			f.pass, f.result = c.passOver(ctx, &r.cfg, snap, opts, write)
 			continue
 		}
+		c.busy.Lock() // before those that follow it start
 		group.Go(func() {
+			defer c.busy.Unlock()
 			defer func() { // in a goroutine of its own, a panic would end the process
 				if cause := recover(); cause != nil {
 					f.pass, _ = c.begin(&r.cfg, snap, opts, false)

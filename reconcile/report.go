@@ -21,6 +21,7 @@ type Report struct {
 	Resources []Resource         `json:"resources"`
 	Clusters  []ClusterReport    `json:"clusters,omitempty"`
 	Endpoints []EndpointReport   `json:"endpoints,omitempty"`
+	Holds     []Held             `json:"holds,omitempty"`
 	Released  []Released         `json:"released,omitempty"`
 	// ReadAt is when the pass began to read the clusters.
 	ReadAt time.Time `json:"readAt,omitzero"`
@@ -106,6 +107,8 @@ type Resource struct {
 	Review     *Review         `json:"review,omitempty"`
 	// Consequences says in words what else follows from the change.
 	Consequences []string `json:"consequences,omitempty"`
+	// Held says why its writes wait, and until when.
+	Held string `json:"held,omitempty"`
 	// Impact is that of its change or, for drift, of a restore.
 	Impact *impact.Impact `json:"impact,omitempty"`
 
@@ -222,6 +225,8 @@ type Event struct {
 	By     string `json:"by"`
 	Commit string `json:"commit,omitempty"`
 	Review string `json:"review,omitempty"`
+	// Reason is that of a pause, whose Key is a Cluster or some Names.
+	Reason string `json:"reason,omitempty"`
 }
 
 // FieldChange is one field's part in an event.
@@ -241,6 +246,7 @@ func (r *Report) finish() {
 	if !slices.IsSortedFunc(r.Resources, byCluster) {
 		slices.SortStableFunc(r.Resources, byCluster)
 	}
+	slices.SortStableFunc(r.Holds, func(a, b Held) int { return cmp.Compare(a.Cluster, b.Cluster) })
 	slices.SortFunc(r.Clusters, func(a, b ClusterReport) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(r.Problems, func(a, b resource.Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Message, b.Message))

@@ -5,19 +5,24 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
 
 // checkRestore makes sure that each name means one resource, since a restore can discard data.
 func (r *Reconciler) checkRestore(ctx context.Context, opts Options) (Report, bool) {
-	report, ok := r.Plan(ctx, Options{Cluster: opts.Cluster}), true
+	if len(opts.Restore) == 0 {
+		return Report{}, true
+	}
+	report, ok := r.run(ctx, Options{Cluster: opts.Cluster, Ref: opts.Ref, Dir: opts.Dir, Rebind: opts.Rebind}, false), true
 	for _, name := range opts.Restore {
 		var defined bool
 		var troubled, kinds []string
+		exact := slices.ContainsFunc(report.Resources, func(res Resource) bool { return names(name, res.Key) })
 		for _, res := range report.Resources {
-			defined = defined || restores(name, res.Key)
-			if restores(name, res.Key) && res.Status != plan.InSync && res.Status != plan.Unmanaged {
+			meant := names(name, res.Key) || !exact && res.Matches(name)
+			if defined = defined || meant; meant && res.Status != plan.InSync && res.Status != plan.Unmanaged {
 				troubled, kinds = append(troubled, res.Cluster), append(kinds, res.Kind+"/"+res.Name)
 			}
 		}
@@ -26,7 +31,7 @@ func (r *Reconciler) checkRestore(ctx context.Context, opts Options) (Report, bo
 			report.fail("--restore: nothing named %q is defined, so nothing was done. topicsync status lists the names.", name)
 		case len(troubled) > 1:
 			report.fail("--restore: %q differs on %s, so nothing was done. Choose one with --cluster.", name, strings.Join(troubled, " and "))
-		case len(kinds) > 1:
+		case len(kinds) > 1 && exact:
 			report.fail("--restore: %q could mean %s, so nothing was done. Give one of those.", name, strings.Join(kinds, " or "))
 		default:
 			continue
@@ -43,11 +48,26 @@ func (r *Reconciler) checkRestore(ctx context.Context, opts Options) (Report, bo
 	return report, ok
 }
 
-// restores reports whether a name given to --restore means the resource. It may start with the kind and a slash.
-func restores(given string, key resource.Key) bool {
+// names reports whether what was given to --restore is the resource's very name. It may start with the kind and a slash.
+func names(given string, key resource.Key) bool {
 	return given == key.Name || given == key.Kind+"/"+key.Name
 }
 
-func (o Options) restores(key resource.Key) bool {
-	return slices.ContainsFunc(o.Restore, func(given string) bool { return restores(given, key) })
+// patternsIn leaves out what is some resource's name, such as User:*, and so means that one alone.
+func (p *pass) patternsIn(given []string) []string {
+	return slices.DeleteFunc(slices.Clone(given), func(name string) bool {
+		isNamed := func(key resource.Key, _ record.Item) bool { return names(name, key) }
+		for _, cluster := range p.source.Names() {
+			for key := range p.Catalog.For(cluster).Definitions {
+				if names(name, key) {
+					return true
+				}
+			}
+		}
+		return len(p.record.All().Select(isNamed)) > 0
+	})
+}
+
+func (p *pass) restores(key resource.Key) bool {
+	return slices.ContainsFunc(p.opts.Restore, func(given string) bool { return names(given, key) }) || slices.ContainsFunc(p.restoring, key.Matches)
 }

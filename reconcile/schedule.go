@@ -10,6 +10,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"topicsync/reconcile/hold"
 	"topicsync/reconcile/resource"
 )
 
@@ -36,6 +37,18 @@ func ParseSchedule(text string) (Schedule, error) {
 		}
 	}
 	return parseCron(zone, strings.Join(words, " "))
+}
+
+// ParseWindow reads when a freeze starts, as ParseSchedule does but for @every.
+func ParseWindow(from string) (w hold.Window, err error) {
+	var words []string
+	if w.Zone, words, err = cutScheduleZone(strings.Fields(from)); err != nil {
+		return w, err
+	} else if len(words) == 0 || words[0] == "@every" {
+		return w, errors.New(`it names no time of day. Write five cron fields, such as "CRON_TZ=Europe/Paris 0 16 * * 5"`)
+	}
+	w.Starts, err = ParseSchedule(strings.Join(words, " "))
+	return w, err
 }
 
 // cutScheduleZone takes the zone off here because the cron parser panics on several spellings of it.

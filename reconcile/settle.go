@@ -32,15 +32,17 @@ func (p *pass) settle(ctx context.Context, w work, keys []resource.Key) (planned
 	}
 	p.limitDeletes(all)
 	p.retryRefused(ctx, all)
-	p.assess(ctx, all)
+	holds := p.holds()
+	p.assess(ctx, all, holds)
 	p.applyVetoes(ctx, all)
+	p.applyHolds(ctx, all, holds)
 	p.keep(ctx, all)
 
 	byKey := make(planned, len(all))
 	for _, s := range all {
 		byKey[s.Key] = s
 	}
-	return byKey, p.write(ctx, slices.DeleteFunc(all, func(s *review.Planned) bool { return len(s.Step.Set) == 0 }), readAt)
+	return byKey, p.write(ctx, slices.DeleteFunc(all, func(s *review.Planned) bool { return len(s.Step.Set) == 0 || s.Held != "" }), readAt)
 }
 
 func (p *pass) write(ctx context.Context, writes []*review.Planned, readAt time.Time) error {
@@ -107,7 +109,7 @@ func (p *pass) retryRefused(ctx context.Context, all []*review.Planned) {
 			changes = append(changes, provider.Change{Key: s.Key, Set: s.Step.Held, Before: s.Live, Memo: s.Live.Memo})
 		}
 	}
-	if len(held) == 0 || !p.lease.Writing() {
+	if len(held) == 0 || !p.lease.Writing() || p.Observe {
 		return
 	}
 	for i, err := range p.Provider.Check(ctx, changes) {
@@ -144,16 +146,15 @@ func (p *pass) apply(ctx context.Context, writes []*review.Planned) error {
 		changes[i] = changeOf(s)
 	}
 	var results []provider.Result
-	p.lease.RenewDuring(ctx, func() {
-		results = p.Provider.Apply(ctx, changes, func() error { return p.lease.Proceed(ctx) })
-	})
+	proceed := p.proceed(ctx)
+	p.lease.RenewDuring(ctx, p.cfg.Git.Fetch, func() { results = p.Provider.Apply(ctx, changes, proceed) })
 	for i, s := range writes {
 		s.Step = plan.Settle(s.Input, s.Step, results[i])
-		s.Unfinished = len(results[i].Failed) > 0
+		s.Unfinished, s.Written = len(results[i].Failed) > 0, s.Step.Status == plan.InSync
 		changes[i], results[i] = provider.Change{}, provider.Result{} // a large commit need not hold its writes beside their events
 	}
 	p.keep(ctx, writes)
-	return p.lease.Proceed(ctx)
+	return proceed()
 }
 
 func changeOf(s *review.Planned) provider.Change {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"topicsync/provider"
+	"topicsync/reconcile/hold"
 	"topicsync/reconcile/impact"
 	"topicsync/reconcile/internal/inert"
 	"topicsync/reconcile/internal/review"
@@ -23,12 +24,14 @@ const (
 	BlockOnUnread OnUnread = "block"
 )
 
-// assess gives each step its impact. A pass that writes asks only about its writes, so an idle one asks nothing.
-func (p *pass) assess(ctx context.Context, all []*review.Planned) {
+// assess gives each step its impact. A pass that writes asks only about the writes that it may send, so an idle one asks nothing.
+func (p *pass) assess(ctx context.Context, all []*review.Planned, holds []hold.Hold) {
 	var asked []*review.Planned
 	var stakes []provider.Stake
 	for _, s := range all {
-		if stake := stakeOf(s); len(stake.Set) > 0 && (len(s.Step.Set) > 0 || !p.sync) {
+		if _, held := hold.Longest(holds, s.Key); p.sync && (held || len(s.Step.Set) == 0) {
+			continue
+		} else if stake := stakeOf(s); len(stake.Set) > 0 {
 			asked, stakes = append(asked, s), append(stakes, stake)
 		}
 	}
@@ -71,7 +74,7 @@ func stakeOf(s *review.Planned) provider.Stake {
 
 // guardsReaders reports whether a step's writes have to wait for the readers.
 func (p *pass) guardsReaders(s *review.Planned) bool {
-	return p.OnUnread == BlockOnUnread && !p.opts.restores(s.Key) &&
+	return p.OnUnread == BlockOnUnread && !p.restores(s.Key) &&
 		slices.ContainsFunc(s.Step.Diffs, func(d plan.Diff) bool { return d.Outcome == plan.Write && d.Discards })
 }
 
@@ -101,7 +104,7 @@ func (p *pass) unreadVeto(s *review.Planned) string {
 // stillAllRead drops the writes whose readers fell behind while they were being announced.
 func (p *pass) stillAllRead(ctx context.Context, writes []*review.Planned) []*review.Planned {
 	guarded := slices.DeleteFunc(slices.Clone(writes), func(s *review.Planned) bool { return !p.guardsReaders(s) })
-	p.assess(ctx, guarded)
+	p.assess(ctx, guarded, nil)
 	var stopped []*review.Planned
 	for _, s := range guarded {
 		if veto(s, p.unreadVeto(s)); len(s.Step.Set) == 0 {

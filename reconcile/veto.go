@@ -53,7 +53,7 @@ func veto(s *review.Planned, reason string) {
 // staleVeto holds a commit's write that can discard data if history cannot show that a person meant it.
 // A withdrawn proposal's merge that left no trace looks the same as their own commit.
 func (p *pass) staleVeto(s *review.Planned) string {
-	if p.opts.restores(s.Key) {
+	if p.restores(s.Key) {
 		return ""
 	}
 	const wayOn = "It can discard data, so it is held. %s or, if it is meant, run: topicsync sync --restore %s"

@@ -8,9 +8,7 @@ import (
 	"path"
 	"slices"
 
-	"topicsync/gitsource"
 	"topicsync/gitsource/manifest/internal/document"
-	"topicsync/gitsource/manifest/internal/format"
 	"topicsync/gitsource/manifest/internal/resolve"
 	"topicsync/reconcile/resource"
 )
@@ -55,7 +53,7 @@ func (e *edit) runWithParts() (map[string][]byte, error) {
 	if err := s.editDefinition(own); err != nil {
 		return nil, err
 	}
-	return s.files, s.check()
+	return s.files, e.catalog.differsOnlyBy(s.now, e.cluster, e)
 }
 
 // revisePart returns the changes that are left. A field that this part has taken on is left to be removed from the others.
@@ -138,31 +136,5 @@ func (s *partsEdit) content(f *resolve.File) ([]byte, error) {
 // store takes nil for a file to delete.
 func (s *partsEdit) store(name string, data []byte) {
 	s.files[name] = data
-	files := slices.Clone(s.now.files)
-	switch i := slices.IndexFunc(files, func(f resolve.File) bool { return f.Path == name }); {
-	case i < 0:
-		files = append(files, resolve.File{File: gitsource.File{Path: name}, Content: format.Parse(data)})
-	case data == nil:
-		files = slices.Delete(files, i, i+1)
-	default:
-		files[i].Content = format.Parse(data)
-	}
-	s.now = newCatalog(s.now.loader, s.now.tree, s.now.clusters, files)
-}
-
-// check requires that, on every cluster, the definitions differ in the intended way and no other.
-func (s *partsEdit) check() error {
-	for _, name := range s.catalog.clusterNames() {
-		before, after := s.catalog.For(name), s.now.For(name)
-		want := maps.Clone(before.Definitions)
-		if name == s.cluster && s.removes {
-			delete(want, s.Key)
-		} else if name == s.cluster {
-			want[s.Key] = s.changed(want[s.Key])
-		}
-		if !maps.EqualFunc(want, after.Definitions, sameDefinition) || len(after.Invalid) != len(before.Invalid) || len(after.Broken) != len(before.Broken) {
-			return fmt.Errorf("the edit would not give cluster %s exactly the intended values", name)
-		}
-	}
-	return nil
+	s.now = s.now.with(map[string][]byte{name: data})
 }

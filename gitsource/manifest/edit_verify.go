@@ -3,6 +3,7 @@ package manifest
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -65,6 +66,25 @@ func (e *edit) verifyDefinition(edited resolve.Placed) error {
 	before, after := resolve.WithoutParts(e.Placed, e.cluster, shared).Definition, resolve.WithoutParts(edited, e.cluster, shared).Definition
 	if before == nil || !sameDefinition(e.changed(before), after) || !document.SameScope(e.Document, edited.Document) {
 		return errors.New("the edited definition would not have exactly the intended values")
+	}
+	return nil
+}
+
+// differsOnlyBy requires that, on every cluster, another catalog's definitions differ in the intended way and no other.
+func (c *Catalog) differsOnlyBy(edited *Catalog, cluster string, edits ...*edit) error {
+	for _, name := range c.clusterNames() {
+		before, after := c.For(name), edited.For(name)
+		want := maps.Clone(before.Definitions)
+		for i := 0; i < len(edits) && name == cluster; i++ {
+			if key := edits[i].KeyOn(cluster); edits[i].removes {
+				delete(want, key)
+			} else {
+				want[key] = edits[i].changed(want[key])
+			}
+		}
+		if !maps.EqualFunc(want, after.Definitions, sameDefinition) || len(after.Invalid) != len(before.Invalid) || len(after.Broken) != len(before.Broken) || len(after.Rules) != len(before.Rules) {
+			return fmt.Errorf("the edit would not give cluster %s exactly the intended values", name)
+		}
 	}
 	return nil
 }

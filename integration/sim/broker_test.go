@@ -229,7 +229,7 @@ func (c *brokerClient) send(change provider.Change, proceed func() error, result
 	if err := c.request(call); err != nil || proceed() != nil || c.dead {
 		return result.Failed, "not sent"
 	}
-	c.received[place{cluster: b.name, topic: change.Name}] = true
+	c.receive(b, change.Name)
 	if change.Name == principal {
 		*after = c.writePrincipal(change)
 		return c.reply(call, result)

@@ -25,9 +25,10 @@ type oracle struct {
 	claimed map[place]bool
 	// discovered holds those that a merged discovery has defined.
 	discovered map[place]bool
-	// closes holds what people have closed, and shownAt the topic that each proposal's commit was made from.
+	// closes holds what people have closed, and shownAt each topic that a proposal's commit was made from.
 	closes  []*closure
-	shownAt map[string]*topic
+	shownAt map[string]map[string]*topic
+	pauses  []pause
 	merged  map[string]bool
 	// stale holds each value that a stale proposal's merge brought, and whether the commits say so.
 	stale map[fact]bool
@@ -55,11 +56,11 @@ type fact struct {
 
 // view is what one controller has been told during one command.
 type view struct {
-	readOnly, limited                   bool
+	readOnly, limited                             bool
 	forgeCalls, brokerCalls, quickReads, attempts int
-	restoring                           []string
-	lastFetch                           map[string]string
-	damageAtStart                       map[string]int
+	restoring                                     []string
+	lastFetch                                     map[string]string
+	damageAtStart                                 map[string]int
 	// passes holds the branches as each cluster's pass fetched them.
 	passes map[string]map[string]string
 	seen   map[place]*topic
@@ -72,7 +73,7 @@ func newOracle(clusters []manifest.Cluster) oracle {
 		clusters: clusters, loader: &manifest.Loader{}, catalogs: map[string]*manifest.Catalog{}, byProposal: map[string]map[place]bool{},
 		everInGit: map[fact]bool{}, everByHand: map[fact]bool{}, claimed: map[place]bool{}, discovered: map[place]bool{},
 		stale: map[fact]bool{}, everBroken: map[string]bool{},
-		parsed: map[string][]stored{}, shownAt: map[string]*topic{}, merged: map[string]bool{}, damage: map[string]int{},
+		parsed: map[string][]stored{}, shownAt: map[string]map[string]*topic{}, merged: map[string]bool{}, damage: map[string]int{},
 	}
 }
 
@@ -151,16 +152,27 @@ func (w *world) closedByPerson(branch, head string, labelled bool) {
 
 func (w *world) damaged(b *broker) bool { return w.damage[b.name] > 0 }
 
-// proposalFor returns what a drift branch is about.
-func (w *world) proposalFor(branch string) (b *broker, name string) {
+func isShared(branch string) bool { return strings.Contains(branch, "/many-") }
+
+// proposalFor returns what one of our commits on a drift branch is about.
+func (w *world) proposalFor(branch, commit string) (b *broker, about []string) {
 	for _, b := range w.brokers {
-		for _, name := range names {
-			if strings.Contains(branch, "/drift/"+b.name+"/"+strings.NewReplacer(" _", "-", " ", "-", ":", "-").Replace(strings.ToLower(keyOf(name).String()))+"-") {
-				return b, name
+		for _, name := range slices.Compact(slices.Clone(names)) {
+			alone := strings.Contains(branch, "/drift/"+b.name+"/"+strings.NewReplacer(" _", "-", " ", "-", ":", "-").Replace(strings.ToLower(keyOf(name).String()))+"-")
+			if alone || commit != "" && strings.Contains(branch, "/drift/"+b.name+"/many-") && w.redefines(commit, b, name) {
+				about = append(about, name)
 			}
 		}
+		if len(about) > 0 {
+			return b, about
+		}
 	}
-	return nil, ""
+	return nil, nil
+}
+
+func (w *world) redefines(commit string, b *broker, name string) bool {
+	before, after := w.definitions(w.repo.commits[commit].Parents[0], b), w.definitions(commit, b)
+	return slices.ContainsFunc(append([]string{resource.Exists}, fields...), func(field string) bool { return gitValue(before, name, field) != gitValue(after, name, field) })
 }
 
 // closeOf reports whether a person has closed a proposal that was made while the field had that value, and with the label.
@@ -168,7 +180,7 @@ func (w *world) closeOf(at place, value resource.Value) (closed, labelled bool) 
 	for _, c := range w.closes {
 		line := w.repo.line(c.head)
 		ours := line[slices.IndexFunc(line, func(id string) bool { return w.repo.commits[id].Ours })]
-		if b, name := w.proposalFor(c.branch); b != nil && b.name == at.cluster && name == at.topic && w.shownAt[ours].value(at.field) == value {
+		if b, about := w.proposalFor(c.branch, ours); b != nil && b.name == at.cluster && slices.Contains(about, at.topic) && w.shownAt[ours][at.topic].value(at.field) == value {
 			closed, labelled = true, labelled || c.labelled
 		}
 	}

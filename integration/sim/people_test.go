@@ -35,6 +35,10 @@ func (w *world) person() {
 	case w.chance(0.02) && name != principal:
 		b.denied[name] = !b.denied[name]
 		w.note("hand: writes to %s/%s denied: %v", b.name, name, b.denied[name])
+	case w.chance(0.04):
+		w.pauseOrResume(b, name)
+	case w.chance(0.07):
+		w.changeManyByHand(b)
 	case w.chance(0.015):
 		w.passTime()
 	case w.chance(0.1):
@@ -255,10 +259,14 @@ func (w *world) review() {
 		}
 	}
 	switch n := w.rng.IntN(20); {
+	case n < 3 && isShared(branch):
+		w.dropFromShared(branch)
 	case n < 9:
 		w.merge(branch, pr)
 	case n < 17:
-		w.count("close")
+		if w.count("close"); isShared(branch) {
+			w.count("shared close")
+		}
 		w.note("review: close %s", branch)
 		pr.State, pr.labelled = forge.Rejected, w.chance(0.3)
 		w.closedByPerson(branch, w.repo.tips[branch], pr.labelled)
@@ -316,7 +324,9 @@ func (w *world) merge(branch string, pr *pull) {
 		parents = nil // a true merge would also bring back what a force-push took away
 	}
 	id := w.repo.write(gitsource.Draft{Parent: head, Message: w.repo.commits[ours].Message, Files: files}, false, parents...)
-	w.count("merge")
+	if w.count("merge"); isShared(branch) {
+		w.count("shared merge")
+	}
 	w.claimDiscovered(base, tip)
 	w.note("review: merge %s %s as %s", branch, tip, id)
 	// A branch that a person has pushed to is their own once its review has ended, as a bare discovery's may have.

@@ -25,7 +25,7 @@ var planted = []struct {
 	{4, "forgets the intent after a crash", "plan/intent.go", "p.recoverWrite(field)", "delete(p.entry.Intent, field.Name)"},
 	{5, "takes unreadable for absent", "plan/plan.go", `case p.Live.Unreadable != "":`, "case false:"},
 	{6, "adoption skips the data guard", "plan/entry.go", "c == ByAdoption || c == ByConflict", "c == ByConflict"},
-	{7, "a broken file stops the cluster", "pass.go", "snap.commit, write)", "snap.commit, write && len(p.set.Broken) == 0)"},
+	{7, "a broken file stops the cluster", "pass.go", "snap.commit, sync && snap.writable())", "snap.commit, sync && snap.writable() && len(p.set.Broken) == 0)"},
 	{8, "sends a refused write for ever", "plan/writes.go", "len(held) == 0 || p.Retry", "true || p.Retry"},
 	{9, "treats a merged proposal as a commit", "plan/rule.go", "case f.offered:", "case false:"},
 	{9, "reverts under every policy", "plan/drift.go", "p.OnDrift() == resource.Revert &&", ""},
@@ -35,6 +35,9 @@ var planted = []struct {
 	{11, "reads topics one by one", "pass.go", "var quick quickRead", "var quick quickRead\nfor i := range w.atRest {\n_, _ = p.readQuickly(ctx, work{stock: w.stock, atRest: w.atRest[i : i+1]}, nil, nil)\n}"},
 	{12, "looks for late merges in the last 500 commits", "internal/review/merges.go", "slices.Backward(since.Commits)", "slices.Backward(since.Commits[:min(len(since.Commits), 500)])"},
 	{13, "counts what was never sent", "report.go", "case res.undone:", "case false:"},
+	{14, "pause returns while a pass may still write", "pause.go", "for before != nil &&", "for false &&"},
+	{14, "writes on once a freeze has begun", "holds.go", "return errHoldBegan", "return nil"},
+	{9, "a close restores what joined a shared review after it", "internal/review/shared.go", "item.Proposal.Shown = nil", "_ = item"},
 	{12, "forgets what was offered", "internal/review/offers.go", "Field(name).Discards != nil {", "Field(name).Discards == nil {"},
 }
 

@@ -169,8 +169,12 @@ func (c *controller) checkPush(branch, from, to string) {
 			return
 		}
 	}
-	if b, name := c.proposalFor(branch); b != nil {
-		c.shownAt[to] = c.seen[place{cluster: b.name, topic: name}]
+	b, about := c.proposalFor(branch, to)
+	if b != nil {
+		c.shownAt[to] = map[string]*topic{}
+	}
+	for _, name := range about {
+		c.shownAt[to][name] = c.seen[place{cluster: b.name, topic: name}]
 	}
 	c.require(from == "" || c.repo.commits[from].Ours || c.merged[from], 9, "a person's push to %s was overwritten", branch)
 }
@@ -228,9 +232,10 @@ func (c *controller) checkDrift(b *broker, name, field string, live resource.Val
 
 // checkMergeSettles plans after the merge of a proposal that was up to date, and expects no drift to be left.
 func (w *world) checkMergeSettles(branch, tip string, files map[string][]byte) {
-	b, name := w.proposalFor(branch)
+	b, about := w.proposalFor(branch, tip)
+	outdated := slices.ContainsFunc(about, func(name string) bool { return w.shownAt[tip][name] != b.topics[name] })
 	isNote := slices.ContainsFunc(sorted(files), func(path string) bool { return strings.HasPrefix(path, ".topicsync/") })
-	if b == nil || isNote || w.shownAt[tip] != b.topics[name] || w.wait > 0 || w.damaged(b) || !w.quiescent() {
+	if b == nil || isNote || outdated || w.wait > 0 || w.damaged(b) || !w.quiescent() {
 		return
 	}
 	defer func(faults float64) { w.faults = faults }(w.faults)
@@ -241,7 +246,7 @@ func (w *world) checkMergeSettles(branch, tip string, files map[string][]byte) {
 	ci.readOnly = true
 	for _, res := range r.Plan(context.Background(), reconcile.Options{Cluster: b.name}).Resources {
 		drifted := slices.ContainsFunc(res.Fields, func(d plan.Diff) bool { return d.Outcome == plan.Drift })
-		w.require(res.Name != name || !drifted, 9, "the merge of %s left drift: %v", branch, res.Fields)
+		w.require(!slices.Contains(about, res.Name) || !drifted, 9, "the merge of %s left drift: %v", branch, res.Fields)
 	}
 }
 
@@ -251,7 +256,7 @@ func (w *world) checkOneProposal() {
 		if pr.reopened && !w.repo.commits[pr.Head].Ours {
 			continue // it is the person's own by now
 		}
-		if words := strings.Fields(pr.title); pr.State == forge.Open && words[0] == "Drift" {
+		if words := strings.Fields(pr.title); pr.State == forge.Open && words[0] == "Drift" && !isShared(pr.Branch) {
 			subject := words[2] + strings.TrimSuffix(words[4], ":")
 			w.require(!open[subject], 9, "%s has two open proposals", subject)
 			open[subject] = true
@@ -262,6 +267,7 @@ func (w *world) checkOneProposal() {
 // heal stops the faults. One file stays broken and one cluster down at first, and must hold up nothing else.
 func (w *world) heal() {
 	w.faults, w.overlap = 0, 0
+	w.endHolds()
 	w.note("healing, with a broken file")
 	w.commit("break a file", map[string][]byte{brokenFile: []byte("config: [\n")})
 	w.brokers[0].down = len(w.brokers) > 1

@@ -128,7 +128,7 @@ func (c withSettings) applySettings(change provider.Change, proceed func() error
 		call := fmt.Sprintf("write %s's %s=%v", c.broker.name, field, change.Set[field])
 		sent := c.request(call) == nil && proceed() == nil && !c.dead
 		if sent {
-			c.received[place{cluster: c.broker.name, topic: change.Name}] = true
+			c.receive(c.broker, change.Name)
 			c.checkSettingsWrite(c.broker, field, change.Set[field])
 			write()
 		}

@@ -61,6 +61,7 @@ var expected = []string{
 	"crash", "lost request", "lost reply", "stale read", "partial read", "rate limit", "late write", "stale listing", "refusal", "plan after a merge",
 	"overlapping pass", "clock jump", "long history", "stale merge", "stale squash with only a title",
 	"damaged record", "force-push", "merge", "close", "create", "delete", "move", "grant", "revocation", "restart", "abandoned roll", "drifted setting",
+	"pause", "shared merge", "shared close", "dropped file",
 	"write by commit", "write by adoption", "write by conflict", "write by revert", "write by rejection", "write by command",
 }
 

@@ -19,13 +19,13 @@ type world struct {
 	rng *rand.Rand
 	now time.Time
 
-	repo        *repo
-	forge       *forgeState // nil: bare branches are the review
-	brokers     []*broker
-	controllers []*controller
-	settings    reconcile.Cluster
-	maxOpen     int
-	wait        time.Duration
+	repo               *repo
+	forge              *forgeState // nil: bare branches are the review
+	brokers            []*broker
+	controllers        []*controller
+	settings           reconcile.Cluster
+	maxOpen, groupFrom int
+	wait               time.Duration
 
 	// faults is the chance of a fault at each call; overlap, of someone else acting first.
 	faults, overlap float64
@@ -89,6 +89,8 @@ func newWorld(seed uint64) *world {
 		w.define(pick(w, names))
 	}
 	w.createByHand(pick(w, w.brokers), pick(w, names))
+	w.groupFrom = pick(w, []int{0, 2})
+	w.chooseHolds()
 	if w.chance(0.7) {
 		w.controllers[0].sync(reconcile.Options{})
 	}
@@ -136,7 +138,7 @@ type controller struct {
 func (c *controller) start() *reconcile.Reconciler {
 	if c.reconciler == nil || c.dead {
 		c.dead, c.git = false, &gitClient{controller: c}
-		cfg := reconcile.Config{Git: c.git, BranchPrefix: prefix, MaxOpen: c.maxOpen, ProposeAfter: c.wait, Holder: c.name, Serial: true, Clock: c}
+		cfg := reconcile.Config{Git: c.git, BranchPrefix: prefix, MaxOpen: c.maxOpen, GroupFrom: c.groupFrom, ProposeAfter: c.wait, Holder: c.name, Serial: true, Clock: c}
 		if c.forge != nil {
 			cfg.Forge, cfg.Feedback = forgeClient{c}, c.feedback()
 		}

@@ -13,6 +13,12 @@ func MatchAny(patterns []string, name string) bool {
 	return false
 }
 
+// Matches reports whether a pattern covers the resource's name. It may start with the kind and a slash.
+func (k Key) Matches(pattern string) bool {
+	name, hasKind := strings.CutPrefix(pattern, k.Kind+"/")
+	return match(pattern, k.Name) || hasKind && match(name, k.Name)
+}
+
 // IgnoresField reports whether ignoreFields patterns cover a field, by its full or its short name.
 func IgnoresField(patterns []string, field string) bool {
 	return MatchAny(patterns, field) || MatchAny(patterns, ShortName(field))

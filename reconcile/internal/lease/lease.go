@@ -132,25 +132,43 @@ func (l *Lease) fresh() bool {
 	return age >= 0 && age <= Length-margin && l.record.Lease.Expires.Sub(now) >= margin
 }
 
-// RenewDuring keeps the lease through work that may wait long for the broker.
-func (l *Lease) RenewDuring(ctx context.Context, work func()) {
-	done := make(chan struct{})
+// RenewDuring keeps the lease through work that may wait long for the broker. It also
+// looks at the remote now and then, so that a pause need not wait for the next renewal.
+func (l *Lease) RenewDuring(ctx context.Context, fetch func(context.Context) (gitsource.Refs, error), work func()) {
+	const lookEvery = 2 * time.Second
+	looking, stopLooking := context.WithCancel(ctx)
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
-		ticker := time.NewTicker((Length - margin) / 2)
+		ticker := time.NewTicker(lookEvery)
 		defer ticker.Stop()
 		for {
 			select {
-			case <-done:
+			case <-looking.Done():
 				return
 			case <-ticker.C:
-				_ = l.Proceed(ctx) // the next write hears of a failure
+				if l.Proceed(ctx) == nil { // the next write hears of a failure
+					l.lookForOthers(looking, fetch)
+				}
 			}
 		}
 	})
 	defer renewer.Wait()
-	defer close(done)
+	defer stopLooking()
 	work()
+}
+
+func (l *Lease) lookForOthers(ctx context.Context, fetch func(context.Context) (gitsource.Refs, error)) {
+	ctx, cancel := context.WithTimeout(ctx, (Length-margin)/2) // in time for the next renewal
+	defer cancel()
+	l.mu.Lock()
+	ours := l.record.Tip()
+	l.mu.Unlock()
+	refs, err := fetch(ctx)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err == nil && l.lost == nil && l.record.Tip() == ours && refs.Tips[l.store.Branch] != ours {
+		l.lost = ErrContended
+	}
 }
 
 // Release saves the pass's result, if there is one, even when ctx has ended.

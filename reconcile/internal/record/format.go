@@ -188,8 +188,13 @@ func (r *Record) decodeHeader(data []byte) error {
 
 // format returns the oldest in which no reader drops any of the record.
 func (r *Record) format() int {
-	if len(r.Endpoints) > 0 || r.originals[headerFile] != nil || slices.ContainsFunc(r.shards[:], func(s shard) bool { return len(s.originals)+len(s.others) > 0 }) {
+	if len(r.Endpoints)+len(r.Pauses) > 0 || r.originals[headerFile] != nil || slices.ContainsFunc(r.shards[:], func(s shard) bool { return len(s.originals)+len(s.others) > 0 }) {
 		return openFormat
+	}
+	for _, item := range r.InReview() {
+		if item.Proposal != nil && item.Proposal.Shared != "" {
+			return openFormat
+		}
 	}
 	return firstFormat
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"topicsync/reconcile/hold"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
@@ -21,10 +22,11 @@ type Header struct {
 	// Endpoints holds the ID of each of the cluster's other endpoints, by name.
 	Endpoints map[string]string `json:"endpoints,omitempty"`
 	// Commit is the definitions' commit when the record last changed, at Changed.
-	Commit    string    `json:"commit,omitempty"`
-	Changed   time.Time `json:"changed,omitzero"`
-	Lease     *Lease    `json:"lease,omitempty"`
-	Discovery *Review   `json:"discovery,omitempty"`
+	Commit    string      `json:"commit,omitempty"`
+	Changed   time.Time   `json:"changed,omitzero"`
+	Lease     *Lease      `json:"lease,omitempty"`
+	Discovery *Review     `json:"discovery,omitempty"`
+	Pauses    []hold.Hold `json:"pauses,omitempty"`
 }
 
 // IDOf returns the ID of an endpoint. The brokers are the one with no name.
@@ -91,6 +93,8 @@ type Review struct {
 	// File is the path that it changes, if there is just one, and FileID its new content, if any.
 	File   string `json:"file,omitempty"`
 	FileID string `json:"fileId,omitempty"`
+	// Shared stands for the hand change, if each resource that has it holds a copy of this review.
+	Shared string `json:"shared,omitempty"`
 	// Note says that File is a note, because the definition could not be edited.
 	Note    bool   `json:"note,omitempty"`
 	Number  int    `json:"number,omitempty"`
@@ -126,6 +130,8 @@ type Event struct {
 	// By says who or what caused it, and Source is the commit that did, if one did. Older events have neither.
 	By     string `json:"by,omitempty"`
 	Source string `json:"source,omitempty"`
+	// Reason is a pause's.
+	Reason string `json:"reason,omitempty"`
 }
 
 // shardCount spreads the items over files, so that a small change rewrites

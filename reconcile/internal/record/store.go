@@ -183,6 +183,9 @@ func message(subject string, events []Event) string {
 			field := resource.KindNamed(event.Kind).Field(c.Field)
 			line += fmt.Sprintf(", %s %s -> %s", resource.ShortName(c.Field), field.Human(c.From), field.Human(c.To))
 		}
+		if event.Reason != "" {
+			line += ", by " + event.By + ": " + event.Reason
+		}
 		text.WriteString(inert.Line(line) + "\n")
 	}
 	if more := len(events) - eventsInMessage; more > 0 {

@@ -18,8 +18,8 @@ import (
 // Evidence is what only the cluster can say.
 type Evidence struct {
 	Assess func(context.Context, []provider.Stake) []*impact.Impact
-	// WhoMayChange returns those that are allowed to change some fields, super users aside.
-	WhoMayChange func(ctx context.Context, key resource.Key, fields []string) ([]string, error)
+	// WhoMayChange returns those that are allowed to change the fields of any of the resources, super users aside.
+	WhoMayChange func(ctx context.Context, keys []resource.Key, fields []string) ([]string, error)
 }
 
 // Stake returns the question of what some writes would cost.
@@ -31,8 +31,8 @@ func (s *Planned) Stake(set resource.Values, discarding []string) provider.Stake
 	return stake
 }
 
-// impactOf returns the rounded impact of writing one side of the rows, or nil if that can discard nothing.
-func (rs *Reviews) impactOf(ctx context.Context, s Planned, all []row, side func(row) (v resource.Value, discards bool)) *impact.Impact {
+// stakeIn is the question of what writing one side of the rows would cost, and whether that can be anything.
+func stakeIn(s Planned, all []row, side func(row) (v resource.Value, discards bool)) (provider.Stake, bool) {
 	set, discarding := resource.Values{}, []string(nil)
 	for _, r := range all {
 		v, discards := side(r)
@@ -40,9 +40,14 @@ func (rs *Reviews) impactOf(ctx context.Context, s Planned, all []row, side func
 			discarding = append(discarding, r.field.Name)
 		}
 	}
-	if len(discarding) == 0 || !s.Live.Found {
+	return s.Stake(set, discarding), len(discarding) > 0 && s.Live.Found
+}
+
+// impactOf returns the rounded answer, or nil.
+func (rs *Reviews) impactOf(ctx context.Context, s Planned, all []row, side func(row) (resource.Value, bool)) *impact.Impact {
+	if stake, discards := stakeIn(s, all, side); !discards {
 		return nil
-	} else if found := rs.Assess(ctx, []provider.Stake{s.Stake(set, discarding)})[0]; found != nil {
+	} else if found := rs.Assess(ctx, []provider.Stake{stake})[0]; found != nil {
 		return found.Rounded()
 	}
 	return nil
@@ -68,20 +73,28 @@ func keptLine(i *impact.Impact) string {
 }
 
 // whoAndWhen says what is known of who made a change. A broker keeps no author, so it names nobody as that.
-func (rs *Reviews) whoAndWhen(ctx context.Context, s Planned, drift resource.Values) string {
+func (rs *Reviews) whoAndWhen(ctx context.Context, all []Planned, drift resource.Values) string {
 	const mostNamed, toTheSecond = 20, "2006-01-02 15:04:05 UTC"
+	var keys []resource.Key
 	var seen time.Time
-	for name := range drift {
-		if since := s.Step.Entry.Drift[name].Since; since.After(seen) {
-			seen = since
+	unchanged := rs.Now
+	for _, s := range all {
+		if at := rs.Record.Unchanged[s.Key.String()]; at.Before(unchanged) { // zero, if it is not known
+			unchanged = at
 		}
+		for name := range drift {
+			if since := s.Step.Entry.Drift[name].Since; since.After(seen) {
+				seen = since
+			}
+		}
+		keys = append(keys, s.Key)
 	}
 	seen = seen.Add(time.Second) // the record rounds down
 	text := "It was first seen changed by " + seen.UTC().Format(toTheSecond) + ", and when it was last unchanged is not known."
-	if unchanged, known := rs.Record.Unchanged[s.Key.String()]; known && !unchanged.After(seen) {
+	if !unchanged.IsZero() && !unchanged.After(seen) {
 		text = fmt.Sprintf("It was last seen unchanged at %s, and first seen changed by %s.", unchanged.UTC().Format(toTheSecond), seen.UTC().Format(toTheSecond))
 	}
-	names, err := rs.WhoMayChange(ctx, s.Key, drift.Names())
+	names, err := rs.WhoMayChange(ctx, keys, drift.Names())
 	for i, name := range names {
 		names[i] = inert.Code(name)
 	}

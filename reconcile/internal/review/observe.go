@@ -17,8 +17,12 @@ import (
 func (rs *Reviews) Observe(ctx context.Context) {
 	rs.justEnded, rs.edited = map[string]bool{}, map[string]bool{}
 	reviewed := func(_ resource.Key, item record.Item) bool { return item.Proposal != nil || item.Reverted != nil }
+	members, decided := rs.members(), map[string]bool{}
+	for _, branch := range slices.Sorted(maps.Keys(members)) {
+		decided[branch] = rs.observe(ctx, rs.sharedSlot(members[branch]))
+	}
 	for _, key := range rs.Record.InReview().Select(reviewed) {
-		if s := rs.proposalSlot(key); rs.observe(ctx, s) {
+		if s := rs.proposalSlot(key); s.get() != nil && (decided[s.get().Branch] || s.get().Shared == "" && rs.observe(ctx, s)) {
 			rs.Record.Amend(key, func(e *plan.Entry) { takeVerdict(e, s.get()) })
 		}
 		rs.observeLabel(ctx, key)

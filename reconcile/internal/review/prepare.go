@@ -25,6 +25,10 @@ type Planned struct {
 	Impact *impact.Impact
 	// AwaitsReaders says that it is blocked for a reason that may pass with no commit.
 	AwaitsReaders bool
+	// Held says why its writes wait, if they do. The record then does not announce them.
+	Held string
+	// Written says that its writes were made, and read back.
+	Written bool
 	// Unfinished says that a read or a write failed in a way that a retry may mend.
 	Unfinished bool
 }
@@ -32,7 +36,7 @@ type Planned struct {
 // Prepare decides what each review should become. subject returns false for a
 // resource that could not be read, whose reviews are left as they are.
 func (rs *Reviews) Prepare(ctx context.Context, subject func(resource.Key) (Planned, bool), found Discovery) {
-	rs.Notes, rs.planned = map[resource.Key]string{}, subject
+	rs.Notes, rs.planned, rs.clearing = map[resource.Key]string{}, subject, map[string]bool{}
 	var subjects []Planned
 	for _, key := range rs.Record.InReview().Select(needsReview) {
 		if s, read := subject(key); read {
@@ -50,21 +54,16 @@ func (rs *Reviews) Prepare(ctx context.Context, subject func(resource.Key) (Plan
 	}
 
 	// Ending reviews first makes room for those that wait.
-	var waiting []func()
+	var drifted, reverted []Planned
 	for _, s := range subjects {
-		if rs.tendProposal(ctx, s) {
-			waiting = append(waiting, func() { rs.openProposal(ctx, s) })
+		if r := rs.Record.Get(s.Key).Proposal; (r == nil || r.Shared == "") && rs.tendProposal(ctx, s) {
+			drifted = append(drifted, s)
 		}
-	}
-	for _, s := range subjects {
 		if rs.tendReverted(ctx, s) {
-			waiting = append(waiting, func() { rs.openReverted(ctx, s) })
+			reverted = append(reverted, s)
 		}
 	}
-	rs.room = rs.MaxOpen - len(rs.openReviews())
-	for _, open := range waiting {
-		open()
-	}
+	rs.openInTurn(ctx, rs.tendShared(ctx, drifted), reverted)
 	rs.tendDiscovery(ctx, found)
 	rs.clearOrphans(orphans)
 	rs.retarget(ctx)
@@ -100,22 +99,7 @@ func (rs *Reviews) openReviews(all ...*record.Review) []*record.Review {
 	}
 	all = slices.DeleteFunc(all, func(r *record.Review) bool { return r == nil || r.State != record.Open })
 	slices.SortFunc(all, func(a, b *record.Review) int { return strings.Compare(a.Branch, b.Branch) })
-	return all
-}
-
-// startInTurn starts a resource's review if there is room for it, and otherwise notes why not.
-func (rs *Reviews) startInTurn(ctx context.Context, s slot, key resource.Key, folder string) bool {
-	branch := rs.folder(folder) + "/" + slug(key)
-	switch {
-	case rs.room <= 0:
-		rs.Notes[key] = "Its review waits its turn, since drift.maxOpen are open."
-	case !rs.start(ctx, s, branch):
-		rs.Notes[key] = "A person has pushed to " + branch + ", so it is left alone. End that review to get a new one."
-	default:
-		rs.room--
-		return true
-	}
-	return false
+	return slices.CompactFunc(all, func(a, b *record.Review) bool { return a.Branch == b.Branch })
 }
 
 // orphans returns our proposals that the record does not know, as after it was
@@ -123,7 +107,7 @@ func (rs *Reviews) startInTurn(ctx context.Context, s slot, key resource.Key, fo
 func (rs *Reviews) orphans() []string {
 	tips := maps.Clone(rs.Refs.Tips)
 	maps.DeleteFunc(tips, func(branch, _ string) bool {
-		return !strings.HasPrefix(branch, rs.folder("drift")+"/") && !isFor(branch, rs.folder("discover"))
+		return rs.clearing[branch] || !strings.HasPrefix(branch, rs.folder("drift")+"/") && !isFor(branch, rs.folder("discover"))
 	})
 	if len(tips) == 0 {
 		return nil

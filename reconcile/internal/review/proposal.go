@@ -24,7 +24,9 @@ func (rs *Reviews) drift(s Planned) resource.Values {
 			shown, isShown = item.Proposal.Shown[name]
 		}
 		left := slices.ContainsFunc(s.Step.Diffs, func(diff plan.Diff) bool { return diff.Field == name && diff.Outcome == plan.Drift })
+		_, closed := item.Entry.Rejected[name]
 		switch {
+		case closed && s.Held != "":
 		case s.Live.Frozen[name]+s.Live.WhyUnread(name) != "" && isShown && item.Proposal.State == record.Open:
 			values[name] = shown
 		case left && (isShown || rs.ripe(seen.Since)):
@@ -55,6 +57,8 @@ func (rs *Reviews) tendProposal(ctx context.Context, s Planned) (needsNew bool) 
 		rs.end(slot, "")
 	case s.Step.Entry == nil || len(s.Step.Entry.Rejected) == 0:
 		rs.end(slot, endedComment(s, r))
+	case s.Held != "":
+		rs.tell(slot, heldSubject, waitingComment(s.Held))
 	case s.Step.Status == plan.Blocked || s.Step.Entry.Refusal != nil:
 		rs.tell(slot, heldSubject, heldComment(s, r.EndedBy))
 	}
@@ -65,13 +69,7 @@ func (rs *Reviews) tendOpenProposal(ctx context.Context, s Planned, drift resour
 	slot := rs.proposalSlot(s.Key)
 	r := slot.get()
 	switch taken := rs.taken(r.Branch); {
-	case taken && r.Number == 0 && rs.Forge != nil:
-		// They pushed before our pull request was confirmed. If there is one, it can still be merged.
-		slot.amend(func(r *record.Review) {
-			if r.Number, _ = rs.openFrom(ctx, r.Branch); r.Number == 0 {
-				r.State = record.Dismissed
-			}
-		})
+	case taken && rs.findUnconfirmed(ctx, slot):
 	case taken && !maps.Equal(drift, r.Shown):
 		rs.Notes[s.Key] = "A person has pushed to its review, so that is no longer updated."
 		rs.sayEdited(slot, rs.plainTitle("Drift", s), editedFacts(s, drift), handsOffComment(s, drift))
@@ -82,6 +80,20 @@ func (rs *Reviews) tendOpenProposal(ctx context.Context, s Planned, drift resour
 	case !maps.Equal(drift, r.Shown) || !rs.knownToFit(r):
 		rs.propose(ctx, s, drift)
 	}
+}
+
+// findUnconfirmed is for a branch that a person pushed to before our pull request was confirmed, and reports
+// whether this is one. If there is a pull request, it can still be merged.
+func (rs *Reviews) findUnconfirmed(ctx context.Context, s slot) bool {
+	if s.get().Number != 0 || rs.Forge == nil {
+		return false
+	}
+	s.amend(func(r *record.Review) {
+		if r.Number, _ = rs.openFrom(ctx, r.Branch); r.Number == 0 {
+			r.State = record.Dismissed
+		}
+	})
+	return true
 }
 
 // outlived reports whether drift that is still there after its review ended needs a new review.
@@ -101,8 +113,10 @@ func (rs *Reviews) outlived(s Planned, r *record.Review, drift resource.Values) 
 		rs.Notes[s.Key] = "Its review was closed, and managed: false means that nothing is restored. Edit the definition to match."
 	case all && r.State == record.Dismissed:
 		rs.Notes[s.Key] = "Its review was closed without a decision. Reopen it, edit the definition, or run: topicsync sync --restore " + inert.Word(s.Name)
-		rs.tell(rs.proposalSlot(s.Key), outcomeSubject, dismissedComment(s, rs.taken(r.Branch)))
-	case r.State == record.Dismissed && r.Told != digest(dismissedComment(s, true)) && rs.taken(r.Branch):
+		if r.Shared == "" {
+			rs.tell(rs.proposalSlot(s.Key), outcomeSubject, dismissedComment(inert.Word(s.Name), rs.taken(r.Branch)))
+		}
+	case r.State == record.Dismissed && r.Shared == "" && r.Told != digest(dismissedComment(inert.Word(s.Name), true)) && rs.taken(r.Branch):
 		rs.comment(r.Number, outcomeSubject, "Someone had pushed to this branch, so closing it has restored nothing. The drift has changed since, and gets a new pull request.", func() {})
 		return true
 	default:
@@ -111,10 +125,10 @@ func (rs *Reviews) outlived(s Planned, r *record.Review, drift resource.Values) 
 	return false
 }
 
-func (rs *Reviews) openProposal(ctx context.Context, s Planned) {
+func (rs *Reviews) openProposal(ctx context.Context, s Planned) bool {
 	drift := rs.drift(s)
-	if !rs.startInTurn(ctx, rs.proposalSlot(s.Key), s.Key, "drift") {
-		return
+	if !rs.startFor(ctx, rs.proposalSlot(s.Key), s.Key, "drift") {
+		return false
 	}
 	// The new proposal takes over what a close could not restore.
 	rs.Record.Amend(s.Key, func(e *plan.Entry) {
@@ -126,22 +140,27 @@ func (rs *Reviews) openProposal(ctx context.Context, s Planned) {
 		e.Rejected = nil
 	})
 	rs.propose(ctx, s, drift)
+	return true
 }
 
-// propose records the values as offered before anyone can merge them.
 func (rs *Reviews) propose(ctx context.Context, s Planned, drift resource.Values) {
-	rs.Record.Amend(s.Key, func(e *plan.Entry) {
-		for name, v := range drift {
-			e.Offer(name, v)
-		}
-		rs.rememberOffers(s.Key, e)
-	})
-	if c, err := rs.proposalContent(s, drift); err != nil {
+	trailers := rs.offerValues(s.Key, drift)
+	c, err := rs.proposalContent(s, drift)
+	if c.trailers = trailers; err != nil {
 		rs.fail(err)
 	} else {
-		for _, name := range drift.Names() {
-			c.trailers += offerTrailer + offerID(rs.Cluster, s.Key, name, drift[name]) + "\n"
-		}
 		rs.show(ctx, rs.proposalSlot(s.Key), c, func() {})
 	}
+}
+
+// offerValues records values as offered before anyone can merge them, and returns the trailers that name them.
+func (rs *Reviews) offerValues(key resource.Key, drift resource.Values) (trailers string) {
+	rs.Record.Amend(key, func(e *plan.Entry) {
+		for _, name := range drift.Names() {
+			e.Offer(name, drift[name])
+			trailers += offerTrailer + offerID(rs.Cluster, key, name, drift[name]) + "\n"
+		}
+		rs.rememberOffers(key, e)
+	})
+	return trailers
 }

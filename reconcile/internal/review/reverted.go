@@ -37,10 +37,12 @@ func (rs *Reviews) tendReverted(ctx context.Context, s Planned) (needsNew bool) 
 	return false
 }
 
-func (rs *Reviews) openReverted(ctx context.Context, s Planned) {
-	if rs.startInTurn(ctx, rs.revertedSlot(s.Key), s.Key, "reverted") {
+func (rs *Reviews) openReverted(ctx context.Context, s Planned) bool {
+	started := rs.startFor(ctx, rs.revertedSlot(s.Key), s.Key, "reverted")
+	if started {
 		rs.showUndone(ctx, s)
 	}
+	return started
 }
 
 func (rs *Reviews) showUndone(ctx context.Context, s Planned) {

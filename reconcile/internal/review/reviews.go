@@ -41,12 +41,12 @@ type Reviews struct {
 	Notebook Notebook
 
 	// Clusters names every one that is configured.
-	Clusters        []string
-	Cluster, Prefix string
-	MaxOpen         int
-	ProposeAfter    time.Duration
-	Now             time.Time
-	Log             *slog.Logger
+	Clusters           []string
+	Cluster, Prefix    string
+	MaxOpen, GroupFrom int
+	ProposeAfter       time.Duration
+	Now                time.Time
+	Log                *slog.Logger
 	// WouldBreak returns the rules that a definition would break if it took the values.
 	WouldBreak func(*resource.Definition, resource.Values) []string
 
@@ -67,10 +67,11 @@ type Reviews struct {
 	unsent    []func(context.Context) error
 	found     map[resource.Key]resource.Definition
 	foundAll  bool
-	room      int
-	unleased  bool
-	planned   func(resource.Key) (Planned, bool)
-	failures  []error
+	// clearing holds the branches of the shared reviews that this pass has taken off the record.
+	clearing map[string]bool
+	unleased bool
+	planned  func(resource.Key) (Planned, bool)
+	failures []error
 }
 
 // Memory is what a cluster's reviews keep between passes, only to save work.

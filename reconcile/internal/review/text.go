@@ -42,6 +42,8 @@ type row struct {
 
 func (r row) name() string { return resource.ShortName(r.field.Name) }
 
+func (r row) irreversible() bool { return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly }
+
 func (r row) cell(v resource.Value) string {
 	switch {
 	case r.field.Name == resource.Exists:
@@ -144,7 +146,7 @@ func (rs *Reviews) proposalContent(s Planned, drift resource.Values) (content, e
 		closing := rs.impactOf(ctx, s, all, restoring)
 		text := facts + "\n- **Merge** " + merge + keptLine(closing) + "\n- **Close** " + closeEffect(s, all, deleted, closing) + "\n"
 		if !stale {
-			text += "\n" + rs.whoAndWhen(ctx, s, drift) + "\n"
+			text += "\n" + rs.whoAndWhen(ctx, []Planned{s}, drift) + "\n"
 		}
 		return text
 	}
@@ -169,7 +171,7 @@ func closeEffect(s Planned, all []row, deleted bool, closing *impact.Impact) str
 	if names := named(all, func(r row) bool { return r.Undoing }); names != "" {
 		text += "\n  ⚠️ Restoring " + names + " **can discard data**, so that waits for the label `" + RestoreLabel + "` as well." + lossLine(closing)
 	}
-	if names := named(all, func(r row) bool { return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly }); names != "" {
+	if names := named(all, row.irreversible); names != "" {
 		text += "\n  ⚠️ The change to " + names + " **cannot be undone**, so only merging settles it."
 	}
 	return text
@@ -319,16 +321,18 @@ func fateOf(s Planned, name string, shown resource.Value) string {
 
 var account = regexp.MustCompile(`^\w[\w.-]*$`)
 
+func mention(name string) string {
+	if account.MatchString(name) {
+		return "@" + name + " "
+	}
+	return ""
+}
+
 // heldComment explains to whoever closed a proposal why that has not restored everything.
 func heldComment(s Planned, closedBy string) string {
 	all := rows(s, s.Step.Entry.Rejected)
-	impossible := func(r row) bool {
-		return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly || s.Live.Fixed[r.field.Name] != ""
-	}
-	text := "Closing this has not restored these values.\n\n" + table(all, "Live")
-	if account.MatchString(closedBy) {
-		text = "@" + closedBy + " " + text
-	}
+	impossible := func(r row) bool { return r.irreversible() || s.Live.Fixed[r.field.Name] != "" }
+	text := mention(closedBy) + "Closing this has not restored these values.\n\n" + table(all, "Live")
 	explained := map[string]bool{}
 	guarded := named(all, func(r row) bool {
 		explained[r.field.Name] = impossible(r) || r.Undoing && !s.Step.Entry.Confirmed
@@ -349,13 +353,18 @@ func heldComment(s Planned, closedBy string) string {
 	return text + "\nTo keep the live values, reopen this and merge it."
 }
 
-func dismissedComment(s Planned, edited bool) string {
+func waitingComment(held string) string {
+	return "Closing this has restored nothing yet, since writes are held: " + inert.Code(held) + ".\n\n" +
+		"Git's values are restored once the hold ends, if the values shown here are still live. To keep those, reopen this and merge it."
+}
+
+func dismissedComment(argument string, edited bool) string {
 	why := "It was not closed by a person's own decision"
 	if edited {
 		why = "Someone had pushed to this branch, so closing it may have meant only their edit"
 	}
 	return why + ", and so it has restored nothing: the drift is still there.\n\n" +
-		"To restore Git's values, run " + inert.Code("topicsync sync --restore "+inert.Word(s.Name)) + ". To keep the live ones, put them in the definition."
+		"To restore Git's values, run " + inert.Code("topicsync sync --restore "+argument) + ". To keep the live ones, put them in the definition."
 }
 
 func editedFacts(s Planned, drift resource.Values) string {

@@ -2,7 +2,10 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"slices"
+	"strings"
 
 	"topicsync/gitsource/manifest/internal/yamldoc"
 )
@@ -16,15 +19,23 @@ type Draft struct {
 
 // Open finds the document in its file's bytes.
 func (d *Document) Open(data []byte) (Draft, error) {
-	text, encoding, err := yamldoc.Decode(data)
+	text, encoding, err := decodeExactly(data)
 	if err != nil {
 		return Draft{}, err
 	}
-	if again, err := encoding.Encode(text); err != nil || !bytes.Equal(again, data) {
-		return Draft{}, errors.New("some bytes are not valid in the file's encoding, and would not survive")
-	}
 	editor, err := yamldoc.Edit(text, d.From, d.Next)
 	return Draft{editor, encoding, d.Within}, err
+}
+
+func decodeExactly(data []byte) (string, yamldoc.Encoding, error) {
+	text, encoding, err := yamldoc.Decode(data)
+	if err != nil {
+		return "", encoding, err
+	}
+	if again, err := encoding.Encode(text); err != nil || !bytes.Equal(again, data) {
+		return "", encoding, errors.New("some bytes are not valid in the file's encoding, and would not survive")
+	}
+	return text, encoding, nil
 }
 
 // Beneath returns the same draft, with paths that start further in.
@@ -81,4 +92,48 @@ func (c *Content) Rewrite(data []byte, doc *Document, change func(Draft) error) 
 		return nil, err
 	}
 	return d.encoding.Encode(text)
+}
+
+// RewriteEach is Rewrite for many documents, each by the first of its changes that can be made. It returns those that were.
+// It works on one document's lines at a time, the last first, so that none moves before its turn.
+func (c *Content) RewriteEach(data []byte, changes map[*Document][]func(Draft) error) ([]byte, map[*Document]bool) {
+	text, encoding, err := decodeExactly(data)
+	if err != nil {
+		return nil, nil
+	}
+	lines, done, emptied := append([]string{""}, yamldoc.Lines(text)...), map[*Document]bool{}, 0
+	for _, doc := range slices.Backward(c.Documents) {
+		for i := 0; i < len(changes[doc]) && !done[doc]; i++ {
+			own := lines[doc.From:cmp.Or(doc.Next, len(lines))]
+			piece, removed, err := revise(strings.Join(own, ""), doc, changes[doc][i])
+			if done[doc] = err == nil; done[doc] {
+				clear(own)
+				own[0], emptied = piece, emptied+removed
+			}
+		}
+	}
+	if emptied == len(c.Documents)+len(c.Rules)+len(c.Skipped) && !c.Broken {
+		return nil, done
+	} else if data, err = encoding.Encode(strings.Join(lines, "")); err != nil {
+		return nil, nil
+	}
+	return data, done
+}
+
+func revise(piece string, doc *Document, change func(Draft) error) (_ string, removed int, _ error) {
+	following, next := "", 0
+	if doc.Next > 0 { // so that comments which lead up to the next document stay
+		following, next = "---\n", len(yamldoc.Lines(piece))
+	}
+	editor, err := yamldoc.Edit(piece+following, 1, next)
+	if err != nil {
+		return "", 0, err
+	}
+	d := Draft{editor: editor, within: doc.Within}
+	err = change(d)
+	if piece = editor.Text(); errors.Is(err, ErrEmptied) {
+		piece, err = d.without()
+		removed = 1
+	}
+	return strings.TrimSuffix(piece, following), removed, err
 }

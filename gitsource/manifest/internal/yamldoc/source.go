@@ -31,6 +31,16 @@ func newSource(text string) source {
 	return source{text, lines}
 }
 
+// Lines splits a text as the parser counts lines, and keeps their ends. The last has none, and may be empty.
+func Lines(text string) []string {
+	s := newSource(text)
+	lines := make([]string, len(s.lines))
+	for i := range lines {
+		lines[i] = text[s.lineOffset(i+1):s.lineOffset(i+2)]
+	}
+	return lines
+}
+
 // lineOffset returns where a line starts, or the end of the text if there is no such line.
 func (s source) lineOffset(line int) int {
 	if line < 1 || line > len(s.lines) {
