@@ -47,15 +47,14 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "Keep Kafka and Pulsar in step with Git, and turn hand changes into pull requests",
 		Long: "topicsync keeps Kafka and Pulsar in step with a Git repository, and turns changes made by hand into pull requests.\n\n" +
 			"To see it work, run: topicsync demo\nTo set it up, run:   topicsync init",
-		Version:          buildVersion(),
 		SilenceErrors:    true,
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { a.log = a.newLogger() },
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.SetVersionTemplate("topicsync {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
+	a.addVersionFlag(root)
 
 	flags := root.PersistentFlags()
 	flags.StringVarP(&a.configFile, "config", "c", "", "configuration `FILE` (default $TOPICSYNC_CONFIG, ./topicsync.yaml, /etc/topicsync/topicsync.yaml)")

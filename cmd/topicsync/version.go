@@ -23,6 +23,18 @@ func buildVersion() string {
 	return "dev"
 }
 
+// addVersionFlag stands in for cobra's own, which takes a template to be worded like this.
+func (a *app) addVersionFlag(root *cobra.Command) {
+	asked := root.Flags().BoolP("version", "v", false, "version for topicsync")
+	root.RunE = func(*cobra.Command, []string) error {
+		if !*asked {
+			return root.Help()
+		}
+		_, err := fmt.Fprintln(a.stdout, "topicsync", buildVersion())
+		return err
+	}
+}
+
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",

@@ -1,36 +1,18 @@
 // Package page is the read-only status page. It is rendered here and has no script.
+//
+// A page is a frame around sections. Each section has a file, and is a function from
+// a snapshot to HTML. What they share is in elements.go, through which all text goes.
 package page
 
 import (
-	"bytes"
-	"crypto/sha256"
-	_ "embed"
-	"encoding/base64"
-	"html/template"
 	"net/http"
+	"net/url"
 	"time"
 
-	"topicsync/cmd/topicsync/internal/render"
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
+
 	"topicsync/reconcile"
-	"topicsync/reconcile/resource"
-)
-
-var (
-	//go:embed page.html
-	markup string
-	//go:embed page.css
-	style string
-
-	styleSum = sha256.Sum256([]byte(style))
-	policy   = "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleSum[:]) +
-		"'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-
-	layout = template.Must(template.New("page").Funcs(template.FuncMap{
-		"style": func() template.CSS { return template.CSS(style) },
-		"plain": render.Plain, "count": render.Count, "short": render.ShortCommit, "field": resource.ShortName,
-		"human": human, "side": side, "ago": ago, "person": person,
-		"stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
-	}).Parse(markup))
 )
 
 // Page shows a controller.
@@ -45,12 +27,44 @@ type Page struct {
 }
 
 func (p Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var out bytes.Buffer
-	if err := layout.Execute(&out, p.view(r)); err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
+	respond(w, frontPage(p.snapshot(), r.URL.Query()))
+}
+
+// snapshot is the controller at one moment, so that a page's sections agree.
+type snapshot struct {
+	version string
+	// report is empty until the first pass has ended.
+	report       *reconcile.Report
+	waiting      bool
+	clusters     []cluster
+	health       health
+	events       []reconcile.Event
+	eventsUnread bool
+}
+
+func (p Page) snapshot() snapshot {
+	s := snapshot{version: p.Version, report: p.Latest()}
+	if s.waiting = s.report == nil; s.waiting {
+		s.report = &reconcile.Report{}
+	} else {
+		events, err := p.Recent()
+		s.events, s.eventsUnread = events, err != nil
 	}
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", policy)
-	_, _ = out.WriteTo(w) // a failure means that the client has gone
+	synced := p.LastSyncs()
+	for _, name := range p.Clusters {
+		s.clusters = append(s.clusters, describeCluster(name, s.report, synced[name]))
+	}
+	if s.health = worstHealth(s.clusters); p.Stuck() {
+		s.health = stuck
+	}
+	return s
+}
+
+func frontPage(s snapshot, query url.Values) g.Node {
+	return frame(s, s.health.headline,
+		h.H1(h.Class(s.health.class), text(s.health.headline)),
+		clustersSection(s),
+		attentionSection(s),
+		h.Div(h.Class("columns"), resourcesSection(s, query), timelineSection(s)),
+	)
 }

@@ -49,6 +49,17 @@ func TestPageStaysSmallAndInert(t *testing.T) {
 	}
 }
 
+func TestOnlyWebAddressesAreLinked(t *testing.T) {
+	for address, linked := range map[string]bool{
+		"https://git.example/acme/topics/pulls/1": true, "HTTP://git.example/1": true, "?q=a:b#resources": true,
+		"javascript:x": false, "JavaScript:x": false, " javascript:x": false, "java\tscript:x": false, "data:text/html,x": false,
+	} {
+		if got := fmt.Sprint(link(address, "label")); strings.Contains(got, "href") != linked || !strings.Contains(got, "label") {
+			t.Errorf("%q gives %s", address, got)
+		}
+	}
+}
+
 func TestPageBeforeTheFirstPass(t *testing.T) {
 	if body := showing(nil)("/"); !strings.Contains(body, "Waiting for the first pass") {
 		t.Error(body)

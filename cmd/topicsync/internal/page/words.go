@@ -1,6 +1,7 @@
 package page
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -13,7 +14,7 @@ import (
 func human(kind, field string, value resource.Value) string {
 	switch {
 	case field != resource.Exists:
-		return render.Plain(render.Human(kind, field, value))
+		return render.Human(kind, field, value)
 	case value == resource.Present:
 		return "yes"
 	}
@@ -24,13 +25,20 @@ func side(kind string, diff plan.Diff, value resource.Value) string {
 	if diff.Field == resource.Exists {
 		return human(kind, diff.Field, value)
 	}
-	return render.Plain(render.Side(kind, diff, value))
+	return render.Side(kind, diff, value)
+}
+
+func place(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
 }
 
 // person leaves out an author's address.
 func person(by string) string {
 	name, _, _ := strings.Cut(by, " <")
-	return render.Plain(name)
+	return name
 }
 
 func ago(t time.Time) string {
