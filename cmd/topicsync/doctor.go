@@ -10,6 +10,7 @@ import (
 
 	"topicsync/cmd/topicsync/internal/controller"
 	"topicsync/cmd/topicsync/internal/doctor"
+	"topicsync/cmd/topicsync/internal/failure"
 	"topicsync/reconcile/resource"
 )
 
@@ -33,7 +34,7 @@ func (a *app) doctorCommand() *cobra.Command {
 
 func (a *app) examine(ctx context.Context) []doctor.Check {
 	cfg, err := a.loadConfig()
-	if problems, listed := errors.AsType[problemList](err); listed {
+	if problems, listed := errors.AsType[failure.Problems](err); listed {
 		return doctor.Configuration("", problems)
 	} else if err != nil {
 		return doctor.Configuration("", []resource.Problem{{Severity: resource.Error, Message: err.Error()}})

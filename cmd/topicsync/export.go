@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/cmd/topicsync/internal/disk"
+
 	"github.com/spf13/cobra"
 )
 
@@ -42,7 +44,7 @@ func (a *app) export(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	root := checkoutRoot(dir, a.chosenPaths(cfg))
+	root := disk.CheckoutRoot(dir, a.chosenPaths(cfg))
 	onDisk := map[string][]byte{}
 	for name, content := range files {
 		if !filepath.IsLocal(name) {
@@ -50,7 +52,7 @@ func (a *app) export(ctx context.Context, dir string) error {
 		}
 		onDisk[filepath.Join(root, name)] = content
 	}
-	written, err := writeNewFiles(onDisk)
+	written, err := disk.WriteNewFiles(onDisk)
 	if err != nil {
 		return err
 	}

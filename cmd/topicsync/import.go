@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"topicsync/cmd/topicsync/internal/disk"
+	"topicsync/cmd/topicsync/internal/failure"
 	"topicsync/cmd/topicsync/internal/importer"
 	"topicsync/gitsource/manifest"
 	"topicsync/reconcile/resource"
@@ -46,8 +48,8 @@ func (a *app) importFiles(paths []string, dir string) error {
 	if len(files) == 0 && allWell(problems) {
 		problems = append(problems, resource.Problem{Severity: resource.Error, Message: "these files hold nothing that import can convert"})
 	}
-	written, err := writeNewFiles(files)
-	if clashes, listed := errors.AsType[problemList](err); listed {
+	written, err := disk.WriteNewFiles(files)
+	if clashes, listed := errors.AsType[failure.Problems](err); listed {
 		problems = append(problems, clashes...)
 	} else if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"topicsync/cmd/topicsync/internal/config"
+	"topicsync/cmd/topicsync/internal/disk"
 	"topicsync/cmd/topicsync/internal/render"
 )
 
@@ -51,7 +52,7 @@ func (a *app) writeStarter(configFile string) error {
 	for name, generate := range schemas {
 		files[filepath.Join(folder, ".topicsync", name+".schema.json")] = generate()
 	}
-	written, err := writeNewFiles(files)
+	written, err := disk.WriteNewFiles(files)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"topicsync/cmd/topicsync/internal/config"
 	"topicsync/cmd/topicsync/internal/controller"
+	"topicsync/cmd/topicsync/internal/failure"
 )
 
 // open reads the configuration and builds its controller, which the caller closes.
@@ -25,7 +26,7 @@ func (a *app) loadConfig() (*config.Config, error) {
 	}
 	cfg, problems := config.Load(file, &a.secrets)
 	if cfg == nil {
-		return nil, problemList(problems)
+		return nil, failure.Problems(problems)
 	}
 	a.warnings = problems
 	return cfg, checkCluster(cfg, "--cluster", a.cluster)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"topicsync/cmd/topicsync/internal/failure"
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/reconcile"
 	"topicsync/reconcile/resource"
@@ -24,11 +25,6 @@ const (
 )
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
-
-// problemList is an error with several causes, each with its own place.
-type problemList []resource.Problem
-
-func (l problemList) Error() string { return render.Count(len(l), "problem") }
 
 func allWell(problems []resource.Problem) bool { return reconcile.Report{Problems: problems}.OK() }
 
@@ -56,10 +52,10 @@ func (a *app) showAnswer(problems []resource.Problem, show func([]resource.Probl
 
 // showFailure explains an error on stderr, and still gives scripts the object that they asked for.
 func (a *app) showFailure(cmd *cobra.Command, args []string, err error) {
-	problems, listed := errors.AsType[problemList](err)
+	problems, listed := errors.AsType[failure.Problems](err)
 	if !listed {
 		message := strings.Join(strings.Fields(a.secrets.Hide(err.Error())), " ")
-		problems = problemList{{Severity: resource.Error, Message: message}}
+		problems = failure.Problems{{Severity: resource.Error, Message: message}}
 	}
 	a.showProblems(problems)
 

@@ -3,12 +3,13 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"topicsync/cmd/topicsync/internal/disk"
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/reconcile"
+	"topicsync/reconcile/resource"
 )
 
 func (a *app) planCommand() *cobra.Command {
@@ -40,10 +41,9 @@ func (a *app) plan(ctx context.Context, options reconcile.Options, detailed bool
 	}
 	defer c.Close()
 	if options.Dir != "" {
-		if !isFolder(options.Dir) {
-			return fmt.Errorf("--dir %s is not a folder. Give the root of a checkout, such as --dir .", options.Dir)
-		}
-		root, discard, err := a.checkoutToPlan(options.Dir, a.chosenPaths(cfg))
+		root, discard, err := disk.CheckoutToPlan(options.Dir, a.chosenPaths(cfg), func(message string) {
+			a.warnings = append(a.warnings, resource.Problem{Severity: resource.Warning, Message: message})
+		})
 		if err != nil {
 			return err
 		}

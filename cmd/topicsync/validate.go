@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"topicsync/cmd/topicsync/internal/config"
+	"topicsync/cmd/topicsync/internal/disk"
+	"topicsync/cmd/topicsync/internal/failure"
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/gitsource/manifest"
 	"topicsync/reconcile"
@@ -24,7 +26,7 @@ func (a *app) validateCommand() *cobra.Command {
 			"With none, it checks this checkout: for the configuration's clusters, if there is one.",
 		RunE: func(_ *cobra.Command, paths []string) error {
 			report, root, err := a.validate(paths)
-			if problems, listed := errors.AsType[problemList](err); listed {
+			if problems, listed := errors.AsType[failure.Problems](err); listed {
 				a.annotate(".", problems)
 			}
 			if err != nil {
@@ -56,13 +58,13 @@ func (a *app) validate(paths []string) (report *manifest.Report, root string, er
 	}
 	cfg, problems := config.LoadOffline(file, &a.secrets)
 	if cfg == nil {
-		return nil, "", problemList(problems)
+		return nil, "", failure.Problems(problems)
 	}
 	a.warnings = problems
 	if err := checkCluster(cfg, "--cluster", a.cluster); err != nil {
 		return nil, "", err
 	}
-	if root, err = a.findCheckout(cfg); err != nil {
+	if root, err = disk.FindCheckout(cfg, a.chosenPaths(cfg)); err != nil {
 		return nil, "", err
 	}
 	report, err = a.validateCheckout(cfg, root)
@@ -70,15 +72,10 @@ func (a *app) validate(paths []string) (report *manifest.Report, root string, er
 }
 
 func (a *app) validatePaths(paths []string) (*manifest.Report, error) {
-	files, err := gatherFiles(paths)
+	report, err := disk.Check(paths)
 	if err != nil {
 		return nil, err
 	}
-	report, err := manifest.Check(files.tree())
-	if err != nil {
-		return nil, err
-	}
-	files.restoreNames(report)
 	if a.cluster != "" {
 		report.Definitions = definitionsOn(a.cluster, report.Definitions)
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"topicsync/cmd/topicsync/internal/cache"
+
 	"github.com/gofrs/flock"
 )
 
@@ -18,13 +20,16 @@ import (
 type cacheDir string
 
 const (
-	holderFile = "holder"
-	lockPoll   = 50 * time.Millisecond
+	holderFile   = "holder"
+	feedbackFile = "feedback.json"
+	lockPoll     = 50 * time.Millisecond
 )
 
 var holderID = regexp.MustCompile(`^[A-Z2-7]{26,}$`)
 
 func (d cacheDir) path(name string) string { return filepath.Join(string(d), name) }
+
+func (d cacheDir) file(name string) cache.File { return cache.FileIn(string(d), name) }
 
 func (d cacheDir) unusable(err error) error {
 	return fmt.Errorf("cannot use the cache folder: %w. Set cacheDir to a folder that this user can write", err)
@@ -40,12 +45,11 @@ func (d cacheDir) holder() (string, error) {
 		return "", d.unusable(err)
 	}
 	defer guard.Close()
-	kept, _ := os.ReadFile(d.path(holderFile))
-	if id := strings.TrimSpace(string(kept)); holderID.MatchString(id) {
+	if id := strings.TrimSpace(string(d.file(holderFile).Load())); holderID.MatchString(id) {
 		return id, nil
 	}
 	id := rand.Text()
-	if err := d.replace(holderFile, []byte(id+"\n")); err != nil {
+	if err := d.file(holderFile).Save([]byte(id + "\n")); err != nil {
 		return "", d.unusable(err)
 	}
 	return id, nil
@@ -70,12 +74,4 @@ func (d cacheDir) lock(ctx context.Context, waiting func()) (unlock func(), err 
 		return nil, errors.New("stopped while waiting for another pass to finish. Nothing was written")
 	}
 	return nil, d.unusable(err)
-}
-
-// replace writes by renaming, so that a reader never sees half a file.
-func (d cacheDir) replace(name string, data []byte) error {
-	if err := os.WriteFile(d.path(name+".new"), data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(d.path(name+".new"), d.path(name))
 }

@@ -45,7 +45,7 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 			c.Close()
 			return nil, fmt.Errorf("cluster %s: %w", name, err)
 		}
-		cluster.Notebook = notebook{c.cache, "sightings-" + name + ".json"}
+		cluster.Notebook = c.cache.file("sightings-" + name + ".json")
 		c.clusters = append(c.clusters, cluster)
 	}
 	c.reconciler = reconcile.New(reconcile.Config{
@@ -79,12 +79,12 @@ func (c *Controller) Sync(ctx context.Context, options reconcile.Options) reconc
 			c.log.Warn("cannot note the time of this sync", "error", err)
 		}
 	}
-	return c.finish(report)
+	return c.forShowing(report)
 }
 
 // Plan says what a pass would do, and waits for no other.
 func (c *Controller) Plan(ctx context.Context, options reconcile.Options) reconcile.Report {
-	return c.finish(c.reconciler.Plan(ctx, options))
+	return c.forShowing(c.reconciler.Plan(ctx, options))
 }
 
 // LastSyncs returns when a pass from this cache last got to its end, by cluster.
@@ -117,9 +117,9 @@ func (c *Controller) Export(ctx context.Context, cluster string) (map[string][]b
 	return files, problems, err
 }
 
-// finish hides secrets in messages only: a short password that also spells part
-// of a name or a number must not falsify it.
-func (c *Controller) finish(report reconcile.Report) reconcile.Report {
+// forShowing adds the last syncs, and hides secrets. It hides them in messages only: a
+// short password that also spells part of a name or a number must not falsify it.
+func (c *Controller) forShowing(report reconcile.Report) reconcile.Report {
 	synced, contacts := c.cache.lastSyncs(), readJSON[contact](c.cache, contactFile)
 	for i := range report.Clusters {
 		cluster := &report.Clusters[i]

@@ -71,7 +71,7 @@ func TestOnlyFinishedClustersCountAsSynced(t *testing.T) {
 func TestReportsHideSecretsAndKeepNames(t *testing.T) {
 	c := &Controller{cache: cacheDir(t.TempDir()), secrets: new(redact.Secrets)}
 	c.secrets.Add("orders")
-	got := c.finish(reconcile.Report{
+	got := c.forShowing(reconcile.Report{
 		Problems:  []resource.Problem{{Message: "orders"}},
 		Clusters:  []reconcile.ClusterReport{{Error: "orders"}},
 		Resources: []reconcile.Resource{{Key: resource.Key{Name: "orders"}, Message: "orders"}},
@@ -81,9 +81,9 @@ func TestReportsHideSecretsAndKeepNames(t *testing.T) {
 	}
 }
 
-func TestNoticesLogOnlyNews(t *testing.T) {
+func TestProblemLogHasOnlyNews(t *testing.T) {
 	var out strings.Builder
-	notices := Notices{Log: slog.New(slog.NewTextHandler(&out, nil))}
+	problems := ProblemLog{Log: slog.New(slog.NewTextHandler(&out, nil))}
 	blocked := func(why string) reconcile.Report {
 		return reconcile.Report{Resources: []reconcile.Resource{{Key: resource.Key{Kind: "Topic", Name: "a"}, Status: plan.Blocked, Message: why}}}
 	}
@@ -97,7 +97,7 @@ func TestNoticesLogOnlyNews(t *testing.T) {
 		{reconcile.Report{}, "cleared"}, {reconcile.Report{}, ""}, {blocked("two"), "reason=two"},
 	} {
 		out.Reset()
-		notices.Report(step.report)
+		problems.Report(step.report)
 		if got := out.String(); !strings.Contains(got, step.want) || (got == "") != (step.want == "") {
 			t.Errorf("pass %d logged %q, want %q", i+1, got, step.want)
 		}

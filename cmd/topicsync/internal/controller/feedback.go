@@ -1,8 +1,6 @@
 package controller
 
 import (
-	"os"
-
 	"topicsync/cmd/topicsync/internal/config"
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/gitsource/forge"
@@ -18,21 +16,6 @@ func (c *Controller) feedback(cfg *config.Config, reviews forge.Forge) *reconcil
 	}
 	return &reconcile.Feedback{
 		Statuses: statuses, Commits: settings.Statuses, Plans: settings.Plans, Forks: settings.PlanForks,
-		PageURL: cfg.PublicURL, Render: render.Comment, Hide: c.secrets.Hide, Notebook: notebook{c.cache, feedbackFile},
+		PageURL: cfg.PublicURL, Render: render.Comment, Hide: c.secrets.Hide, Notebook: c.cache.file(feedbackFile),
 	}
 }
-
-// notebook is saved only by writing passes, which hold the cache's lock.
-type notebook struct {
-	cache cacheDir
-	file  string
-}
-
-const feedbackFile = "feedback.json"
-
-func (n notebook) Load() []byte {
-	data, _ := os.ReadFile(n.cache.path(n.file))
-	return data
-}
-
-func (n notebook) Save(data []byte) error { return n.cache.replace(n.file, data) }

@@ -36,5 +36,5 @@ func (p Parts) Provider(cluster string) (provider.Provider, error) {
 
 // Refused returns the first status or plan that the forge refused in this cache's last pass, or "".
 func (p Parts) Refused() string {
-	return (&reconcile.Feedback{Notebook: notebook{cacheDir(p.Config.CacheDir), feedbackFile}}).Refused()
+	return (&reconcile.Feedback{Notebook: cacheDir(p.Config.CacheDir).file(feedbackFile)}).Refused()
 }

@@ -15,7 +15,7 @@ const silentTimeouts = 40
 // progress is the reconciler's clock. A pass asks the time at each stage, before each
 // write and whenever it renews its lease, so being asked is a sign of progress.
 type progress struct {
-	patience time.Duration
+	longestSilence time.Duration
 	// last is nil between passes, and while one waits for another process's.
 	last atomic.Pointer[time.Time]
 }
@@ -25,7 +25,7 @@ func newProgress(cfg *config.Config) *progress {
 	for _, cluster := range cfg.Clusters {
 		longest = max(longest, cluster.Kafka.Timeout, cluster.Pulsar.Timeout)
 	}
-	return &progress{patience: silentTimeouts * longest}
+	return &progress{longestSilence: silentTimeouts * longest}
 }
 
 func (p *progress) begin() (end func()) {
@@ -53,5 +53,5 @@ func (p *progress) Sleep(ctx context.Context, d time.Duration) error {
 // Stuck reports whether a pass has shown no progress for longer than any step may take.
 func (c *Controller) Stuck() bool {
 	last := c.progress.last.Load()
-	return last != nil && time.Since(*last) > c.progress.patience
+	return last != nil && time.Since(*last) > c.progress.longestSilence
 }

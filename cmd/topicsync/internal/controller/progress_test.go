@@ -8,7 +8,7 @@ import (
 
 func TestOnlyASilentPassIsStuck(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := &Controller{progress: &progress{patience: time.Minute}}
+		c := &Controller{progress: &progress{longestSilence: time.Minute}}
 		end := c.progress.begin()
 		for range 100 {
 			if time.Sleep(50 * time.Second); c.Stuck() {

@@ -3,7 +3,6 @@ package controller
 import (
 	"encoding/json"
 	"errors"
-	"os"
 	"time"
 
 	"topicsync/reconcile"
@@ -26,8 +25,7 @@ type contact struct {
 // readJSON treats a missing or damaged file as empty, since the next pass rewrites it.
 func readJSON[T any](d cacheDir, name string) map[string]T {
 	var byCluster map[string]T
-	data, _ := os.ReadFile(d.path(name))
-	if json.Unmarshal(data, &byCluster) != nil || byCluster == nil {
+	if json.Unmarshal(d.file(name).Load(), &byCluster) != nil || byCluster == nil {
 		return map[string]T{}
 	}
 	return byCluster
@@ -38,7 +36,7 @@ func (d cacheDir) writeJSON(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return d.replace(name, data)
+	return d.file(name).Save(data)
 }
 
 func (d cacheDir) lastSyncs() map[string]time.Time { return readJSON[time.Time](d, lastSyncFile) }

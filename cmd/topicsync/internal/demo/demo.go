@@ -29,8 +29,8 @@ type Tour struct {
 	TourLog, KeepLog *slog.Logger
 }
 
-// stage is everything that the tour runs on.
-type stage struct {
+// tourRun is everything that the tour runs on.
+type tourRun struct {
 	Tour
 	broker     *broker
 	checkout   checkout
@@ -60,7 +60,7 @@ func (t Tour) Run(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	s := &stage{Tour: t}
+	s := &tourRun{Tour: t}
 	if s.broker, err = startBroker(); err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (t Tour) Run(ctx context.Context) error {
 	return nil
 }
 
-func (s *stage) setUp(ctx context.Context, folder string) (err error) {
+func (s *tourRun) setUp(ctx context.Context, folder string) (err error) {
 	if folder, err = filepath.Abs(folder); err != nil {
 		return err
 	}
@@ -124,25 +124,25 @@ Or edit topics/orders.yaml, and:
 Kafka's own tools can reach the broker at %[5]s. Ctrl-C here stops it and removes everything.
 `
 
-func (s *stage) keep(ctx context.Context) error {
+func (s *tourRun) keep(ctx context.Context) error {
 	c, err := controller.Open(s.config, &s.secrets, s.KeepLog)
 	if err != nil {
 		return err
 	}
 	defer c.Close()
 	s.say(tryItYourself, program(), shellWord(s.config.File), shellWord(s.checkout.dir), s.branch, s.broker.cluster.ListenAddrs()[0])
-	notices := controller.Notices{Log: s.KeepLog}
+	problems := controller.ProblemLog{Log: s.KeepLog}
 	reconcile.Loop{Schedule: s.config.Passes, Log: s.KeepLog, Pass: func(ctx context.Context) reconcile.Report {
 		report := c.Sync(ctx, reconcile.Options{})
 		if ctx.Err() == nil {
-			notices.Report(report)
+			problems.Report(report)
 		}
 		return report
 	}}.Run(ctx)
 	return nil
 }
 
-func (s *stage) tour(ctx context.Context) (err error) {
+func (s *tourRun) tour(ctx context.Context) (err error) {
 	if s.controller, err = controller.Open(s.config, &s.secrets, s.TourLog); err != nil {
 		return err
 	}
@@ -159,10 +159,10 @@ func (s *stage) tour(ctx context.Context) (err error) {
 	return nil
 }
 
-func (s *stage) say(format string, args ...any) { fmt.Fprintf(s.Printer.Out, format+"\n", args...) }
+func (s *tourRun) say(format string, args ...any) { fmt.Fprintf(s.Printer.Out, format+"\n", args...) }
 
 // show indents what a step has to show.
-func (s *stage) show(text string) {
+func (s *tourRun) show(text string) {
 	for line := range strings.Lines(text) {
 		s.say("%s", strings.TrimRight("   "+line, " \n"))
 	}

@@ -29,22 +29,22 @@ config:
 
 var steps = []struct {
 	title string
-	take  func(*stage, context.Context) error
+	take  func(*tourRun, context.Context) error
 }{
-	{"Commit a definition.", (*stage).commit},
-	{"A pass creates the topic.", (*stage).deploy},
-	{"During an incident, someone raises its retention by hand.", (*stage).changeByHand},
-	{"The next pass leaves that fix in place, and proposes it to Git.", (*stage).propose},
-	{"Merge the proposal. Git and the cluster agree again.", (*stage).merge},
-	{"Then all is quiet.", (*stage).stayQuiet},
+	{"Commit a definition.", (*tourRun).commit},
+	{"A pass creates the topic.", (*tourRun).deploy},
+	{"During an incident, someone raises its retention by hand.", (*tourRun).changeByHand},
+	{"The next pass leaves that fix in place, and proposes it to Git.", (*tourRun).propose},
+	{"Merge the proposal. Git and the cluster agree again.", (*tourRun).merge},
+	{"Then all is quiet.", (*tourRun).stayQuiet},
 }
 
-func (s *stage) commit(ctx context.Context) error {
+func (s *tourRun) commit(ctx context.Context) error {
 	s.show("# " + file + "\n" + definition)
 	return s.checkout.commit(ctx, file, definition, "Add the orders topic")
 }
 
-func (s *stage) deploy(ctx context.Context) error {
+func (s *tourRun) deploy(ctx context.Context) error {
 	if _, err := s.showPass(ctx, reconcile.Summary{Add: 1}); err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (s *stage) deploy(ctx context.Context) error {
 	return s.broker.expect(ctx, 7*day)
 }
 
-func (s *stage) changeByHand(ctx context.Context) error {
+func (s *tourRun) changeByHand(ctx context.Context) error {
 	if err := alter(ctx, s.broker.Client, topic, "retention.ms", "30d"); err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (s *stage) changeByHand(ctx context.Context) error {
 	return s.broker.expect(ctx, 30*day)
 }
 
-func (s *stage) propose(ctx context.Context) error {
+func (s *tourRun) propose(ctx context.Context) error {
 	report, err := s.showPass(ctx, reconcile.Summary{Drifted: 1})
 	if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (s *stage) propose(ctx context.Context) error {
 	return s.broker.expect(ctx, 30*day)
 }
 
-func (s *stage) merge(ctx context.Context) error {
+func (s *tourRun) merge(ctx context.Context) error {
 	writes := s.broker.writes.Load()
 	if err := s.checkout.run(ctx, []string{"merge", "--no-ff", "--no-edit", "origin/" + s.branch}, []string{"push"}); err != nil {
 		return err
@@ -105,7 +105,7 @@ func (s *stage) merge(ctx context.Context) error {
 	return s.broker.expect(ctx, 30*day)
 }
 
-func (s *stage) stayQuiet(ctx context.Context) error {
+func (s *tourRun) stayQuiet(ctx context.Context) error {
 	writes := s.broker.writes.Load()
 	before, err := s.checkout.git(ctx, "ls-remote", "origin")
 	for i := 0; i < quietPasses && err == nil; i++ {
@@ -125,7 +125,7 @@ func (s *stage) stayQuiet(ctx context.Context) error {
 	return nil
 }
 
-func (s *stage) showPass(ctx context.Context, want reconcile.Summary) (reconcile.Report, error) {
+func (s *tourRun) showPass(ctx context.Context, want reconcile.Summary) (reconcile.Report, error) {
 	report := s.controller.Sync(ctx, reconcile.Options{})
 	var text strings.Builder
 	printer := s.Printer

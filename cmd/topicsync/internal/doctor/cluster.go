@@ -41,7 +41,7 @@ func examineCluster(ctx context.Context, parts controller.Parts, cluster string)
 	permissions := diagnose(ctx, parts, cluster, func(d provider.Diagnoser, ctx context.Context) []provider.Finding {
 		return d.DiagnosePermissions(ctx, needs)
 	})
-	return append(permissions, judge("plan", render.Count(len(report.Resources), "resource"), problemsOf(report))...)
+	return append(permissions, findingsOf("plan", render.Count(len(report.Resources), "resource"), problemsOf(report))...)
 }
 
 func planOf(ctx context.Context, parts controller.Parts, cluster string) (reconcile.Report, error) {

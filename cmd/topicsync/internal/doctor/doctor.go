@@ -23,7 +23,7 @@ type Check struct {
 
 // Configuration reports a file's problems, or that it has none.
 func Configuration(file string, problems []resource.Problem) []Check {
-	return about("", judge("configuration", file, problems)...)
+	return about("", findingsOf("configuration", file, problems)...)
 }
 
 // Examine checks the cache, the repository, the forge and the named clusters.
@@ -64,8 +64,8 @@ func skipped(check, needs string) provider.Finding {
 	return provider.Finding{Check: check, Status: provider.Skipped, Message: "needs " + needs}
 }
 
-// judge has a finding for each problem, and a good one unless there is an error.
-func judge(check, news string, problems []resource.Problem) (findings []provider.Finding) {
+// findingsOf has a finding for each problem, and a good one unless there is an error.
+func findingsOf(check, news string, problems []resource.Problem) (findings []provider.Finding) {
 	if !slices.ContainsFunc(problems, func(p resource.Problem) bool { return p.Severity == resource.Error }) {
 		findings = append(findings, provider.Found(check, news, nil))
 	}
@@ -79,8 +79,8 @@ func judge(check, news string, problems []resource.Problem) (findings []provider
 	return findings
 }
 
-// run gives a check its deadline.
-func run(ctx context.Context, name string, check func(context.Context) (news string, err error)) provider.Finding {
+// withDeadline runs one check.
+func withDeadline(ctx context.Context, name string, check func(context.Context) (news string, err error)) provider.Finding {
 	ctx, cancel := context.WithTimeout(ctx, longestCheck)
 	defer cancel()
 	news, err := check(ctx)

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -20,9 +19,7 @@ func Print(out io.Writer, format render.Format, checks []Check, hide func(string
 	}
 	switch format {
 	case render.JSON:
-		encoder := json.NewEncoder(out)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(struct {
+		return render.Printer{Out: out}.Object(struct {
 			Version int     `json:"version"`
 			OK      bool    `json:"ok"`
 			Checks  []Check `json:"checks"`

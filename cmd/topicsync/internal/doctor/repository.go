@@ -32,7 +32,7 @@ func examineRepository(ctx context.Context, parts controller.Parts) (findings []
 	defer mirror.Close()
 
 	var refs gitsource.Refs
-	read := run(ctx, "git read", func(ctx context.Context) (string, error) {
+	read := withDeadline(ctx, "git read", func(ctx context.Context) (string, error) {
 		refs, err = mirror.Fetch(ctx)
 		if refs.Head() == "" {
 			return cfg.Repo.URL + " has no commits yet", err
@@ -43,7 +43,7 @@ func examineRepository(ctx context.Context, parts controller.Parts) (findings []
 	empty := readable && refs.Head() == ""
 	access := skipped("forge", "a first commit, before which Gitea serves no pull requests")
 	if !empty || cfg.Forge.Type != forge.Gitea {
-		access = run(ctx, access.Check, func(ctx context.Context) (string, error) { return tryForge(ctx, cfg, reviews) })
+		access = withDeadline(ctx, access.Check, func(ctx context.Context) (string, error) { return tryForge(ctx, cfg, reviews) })
 	}
 	statuses, wanted := reviews.(forge.Statuses)
 	wanted = wanted && (cfg.Forge.Statuses || cfg.Forge.Plans)
@@ -52,7 +52,7 @@ func examineRepository(ctx context.Context, parts controller.Parts) (findings []
 	if empty {
 		write = skipped(write.Check, "a first commit, or the branch that it pushes would become the default branch")
 	} else if readable {
-		write = run(ctx, write.Check, func(ctx context.Context) (string, error) {
+		write = withDeadline(ctx, write.Check, func(ctx context.Context) (string, error) {
 			branch := cfg.Repo.BranchPrefix + probeBranch
 			return "created, force-pushed and deleted " + branch, tryPushes(ctx, mirror, branch, refs.Tips[branch], func(commit string) {
 				if wanted && access.Status != provider.Failed {

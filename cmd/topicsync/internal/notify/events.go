@@ -99,7 +99,7 @@ func describe(res reconcile.Resource, what, detail string) string {
 }
 
 // Slack makes mentions of <...>, and its imitators of @name, which a zero-width space breaks.
-var inert = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'", "@", "@\u200b")
+var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "'", "@", "@\u200b")
 
 const longestText = 300
 
@@ -108,5 +108,5 @@ func code(text string) string {
 	if len(runes) > longestText {
 		runes = append(runes[:longestText], '…')
 	}
-	return "`" + inert.Replace(string(runes)) + "`"
+	return "`" + slackEscapes.Replace(string(runes)) + "`"
 }

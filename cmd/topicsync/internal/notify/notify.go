@@ -29,7 +29,7 @@ const (
 // A redirect would turn the POST into a GET, whose success would lose the message.
 var client = http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-// Notifier keeps its ledger in a cache folder.
+// Notifier keeps its outbox in a cache folder.
 type Notifier struct {
 	url     func() (string, error)
 	dir     string
@@ -49,11 +49,11 @@ func (n *Notifier) Note(report reconcile.Report) {
 		return
 	}
 	records, errRecords := n.records.Notified()
-	err := update(n.dir, func(l *ledger) {
+	err := update(n.dir, func(o *outbox) {
 		if errRecords == nil {
-			l.catchUp(records)
+			o.catchUp(records)
 		}
-		l.note(report)
+		o.note(report)
 	})
 	if err != nil {
 		n.log.Warn("cannot queue notifications", "error", err)
@@ -103,15 +103,15 @@ func (n *Notifier) send() error {
 		return err // if nil, another process is sending
 	}
 	defer sender.Close()
-	var sent ledger
-	if err := update(n.dir, func(l *ledger) { sent = *l }); err != nil || len(sent.Unsent)+sent.More == 0 {
+	var sent outbox
+	if err := update(n.dir, func(o *outbox) { sent = *o }); err != nil || len(sent.Unsent)+sent.More == 0 {
 		return err
 	}
 	if err := n.post(sent.message()); err != nil {
 		return err
 	}
-	return update(n.dir, func(l *ledger) {
-		l.Unsent, l.More = l.Unsent[min(len(sent.Unsent), len(l.Unsent)):], max(l.More-sent.More, 0)
+	return update(n.dir, func(o *outbox) {
+		o.Unsent, o.More = o.Unsent[min(len(sent.Unsent), len(o.Unsent)):], max(o.More-sent.More, 0)
 	})
 }
 

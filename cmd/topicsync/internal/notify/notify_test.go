@@ -43,12 +43,12 @@ func TestEachEventIsQueuedOnce(t *testing.T) {
 		"outage whose message changes": {[]reconcile.Report{outage("refused"), outage("timed out")}, 1},
 		"two outages":                  {[]reconcile.Report{outage("refused"), pass(), outage("refused")}, 2},
 	} {
-		l := ledger{Known: map[string]string{}}
+		o := outbox{Known: map[string]string{}}
 		for _, report := range c.passes {
-			l.note(report)
+			o.note(report)
 		}
-		if len(l.Unsent) != c.want {
-			t.Errorf("%s: want %d lines, got %q", name, c.want, l.Unsent)
+		if len(o.Unsent) != c.want {
+			t.Errorf("%s: want %d lines, got %q", name, c.want, o.Unsent)
 		}
 	}
 }
@@ -58,9 +58,9 @@ func TestBurstIsSummarisedAndMentionsNobody(t *testing.T) {
 	for i := range 500 {
 		report.Resources = append(report.Resources, drift(fmt.Sprint("`<!channel> @here\n", i), "2"))
 	}
-	l := ledger{Known: map[string]string{}}
-	l.note(report)
-	text := l.message()
+	o := outbox{Known: map[string]string{}}
+	o.note(report)
+	text := o.message()
 	if !strings.Contains(text, "500 events") || !strings.Contains(text, "490 more") || strings.Count(text, "\n") != 11 ||
 		strings.Contains(text, "<") || strings.Contains(text, "@here") {
 		t.Error(text)

@@ -13,8 +13,8 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// page is a report put into words, but not yet into a format. Its strings are not escaped.
-type page struct {
+// layout is a report put into words, but not yet into a format. Its strings are not escaped.
+type layout struct {
 	sections []section
 	skipped  []string
 	problems []resource.Problem
@@ -61,8 +61,8 @@ var (
 	markNote    = mark{6, "·", dim}
 )
 
-func layOut(view View, result Result) page {
-	p := page{problems: result.Problems, summary: summarise(view, result)}
+func layOut(view View, result Result) layout {
+	p := layout{problems: result.Problems, summary: summarise(view, result)}
 	for _, skipped := range result.Skipped {
 		p.skipped = append(p.skipped, resource.Problem{File: skipped.File, Line: skipped.Line, Message: skipped.Reason}.String())
 	}

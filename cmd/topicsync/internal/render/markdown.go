@@ -9,7 +9,7 @@ import (
 	"topicsync/reconcile"
 )
 
-func writeMarkdown(out *bytes.Buffer, p page) {
+func writeMarkdown(out *bytes.Buffer, p layout) {
 	fmt.Fprintf(out, "**%s**\n", p.summary)
 	if len(p.problems)+len(p.skipped) > 0 {
 		out.WriteByte('\n')

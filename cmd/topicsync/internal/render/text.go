@@ -51,7 +51,7 @@ func Plain(text string) string {
 // widestName stops one long name from pushing every other row off the screen.
 const widestName = 48
 
-func writeText(out *bytes.Buffer, p page, colours palette) {
+func writeText(out *bytes.Buffer, p layout, colours palette) {
 	for _, s := range p.sections {
 		writeTextSection(out, s, colours)
 		out.WriteByte('\n')

@@ -3,10 +3,11 @@ package server
 import (
 	"crypto/sha256"
 	"crypto/subtle"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
+
+	"topicsync/cmd/topicsync/internal/config"
 )
 
 // guard lets through a request that bears the token. Where there is none, loopback
@@ -54,6 +55,5 @@ func presented(r *http.Request) string {
 }
 
 func isLoopback(address string) bool {
-	host := (&url.URL{Host: address}).Hostname()
-	return strings.EqualFold(strings.TrimSuffix(host, "."), "localhost") || net.ParseIP(host).IsLoopback()
+	return config.IsLoopback(strings.TrimSuffix((&url.URL{Host: address}).Hostname(), "."))
 }

@@ -1,4 +1,4 @@
-package main
+package disk
 
 import (
 	"errors"
@@ -9,10 +9,25 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/cmd/topicsync/internal/failure"
 	"topicsync/gitsource"
 	"topicsync/gitsource/manifest"
 	"topicsync/reconcile/resource"
 )
+
+// Check checks files and folders together, and names them as they were typed.
+func Check(paths []string) (*manifest.Report, error) {
+	files, err := gatherFiles(paths)
+	if err != nil {
+		return nil, err
+	}
+	report, err := manifest.Check(files.tree())
+	if err != nil {
+		return nil, err
+	}
+	files.restoreNames(report)
+	return report, nil
+}
 
 // gathered joins files and folders from anywhere into one tree, so that a
 // profile in one serves a topic in another. It is sorted by path in that tree.
@@ -32,7 +47,7 @@ type origin struct {
 
 func gatherFiles(paths []string) (gathered, error) {
 	var all gathered
-	var problems problemList
+	var problems failure.Problems
 	for _, path := range paths {
 		if err := all.add(path); err != nil {
 			problems = append(problems, resource.Problem{Severity: resource.Error, File: path, Message: err.Error()})

@@ -8,9 +8,7 @@ import (
 	"strings"
 )
 
-// This file keeps in the clusters' records what has been sent, since a cache may not last.
-
-// Records is where the IDs of events are kept, by cluster.
+// Records keeps the IDs of the events that were sent, by cluster, since a cache may not last.
 type Records interface {
 	Notified() (map[string][]string, error)
 	KeepNotified(ctx context.Context, cluster string, ids []string) error
@@ -20,7 +18,7 @@ type Records interface {
 const ofRepository = "*"
 
 // catchUp takes in what other caches have kept or dropped since this one last looked.
-func (l *ledger) catchUp(records map[string][]string) {
+func (o *outbox) catchUp(records map[string][]string) {
 	kept := map[string]string{}
 	for cluster, ids := range records {
 		for _, id := range ids {
@@ -31,25 +29,25 @@ func (l *ledger) catchUp(records map[string][]string) {
 			}
 		}
 	}
-	for id, cluster := range l.Kept {
+	for id, cluster := range o.Kept {
 		if _, read := records[cluster]; !read && cluster != "" {
 			kept[id] = cluster
 		} else if _, still := kept[id]; !still {
-			delete(l.Known, id)
+			delete(o.Known, id)
 		}
 	}
 	for id, cluster := range kept {
-		if _, seen := l.Kept[id]; !seen {
-			l.Known[id] = cluster
+		if _, seen := o.Kept[id]; !seen {
+			o.Known[id] = cluster
 		}
 	}
-	l.Kept = kept
+	o.Kept = kept
 }
 
-// keep writes to the records that differ from the ledger, unless something in that is yet to be sent.
+// keep writes to the records that differ from the outbox, unless something in that is yet to be sent.
 func (n *Notifier) keep() error {
-	var l ledger
-	if err := update(n.dir, func(now *ledger) { l = *now }); err != nil || len(l.Unsent)+l.More > 0 || maps.Equal(l.Known, l.Kept) {
+	var o outbox
+	if err := update(n.dir, func(now *outbox) { o = *now }); err != nil || len(o.Unsent)+o.More > 0 || maps.Equal(o.Known, o.Kept) {
 		return err
 	}
 	records, err := n.records.Notified()
@@ -57,7 +55,7 @@ func (n *Notifier) keep() error {
 	defer cancel()
 	for i, cluster := range slices.Sorted(maps.Keys(records)) {
 		var ids []string
-		for id, of := range l.Known {
+		for id, of := range o.Known {
 			if of == cluster {
 				ids = append(ids, id)
 			} else if of == "" && i == 0 {

@@ -1,4 +1,5 @@
-package main
+// Package disk reads and writes definitions in the folders that a user names.
+package disk
 
 import (
 	"fmt"
@@ -11,13 +12,12 @@ import (
 	"topicsync/cmd/topicsync/internal/config"
 	"topicsync/gitsource"
 	"topicsync/gitsource/manifest"
-	"topicsync/reconcile/resource"
 )
 
-// checkoutRoot returns the root of the checkout that dir stands for. That is dir
+// CheckoutRoot returns the root of the checkout that dir stands for. That is dir
 // itself, unless none of the configured paths is under it and it is one of
 // them, or a folder on the way to one: "--dir topics" for "path: topics/prod".
-func checkoutRoot(dir string, paths []string) string {
+func CheckoutRoot(dir string, paths []string) string {
 	absolute, err := filepath.Abs(dir)
 	if err != nil || holdsAny(dir, paths) || exists(filepath.Join(dir, ".git")) {
 		return dir
@@ -32,12 +32,15 @@ func checkoutRoot(dir string, paths []string) string {
 	return dir
 }
 
-// checkoutToPlan is checkoutRoot for a folder that may be in no checkout at all.
+// CheckoutToPlan is CheckoutRoot for a folder that may be in no checkout at all.
 // The definitions are then copied to their paths under a scratch root, so that
 // whatever else is beside the folder is never read.
-func (a *app) checkoutToPlan(dir string, paths []string) (root string, discard func(), err error) {
+func CheckoutToPlan(dir string, paths []string, warn func(message string)) (root string, discard func(), err error) {
+	if !isFolder(dir) {
+		return "", nil, fmt.Errorf("--dir %s is not a folder. Give the root of a checkout, such as --dir .", dir)
+	}
 	paths = slices.Compact(slices.Sorted(slices.Values(paths)))
-	root = checkoutRoot(dir, paths)
+	root = CheckoutRoot(dir, paths)
 	sources := map[string]string{}
 	switch {
 	case exists(filepath.Join(root, ".git")):
@@ -49,8 +52,7 @@ func (a *app) checkoutToPlan(dir string, paths []string) (root string, discard f
 		}
 	case len(paths) == 1 && !holdsAny(dir, paths) && holdsDefinitions(dir):
 		sources[paths[0]] = dir
-		a.warnings = append(a.warnings, resource.Problem{Severity: resource.Warning,
-			Message: fmt.Sprintf("%s has no folder %s, so it was planned as that folder", dir, paths[0])})
+		warn(fmt.Sprintf("%s has no folder %s, so it was planned as that folder", dir, paths[0]))
 	}
 	if len(sources) == 0 {
 		return root, func() {}, nil
@@ -91,10 +93,9 @@ func holdsAny(root string, paths []string) bool {
 	return slices.ContainsFunc(paths, func(folder string) bool { return folder == "" || isFolder(filepath.Join(root, folder)) })
 }
 
-// findCheckout returns the folder that validate checks for a configuration.
-func (a *app) findCheckout(cfg *config.Config) (string, error) {
-	paths := a.chosenPaths(cfg)
-	roots := []string{checkoutRoot(".", paths), filepath.Dir(cfg.File), cfg.Repo.URL}
+// FindCheckout returns the folder that validate checks for a configuration.
+func FindCheckout(cfg *config.Config, paths []string) (string, error) {
+	roots := []string{CheckoutRoot(".", paths), filepath.Dir(cfg.File), cfg.Repo.URL}
 	if !exists(filepath.Join(roots[0], ".git")) && exists(filepath.Join(cfg.Repo.URL, ".git")) {
 		// This folder is no checkout, and the configured repository is one.
 		slices.Reverse(roots)

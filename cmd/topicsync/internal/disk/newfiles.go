@@ -1,4 +1,4 @@
-package main
+package disk
 
 import (
 	"bytes"
@@ -9,14 +9,15 @@ import (
 	"path/filepath"
 	"slices"
 
+	"topicsync/cmd/topicsync/internal/failure"
 	"topicsync/reconcile/resource"
 )
 
-// writeNewFiles writes all of the files or none, and returns their names. A file
+// WriteNewFiles writes all of the files or none, and returns their names. A file
 // that is there with the same content is left out; one that differs is an error.
-func writeNewFiles(files map[string][]byte) ([]string, error) {
+func WriteNewFiles(files map[string][]byte) ([]string, error) {
 	var names []string
-	var clashes problemList
+	var clashes failure.Problems
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if !exists(name) {
 			names = append(names, name)

@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"topicsync/cmd/topicsync/internal/cache"
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/reconcile"
 	"topicsync/reconcile/plan"
@@ -23,8 +22,8 @@ const (
 	lockPoll       = 20 * time.Millisecond
 )
 
-// ledger is what the processes that share a cacheDir know about notifications.
-type ledger struct {
+// outbox is what the processes that share a cacheDir know about notifications.
+type outbox struct {
 	// Known maps each event that still lasts to its cluster, or to "" for the repository.
 	Known map[string]string `json:"known"`
 	// Kept is the same as the records last had it.
@@ -35,16 +34,16 @@ type ledger struct {
 }
 
 // note queues what is new in a pass, and forgets what has ended, so that its return is news.
-func (l *ledger) note(report reconcile.Report) {
+func (o *outbox) note(report reconcile.Report) {
 	current := map[string]bool{}
 	for _, e := range eventsIn(report) {
-		if _, known := l.Known[e.id]; !known && len(l.Unsent) < linesInMessage {
-			l.Unsent = append(l.Unsent, e.line)
+		if _, known := o.Known[e.id]; !known && len(o.Unsent) < linesInMessage {
+			o.Unsent = append(o.Unsent, e.line)
 		} else if !known {
-			l.More++
+			o.More++
 		}
-		if _, known := l.Known[e.id]; !known {
-			l.Known[e.id] = e.cluster
+		if _, known := o.Known[e.id]; !known {
+			o.Known[e.id] = e.cluster
 		}
 		current[e.id] = true
 	}
@@ -58,45 +57,42 @@ func (l *ledger) note(report reconcile.Report) {
 			current[subjectOf(res)] = true
 		}
 	}
-	maps.DeleteFunc(l.Known, func(id, cluster string) bool {
+	maps.DeleteFunc(o.Known, func(id, cluster string) bool {
 		subject, _, _ := strings.Cut(id, "/")
 		return read[cluster] && !current[id] && !current[subject]
 	})
 }
 
-func (l *ledger) message() string {
-	text := "topicsync: " + render.Count(len(l.Unsent)+l.More, "event")
-	for _, line := range l.Unsent {
+func (o *outbox) message() string {
+	text := "topicsync: " + render.Count(len(o.Unsent)+o.More, "event")
+	for _, line := range o.Unsent {
 		text += "\n• " + line
 	}
-	if l.More > 0 {
-		text += fmt.Sprintf("\nand %d more. See them with `topicsync status`.", l.More)
+	if o.More > 0 {
+		text += fmt.Sprintf("\nand %d more. See them with `topicsync status`.", o.More)
 	}
 	return text
 }
 
-// update changes the ledger under a lock. A missing or damaged one is empty.
-func update(dir string, change func(*ledger)) error {
+// update changes the outbox under a lock. A missing or damaged one is empty.
+func update(dir string, change func(*outbox)) error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	file := filepath.Join(dir, "notified.json")
-	guard := flock.New(file + ".lock")
+	file := cache.FileIn(dir, "notified.json")
+	guard := flock.New(string(file) + ".lock")
 	if _, err := guard.TryLockContext(ctx, lockPoll); err != nil {
 		return err
 	}
 	defer guard.Close()
-	var l ledger
-	before, _ := os.ReadFile(file)
-	if json.Unmarshal(before, &l) != nil || l.Known == nil {
-		l = ledger{Known: map[string]string{}}
+	var o outbox
+	before := file.Load()
+	if json.Unmarshal(before, &o) != nil || o.Known == nil {
+		o = outbox{Known: map[string]string{}}
 	}
-	change(&l)
-	after, err := json.Marshal(l)
+	change(&o)
+	after, err := json.Marshal(o)
 	if err != nil || slices.Equal(before, after) {
 		return err
 	}
-	if err := os.WriteFile(file+".new", after, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(file+".new", file)
+	return file.Save(after)
 }

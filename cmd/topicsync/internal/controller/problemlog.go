@@ -11,25 +11,25 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// Notices logs a problem, or a blocked or failed resource, when it appears or
+// ProblemLog logs a problem, or a blocked or failed resource, when it appears or
 // changes rather than on every pass.
-type Notices struct {
+type ProblemLog struct {
 	Log  *slog.Logger
-	seen map[notice]bool
+	seen map[logLine]bool
 }
 
-// notice has no line, so that moving a definition within its file is no news.
-type notice struct {
+// logLine has no line number, so that moving a definition within its file is no news.
+type logLine struct {
 	level                            slog.Level
 	what, cluster, resource, message string
 }
 
 // Report logs what is new in a pass's report.
-func (n *Notices) Report(report reconcile.Report) {
-	current := map[notice]bool{}
-	note := func(it notice, file string, line int) {
-		if !n.seen[it] && !current[it] {
-			n.log(it, file, line)
+func (l *ProblemLog) Report(report reconcile.Report) {
+	current := map[logLine]bool{}
+	note := func(it logLine, file string, line int) {
+		if !l.seen[it] && !current[it] {
+			l.log(it, file, line)
 		}
 		current[it] = true
 	}
@@ -38,27 +38,27 @@ func (n *Notices) Report(report reconcile.Report) {
 		if p.Severity == resource.Error {
 			level = slog.LevelError
 		}
-		note(notice{level, "problem", p.Cluster, p.File, p.Message}, p.File, p.Line)
+		note(logLine{level, "problem", p.Cluster, p.File, p.Message}, p.File, p.Line)
 	}
 	repeats := render.Repeats(report)
 	for _, res := range report.Resources {
 		if (res.Status == plan.Blocked || res.Status == plan.Failed) && !repeats(res) {
-			note(notice{slog.LevelError, string(res.Status), res.Cluster, res.Key.String(), res.Message}, res.File, res.Line)
+			note(logLine{slog.LevelError, string(res.Status), res.Cluster, res.Key.String(), res.Message}, res.File, res.Line)
 		}
 	}
 	switch {
 	case report.Interrupted:
 		// What this pass did not get to has not gone away. Earlier faults are not
 		// kept, or an outage whose message varies would grow the set without end.
-		maps.DeleteFunc(n.seen, func(it notice, _ bool) bool { return it.resource == "" || it.what == string(plan.Failed) })
-		maps.Copy(current, n.seen)
-	case hasErrors(n.seen) && !hasErrors(current):
-		n.Log.Info("every error has cleared")
+		maps.DeleteFunc(l.seen, func(it logLine, _ bool) bool { return it.resource == "" || it.what == string(plan.Failed) })
+		maps.Copy(current, l.seen)
+	case hasErrors(l.seen) && !hasErrors(current):
+		l.Log.Info("every error has cleared")
 	}
-	n.seen = current
+	l.seen = current
 }
 
-func (n *Notices) log(it notice, file string, line int) {
+func (l *ProblemLog) log(it logLine, file string, line int) {
 	var attrs []any
 	if it.cluster != "" {
 		attrs = append(attrs, "cluster", it.cluster)
@@ -69,11 +69,11 @@ func (n *Notices) log(it notice, file string, line int) {
 	if file != "" {
 		attrs = append(attrs, "file", file, "line", line)
 	}
-	n.Log.Log(context.Background(), it.level, it.what, append(attrs, "reason", it.message)...)
+	l.Log.Log(context.Background(), it.level, it.what, append(attrs, "reason", it.message)...)
 }
 
-func hasErrors(notices map[notice]bool) bool {
-	for it := range notices {
+func hasErrors(lines map[logLine]bool) bool {
+	for it := range lines {
 		if it.level == slog.LevelError {
 			return true
 		}
