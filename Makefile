@@ -9,25 +9,34 @@ FUZZTIME ?= 5000x
 KILLS ?= 100
 SOAK ?= 30m
 
+# Go's test cache cannot see the binary or the servers, hence -count=1. make lint does the vetting.
+# Integration tests mostly wait, so more of them run at once than there are cores.
+GO_TEST = go test -count=1 -vet=off -parallel=8 -timeout=1h
+
 SCRIPTS = .ci/run $(shell git ls-files '*.sh')
 
 # $(call need,PROGRAM,ADVICE) stops with the advice if the program is missing.
 need = @command -v $(1) >/dev/null || { echo "$(1) is not on the PATH. $(2)" >&2; exit 1; }
 
-.PHONY: build demo test fuzz soak planted soak-real soak-run bench lint docs install dist check-deploy servers clean
+.PHONY: build demo test test-unit fuzz soak planted soak-real soak-run bench lint docs install dist check-deploy servers clean
 
 # Without -trimpath, which dist has, it shares Go's build cache with the tests and the linter.
 build:
 	$(call need,go,Install Go: https://go.dev/dl)
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o bin/topicsync ./cmd/topicsync
 
-demo: build
+demo:
+	@integration/setup.sh demo
+	@$(MAKE) --no-print-directory build
 	bin/topicsync demo
 
-# Go's test cache cannot see the binary or the servers, hence -count=1.
-# Integration tests mostly wait, so more of them run at once than there are cores.
 test:
-	go test -count=1 -parallel=8 -timeout=15m $(TESTFLAGS) ./...
+	@integration/setup.sh test
+	$(GO_TEST) $(TESTFLAGS) ./...
+
+test-unit:
+	@integration/setup.sh unit
+	$(GO_TEST) $(TESTFLAGS) $$(go list ./... | grep -vx topicsync/integration)
 
 # Go fuzzes one target at a time.
 fuzz:
@@ -43,12 +52,15 @@ planted:
 	go test -count=1 -timeout=1h -v -run='^TestPlanted' ./integration/sim -plant
 
 soak-real:
+	@integration/setup.sh servers
 	go test -count=1 -timeout=2h -v -run='^TestKilledWhileApplying$$' ./integration -kills=$(KILLS) -kill-seed=0 $(TESTFLAGS)
 
 soak-run:
+	@integration/setup.sh servers
 	go test -count=1 -timeout=0 -v -run='^TestRunStaysFlat$$' ./integration -soak=$(SOAK) $(TESTFLAGS)
 
 bench: build
+	@integration/setup.sh servers
 	go build -o bin/ ./integration/bench ./integration/bench/floor
 	bin/bench $(BENCHFLAGS)
 
@@ -77,6 +89,7 @@ check-deploy:
 	deploy/check.sh
 
 servers:
+	@integration/setup.sh servers
 	@go build -o bin/servers ./integration/cmd/servers
 	@exec bin/servers -brokers $(BROKERS)
 
