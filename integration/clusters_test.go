@@ -50,13 +50,13 @@ func TestClustersWithTheirOwnPathsFailAlone(t *testing.T) {
 	staging := prod.AddCluster("staging", scenario.Emulated(kafkatest.Apache()))
 	prod.ConfigureCluster("path", "prod")
 	prod.Configure("clusters.staging.path", "staging")
-	prod.Configure("clusters.staging.kafka.timeout", "2s")
 	orders, stagedOrders := prod.Topic("orders"), staging.Topic("orders")
 	orders.Path, stagedOrders.Path = "prod/orders.yaml", "staging/orders.yaml"
 	prod.Deploy(orders.Definition(weekly), stagedOrders.Definition(retaining("3d")))
 	stagedOrders.ExpectConfig("retention.ms", days3)
 
 	staging.Kafka.Emulation.Stop()
+	prod.Configure("clusters.staging.kafka.timeout", "2s")
 	prod.Repo.Commit(orders.Definition(retaining("30d")))
 	prod.SyncFailing().On("prod").Expect(orders, "in-sync", "update")
 

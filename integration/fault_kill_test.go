@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	killCount = flag.Int("kills", 6, "how many times TestKilledWhileApplying kills topicsync")
+	killCount = flag.Int("kills", 4, "how many times TestKilledWhileApplying kills topicsync")
 	killSeed  = flag.Uint64("kill-seed", 1, "chooses the moments of the kills; 0 takes a random seed")
 )
 

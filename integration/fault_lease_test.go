@@ -9,7 +9,9 @@ import (
 )
 
 func TestTwinTakesOverADeadControllersLease(t *testing.T) {
-	s, orders := deployOrders(t)
+	s := scenario.NewLong(t)
+	orders := s.Topic("orders")
+	s.Deploy(orders.Definition(weekly))
 	relay := s.Relay()
 	twin, refunds := s.Twin(), s.Topic("refunds")
 	expectIntact := stock(t, orders)

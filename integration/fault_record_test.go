@@ -35,6 +35,7 @@ func overwriteRecord(s *scenario.Scenario, prefix, content string) {
 }
 
 func TestLostRecordDiscardsNothing(t *testing.T) {
+	t.Parallel()
 	for name, lose := range map[string]func(*scenario.Scenario){
 		"deleted": func(s *scenario.Scenario) { s.Repo.DeleteBranch(recordBranch) },
 		"corrupt": func(s *scenario.Scenario) { overwriteRecord(s, "", "{\"kind\": \"Top\x00\xff") },

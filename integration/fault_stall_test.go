@@ -8,6 +8,7 @@ import (
 )
 
 func TestStalledConnection(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		stalled scenario.Message
 		// What the pass must leave alone.
@@ -35,7 +36,7 @@ func TestStalledConnection(t *testing.T) {
 			})
 
 			// On a busy machine, a pass can run out of time before it gets to the stall.
-			for _, timeout := range []string{"2s", "6s", "20s"} {
+			for _, timeout := range []string{"2s", "6s", "20s", "1m"} {
 				setTimeouts(s, timeout)
 				out := s.Exec("sync")
 				if test.spareBroker && len(out.Writes.Broker) > 0 || test.spareForge && len(out.Writes.Forge) > 0 {
@@ -54,7 +55,7 @@ func TestStalledConnection(t *testing.T) {
 			}
 
 			relay.Stall(nil)
-			setTimeouts(s, "30s")
+			setTimeouts(s, scenario.Timeout)
 			b.expectDone()
 		})
 	}

@@ -2,7 +2,6 @@ package integration
 
 import (
 	"crypto/rand"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -10,6 +9,7 @@ import (
 )
 
 func TestOldHistoryStaysOnTheServer(t *testing.T) {
+	t.Parallel()
 	for name, strict := range map[string]bool{"version 2": false, "version 0 with multi_ack": true} {
 		t.Run(name, func(t *testing.T) {
 			s := scenario.New(t)
@@ -19,11 +19,8 @@ func TestOldHistoryStaysOnTheServer(t *testing.T) {
 				bulk.WriteString(rand.Text())
 			}
 			s.Repo.Commit(scenario.File{Path: "bulk.txt", Content: bulk.String()})
-			s.Repo.Git("rm", "bulk.txt")
-			for i := range 100 {
-				s.Repo.Git("commit", "--allow-empty", fmt.Sprint("--message=Other work ", i))
-			}
-			s.Repo.Git("push", "origin", "HEAD:main")
+			s.Repo.RemoveFrom("main", "bulk.txt")
+			s.Repo.Pad(100)
 			orders := s.Topic("orders")
 			s.Deploy(orders.Definition(weekly))
 

@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"topicsync/integration/internal/servers"
+	"topicsync/integration/internal/scenario"
 	"topicsync/provider"
 	"topicsync/provider/kafka"
 	"topicsync/provider/kafka/kafkatest"
@@ -25,15 +25,13 @@ import (
 const providerThrottle = 256 << 10
 
 func TestTheKafkaProviderOnThreeBrokers(t *testing.T) {
-	cluster := servers.KafkaFromEnv()
-	if cluster == nil || len(cluster.Addresses) != 3 {
-		var err error
-		cluster, err = servers.StartKafka(t.Context(), servers.KafkaOptions{Brokers: 3, Properties: map[string]string{"log.retention.hours": "5"}})
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = cluster.Close() })
+	t.Parallel()
+	cluster, err := scenario.Racks()
+	if err != nil {
+		t.Fatal(err)
 	}
+	throttleRates.Lock()
+	defer throttleRates.Unlock()
 	p, err := kafka.New(kafka.Config{Brokers: cluster.Addresses, ReassignThrottle: providerThrottle})
 	if err != nil {
 		t.Fatal(err)

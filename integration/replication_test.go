@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -12,9 +13,13 @@ import (
 
 const followerRate = "follower.replication.throttled.rate"
 
-// Throttle rates belong to a whole broker, so these steps run in turn.
+// throttleRates is held by a test that moves replicas on scenario.Racks, since the rates belong to a whole broker.
+var throttleRates sync.Mutex
+
 func TestReplicationFactorChangesInPlace(t *testing.T) {
-	s := scenario.New(t, scenario.WithoutForge, scenario.OnRacks)
+	s := scenario.NewLong(t, scenario.WithoutForge, scenario.OnRacks)
+	throttleRates.Lock()
+	defer throttleRates.Unlock()
 	s.Configure("listen", "off")
 	s.ConfigureCluster("kafka.reassignThrottle", "256Ki")
 	orders := s.Topic("orders")
@@ -36,6 +41,8 @@ func TestReplicationFactorChangesInPlace(t *testing.T) {
 
 	killAtEachWrite(t, s)
 	reassignByHand(t, s, orders)
+	orders.Delete()
+	s.Await("the rates to go", func() bool { return len(s.Topic("small").Throttles()) == 0 })
 }
 
 func replicated(topic *scenario.Topic, factor int) scenario.File {

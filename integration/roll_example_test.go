@@ -10,6 +10,7 @@ import (
 
 // The example command runs for real, against stand-ins for ssh, sudo and systemctl.
 func TestExampleRollCommandEditsOneBrokersFile(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	properties, calls := filepath.Join(dir, "server's.properties"), filepath.Join(dir, "calls")
 	const kept = "# num.partitions=9\nnode.id = 2\nnum.partitions.x=1\n"

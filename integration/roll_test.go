@@ -36,7 +36,8 @@ spec:
 }
 
 func TestSettingThatNeedsARestartIsRolled(t *testing.T) {
-	s := scenario.New(t, scenario.WithoutForge, scenario.OwnKafka(servers.KafkaOptions{Brokers: 3}))
+	quickRestarts := map[string]string{"broker.session.timeout.ms": "9000", "broker.heartbeat.interval.ms": "500"}
+	s := scenario.NewLong(t, scenario.WithoutForge, scenario.OwnKafka(servers.KafkaOptions{Brokers: 3, Properties: quickRestarts}))
 	const lonely = "not-ours"
 	orders := s.Topic("orders")
 	s.Deploy(orders.Definition("partitions: 3\nreplicationFactor: 3\nconfig: {min.insync.replicas: 2}\n"))

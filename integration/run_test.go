@@ -75,7 +75,9 @@ func TestRunRestoresUnattended(t *testing.T) {
 }
 
 func TestRunSurvivesKafkaRestart(t *testing.T) {
-	s, orders := deployOrders(t, scenario.OwnKafka(servers.KafkaOptions{}))
+	s := scenario.NewLong(t, scenario.OwnKafka(servers.KafkaOptions{}))
+	orders := s.Topic("orders")
+	s.Deploy(orders.Definition(weekly))
 	broker, relay := s.Kafka.Brokers[0], s.Relay()
 	run := s.Run()
 	s.AwaitFetches(2)
@@ -117,7 +119,7 @@ func TestRunSurvivesKafkaRestart(t *testing.T) {
 }
 
 func TestRunSurvivesGiteaRestart(t *testing.T) {
-	s := scenario.New(t, scenario.OwnGitea)
+	s := scenario.NewLong(t, scenario.OwnGitea)
 	relay := s.Relay()
 	orders := s.Topic("orders")
 	s.Deploy(orders.Definition(weekly + "onDrift: revert\n"))

@@ -35,6 +35,7 @@ func (n newcomer) connect(address string, kafka settings) {
 	if kafka["clientId"] = n.ID; address != "" {
 		kafka["brokers"] = address
 	}
+	kafka["timeout"] = scenario.Timeout
 	n.ConfigureCluster("kafka", kafka)
 }
 
@@ -121,7 +122,7 @@ func TestSignIn(t *testing.T) {
 }
 
 func (n newcomer) keytool(args ...string) {
-	if out, err := exec.CommandContext(n.t.Context(), "keytool", append(args, "-noprompt")...).CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(n.t.Context(), "keytool", append(args, "-noprompt", "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC")...).CombinedOutput(); err != nil {
 		n.t.Fatalf("keytool: %v\n%s", err, out)
 	}
 }

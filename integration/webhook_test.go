@@ -7,6 +7,7 @@ import (
 )
 
 func TestWebhookDrivesAPullRequestToTheBroker(t *testing.T) {
+	t.Parallel()
 	for _, contentType := range []string{"json", "form"} {
 		t.Run(contentType, func(t *testing.T) {
 			const secret = "a-webhook-secret"

@@ -1,26 +1,13 @@
 package scenario
 
 import (
-	"context"
 	"slices"
-	"sync"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"topicsync/integration/internal/servers"
 	"topicsync/provider/kafka/kafkatest"
 )
-
-// Racks returns the shared cluster of three brokers, each in its own rack. Its
-// default retention is five hours, spelled as log.retention.hours.
-var Racks = sync.OnceValues(func() (*servers.Kafka, error) {
-	options := servers.KafkaOptions{Brokers: 3, RequestLog: true, Properties: map[string]string{"log.retention.hours": "5"}}
-	kafka, err := servers.StartKafka(context.Background(), options)
-	if err == nil {
-		atExit(kafka.Close)
-	}
-	return kafka, err
-})
 
 // OnRacks puts the scenario on Racks.
 func OnRacks(s *Scenario) {
@@ -64,7 +51,7 @@ func (s *Scenario) AddCluster(name string, cluster Option) *Scenario {
 	s.t.Helper()
 	other := s.Beside(cluster)
 	s.Configure("clusters."+name, map[string]any{
-		"kafka":   map[string]any{"brokers": other.Kafka.Addresses, "clientId": s.ID},
+		"kafka":   map[string]any{"brokers": other.Kafka.Addresses, "clientId": s.ID, "timeout": Timeout},
 		"include": []string{s.ID + "-*"}, "discover": "none",
 	})
 	return other
@@ -79,10 +66,3 @@ func (r *Report) On(cluster string) *Report {
 
 // Admin returns a client for changes by hand that Topic has no method for.
 func (s *Scenario) Admin() *kadm.Client { return kadm.NewClient(s.client) }
-
-// Kill ends the controller with SIGKILL.
-func (c *Controller) Kill() {
-	c.s.t.Helper()
-	c.expectRunning()
-	c.process.Kill()
-}

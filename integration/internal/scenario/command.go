@@ -147,6 +147,20 @@ func (c *Controller) Stop() {
 	}
 }
 
+// Kill ends the controller with SIGKILL.
+func (c *Controller) Kill() {
+	c.s.t.Helper()
+	c.expectRunning()
+	c.process.Kill()
+}
+
+// Hangup sends SIGHUP.
+func (c *Controller) Hangup() {
+	c.s.t.Helper()
+	c.expectRunning()
+	c.s.Must(c.process.Hangup())
+}
+
 func (c *Controller) expectRunning() {
 	c.s.t.Helper()
 	if !c.process.Running() {

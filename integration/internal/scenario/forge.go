@@ -20,15 +20,23 @@ func (s *Scenario) hostOnGitea() {
 	}
 	s.project, err = s.Gitea.CreateRepository(s.t.Context(), s.ID)
 	s.Must(err)
-	s.t.Cleanup(func() {
-		if err := s.callForge(http.MethodDelete, "", nil, nil); err != nil {
-			s.t.Log("the repository stays:", err)
-		}
-	})
+	if s.Gitea.Outlasts() {
+		s.t.Cleanup(func() {
+			if err := s.callForge(http.MethodDelete, "", nil, nil); err != nil {
+				s.t.Log("the repository stays:", err)
+			}
+		})
+	}
 
 	s.proxy = s.startProxy(s.Gitea.URL)
 	s.Repo = s.newRepository(s.proxy.url + "/" + s.project + ".git")
-	s.Repo.Git("clone", "--config", "http.extraHeader=Authorization: token "+s.Gitea.Reviewer.Token, s.Gitea.URL+"/"+s.project+".git", ".")
+	remote := s.Gitea.URL + "/" + s.project + ".git"
+	clone := []string{"clone", "--config", "http.extraHeader=Authorization: token " + s.Gitea.Reviewer.Token}
+	if !s.Gitea.Outlasts() {
+		// The reviewer reads from Gitea's folder, which costs far less, and still pushes to the server.
+		clone = append(clone, "--config", "url."+s.ServerDir()+".insteadOf="+remote, "--config", "url."+remote+".pushInsteadOf="+remote)
+	}
+	s.Repo.Git(append(clone, remote, ".")...)
 	s.Setenv(EnvToken, s.Gitea.Bot.Token)
 	s.Configure("repo.token", "${"+EnvToken+"}")
 	s.Configure("forge.type", "gitea")

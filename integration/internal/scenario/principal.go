@@ -8,26 +8,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
-	"topicsync/integration/internal/servers"
 	"topicsync/provider/kafka/kafkatest"
 	"topicsync/reconcile/resource"
 )
-
-// Secured returns the shared cluster that has its authorizer and SCRAM on.
-var Secured = sync.OnceValues(func() (*servers.Kafka, error) {
-	kafka, err := servers.StartKafka(context.Background(), servers.KafkaOptions{Secured: true, RequestLog: true})
-	if err == nil {
-		atExit(kafka.Close)
-	}
-	return kafka, err
-})
 
 // OnSecured puts the scenario on Secured. Changes by hand are a super user's, and so are topicsync's until SignIn.
 func OnSecured(s *Scenario) {

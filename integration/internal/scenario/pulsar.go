@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"context"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -15,18 +14,6 @@ import (
 
 // PulsarCluster is the name that AddPulsar gives its cluster.
 const PulsarCluster = "events"
-
-// SharedPulsar returns the one Pulsar that all tests use.
-var SharedPulsar = sync.OnceValues(func() (*servers.Pulsar, error) {
-	if pulsar := servers.PulsarFromEnv(); pulsar != nil {
-		return pulsar, nil
-	}
-	pulsar, err := servers.StartPulsar(context.Background(), servers.PulsarOptions{})
-	if err == nil {
-		atExit(pulsar.Close)
-	}
-	return pulsar, err
-})
 
 // Pulsar is a scenario's share of a Pulsar: the tenant that its ID names.
 type Pulsar struct {
@@ -54,7 +41,7 @@ func (s *Scenario) AddPulsar() *Pulsar {
 	}))
 	s.t.Cleanup(front.Close)
 	s.Configure("clusters."+PulsarCluster, map[string]any{
-		"pulsar":  map[string]any{"url": front.URL, "token": server.Token},
+		"pulsar":  map[string]any{"url": front.URL, "token": server.Token, "timeout": Timeout},
 		"include": []string{s.ID, s.ID + "/*", "persistent://" + s.ID + "/*"}, "discover": "none",
 	})
 	return p

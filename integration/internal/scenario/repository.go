@@ -99,7 +99,7 @@ func (r *Repository) CommitTo(branch string, files ...File) string {
 	r.s.t.Helper()
 	r.fetch()
 	base := "origin/" + branch
-	if r.Git("branch", "--remotes", "--list", base) == "" {
+	if branch != "main" && r.Git("branch", "--remotes", "--list", base) == "" {
 		base = "origin/main"
 	}
 	r.Git("checkout", "--force", "--detach", base)

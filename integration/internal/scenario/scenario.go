@@ -69,15 +69,12 @@ func OwnGitea(s *Scenario) {
 	s.Gitea = gitea
 }
 
-// New sets up a scenario with no definitions. It marks a test as parallel.
-func New(t testing.TB, options ...Option) *Scenario {
+func setUp(t testing.TB, options []Option) *Scenario {
 	t.Helper()
-	if test, ok := t.(*testing.T); ok {
-		test.Parallel()
-	}
 	s := &Scenario{ID: "t" + strings.ToLower(rand.Text()[:8]), t: t, dir: t.TempDir(), config: map[string]any{}}
 	s.CacheDir = filepath.Join(s.dir, "cache")
 	s.Configure("cacheDir", s.CacheDir)
+	s.Configure("repo.timeout", Timeout)
 	for _, option := range options {
 		option(s)
 	}
@@ -130,8 +127,13 @@ func (s *Scenario) Must(err error) {
 	}
 }
 
-// patience bounds every wait. It is no speed target, only an end to a hang.
-const patience = 2 * time.Minute
+// These are no speed targets, only an end to a hang, and so outlast a machine that stalls.
+const (
+	// patience bounds every wait.
+	patience = 10 * time.Minute
+	// Timeout is topicsync's own, for each of its peers.
+	Timeout = "3m"
+)
 
 // Await polls until done reports true.
 func (s *Scenario) Await(what string, done func() bool) {

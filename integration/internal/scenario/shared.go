@@ -3,6 +3,7 @@ package scenario
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,33 +16,70 @@ import (
 // EnvBinary names a topicsync binary to test in place of a fresh build.
 const EnvBinary = "TOPICSYNC_TEST_BINARY"
 
-// What all scenarios share is made when one first needs it.
+// Every server that tests share is here. Each starts when a test first needs it.
 var (
-	binary      = sync.OnceValues(buildBinary)
-	sharedKafka = sync.OnceValues(findOrStartKafka)
-	sharedGitea = sync.OnceValues(findOrStartGitea)
+	sharedKafka = shared(func(ctx context.Context) (*servers.Kafka, error) {
+		if kafka := servers.KafkaFromEnv(); kafka != nil {
+			return kafka, nil
+		}
+		return servers.StartKafka(ctx, servers.KafkaOptions{RequestLog: true})
+	})
 
-	cleanupsMu sync.Mutex
-	cleanups   []func() error
+	// Racks returns the shared cluster of three brokers, each in its own rack. Its
+	// default retention is five hours, spelled as log.retention.hours.
+	Racks = shared(func(ctx context.Context) (*servers.Kafka, error) {
+		return servers.StartKafka(ctx, servers.KafkaOptions{Brokers: 3, RequestLog: true, Properties: map[string]string{"log.retention.hours": "5"}})
+	})
+
+	signInKafka = shared(servers.StartSignInKafka)
+
+	// SharedPulsar returns the one Pulsar that all tests use.
+	SharedPulsar = shared(func(ctx context.Context) (*servers.Pulsar, error) {
+		if pulsar := servers.PulsarFromEnv(); pulsar != nil {
+			return pulsar, nil
+		}
+		return servers.StartPulsar(ctx, servers.PulsarOptions{})
+	})
+
+	sharedGitea = shared(func(ctx context.Context) (*servers.Gitea, error) {
+		if gitea, err := servers.GiteaFromEnv(ctx); gitea != nil || err != nil {
+			return gitea, err
+		}
+		return servers.StartGitea(ctx)
+	})
 )
 
-// Main runs a package's tests, then removes what they shared. Call it from TestMain.
-func Main(m *testing.M) {
-	m.Run()
-	for _, cleanup := range cleanups {
-		if err := cleanup(); err != nil {
-			fmt.Fprintln(os.Stderr, "cleaning up:", err)
+// shared returns a function that starts a server once. Main stops it.
+func shared[Server io.Closer](start func(context.Context) (Server, error)) func() (Server, error) {
+	return sync.OnceValues(func() (Server, error) {
+		server, err := start(context.Background())
+		if err == nil {
+			atExit(server.Close)
 		}
+		return server, err
+	})
+}
+
+// Secured returns the shared cluster that has its authorizer and SCRAM on.
+func Secured() (*servers.Kafka, error) {
+	kafka, err := signInKafka()
+	if err != nil {
+		return nil, err
 	}
+	return kafka.Kafka, nil
 }
 
-func atExit(cleanup func() error) {
-	cleanupsMu.Lock()
-	defer cleanupsMu.Unlock()
-	cleanups = append(cleanups, cleanup)
+// SharedGitea returns the Gitea that scenarios share, for a test that needs no broker.
+func SharedGitea(t testing.TB) *servers.Gitea {
+	t.Helper()
+	gitea, err := sharedGitea()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return gitea
 }
 
-func buildBinary() (string, error) {
+var binary = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv(EnvBinary); path != "" {
 		return filepath.Abs(path)
 	}
@@ -51,32 +89,10 @@ func buildBinary() (string, error) {
 	}
 	atExit(func() error { return os.RemoveAll(dir) })
 	path := filepath.Join(dir, "topicsync")
-	cmd := exec.Command("go", "build", "-o", path, "topicsync/cmd/topicsync")
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "topicsync/cmd/topicsync")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building topicsync: %w\n%s", err, out)
 	}
 	return path, nil
-}
-
-func findOrStartKafka() (*servers.Kafka, error) {
-	if kafka := servers.KafkaFromEnv(); kafka != nil {
-		return kafka, nil
-	}
-	kafka, err := servers.StartKafka(context.Background(), servers.KafkaOptions{RequestLog: true})
-	if err == nil {
-		atExit(kafka.Close)
-	}
-	return kafka, err
-}
-
-func findOrStartGitea() (*servers.Gitea, error) {
-	if gitea, err := servers.GiteaFromEnv(context.Background()); gitea != nil || err != nil {
-		return gitea, err
-	}
-	gitea, err := servers.StartGitea(context.Background())
-	if err == nil {
-		atExit(gitea.Close)
-	}
-	return gitea, err
-}
+})

@@ -1,22 +1,12 @@
 package scenario
 
 import (
-	"context"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
 
 	"topicsync/integration/internal/servers"
 )
-
-var signInKafka = sync.OnceValues(func() (*servers.SignInKafka, error) {
-	kafka, err := servers.StartSignInKafka(context.Background())
-	if err == nil {
-		atExit(kafka.Close)
-	}
-	return kafka, err
-})
 
 // NewSigningIn is New, with no forge, on the shared broker that has every way of signing in.
 func NewSigningIn(t *testing.T) (s *Scenario, kafka *servers.SignInKafka) {

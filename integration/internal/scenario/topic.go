@@ -20,6 +20,7 @@ func (s *Scenario) joinKafka() {
 	}
 	s.ConfigureCluster("kafka.brokers", s.Kafka.Addresses)
 	s.ConfigureCluster("kafka.clientId", s.ID)
+	s.ConfigureCluster("kafka.timeout", Timeout)
 	s.ConfigureCluster("include", []string{s.ID + "-*"})
 	s.ConfigureCluster("discover", "none")
 	s.client = s.newClient()
@@ -28,7 +29,7 @@ func (s *Scenario) joinKafka() {
 
 func (s *Scenario) newClient(options ...kgo.Opt) *kgo.Client {
 	s.t.Helper()
-	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(s.Kafka.Addresses...), kgo.ClientID("by-hand"))...)
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(s.Kafka.Addresses...), kgo.ClientID("by-hand"), kgo.RequestTimeoutOverhead(patience))...)
 	s.Must(err)
 	return client
 }

@@ -19,7 +19,7 @@ import (
 // EnvCache names the folder that holds downloaded servers.
 const EnvCache = "TOPICSYNC_TEST_CACHE"
 
-const fetchTimeout = 10 * time.Minute
+const fetchTimeout = 30 * time.Minute
 
 // cached returns the cache folder called name, which fetch fills on first use.
 // It is filled in place, because conda environments cannot be moved. A marker

@@ -40,7 +40,7 @@ GRACEFUL_HAMMER_TIME = 2s
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
-SQLITE_TIMEOUT = 30000
+SQLITE_TIMEOUT = 300000
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
@@ -133,15 +133,7 @@ func findGitea(ctx context.Context) (string, error) {
 	if program, err := exec.LookPath("gitea"); err == nil {
 		return program, nil
 	}
-	dir, err := cached(ctx, "gitea-"+giteaVersion, func(ctx context.Context, dir string) error {
-		conda, err := findProgram(giteaAdvice, "micromamba", "mamba", "conda")
-		if err != nil {
-			return err
-		}
-		_, err = output(exec.CommandContext(ctx, conda, "create", "--yes", "--quiet", "--prefix", dir,
-			"--override-channels", "--channel", "conda-forge", "gitea="+giteaVersion))
-		return err
-	})
+	dir, err := fetchFromConda(ctx, "gitea", giteaVersion, giteaAdvice)
 	return filepath.Join(dir, "bin", "gitea"), err
 }
 
@@ -215,6 +207,9 @@ func (g *Gitea) addUser(ctx context.Context, program, name string) (User, error)
 
 // Gitea's log lines can come before or after the token.
 var tokenLine = regexp.MustCompile(`(?m)^[0-9a-f]{40}$`)
+
+// Outlasts reports whether the server was already running, and so keeps what tests leave on it.
+func (g *Gitea) Outlasts() bool { return g.daemon == nil }
 
 var errNotOurs = errors.New("this Gitea was already running; use StartGitea for one to stop and start")
 

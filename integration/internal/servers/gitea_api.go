@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"time"
 )
 
 // CreateRepository makes a private repository with a README on its branch
@@ -51,7 +50,7 @@ func (g *Gitea) API(ctx context.Context, user User, method, path string, body, r
 }
 
 func send(request *http.Request) ([]byte, error) {
-	client := http.Client{Timeout: time.Minute}
+	client := http.Client{Timeout: patience}
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, err

@@ -22,6 +22,8 @@ var quickStart = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-U
 type javaApp struct {
 	java string
 	lib  string
+	// flags are for each of its commands.
+	flags []string
 }
 
 // fetchJavaApp has Maven copy the dependencies of pom into the cache.
@@ -52,9 +54,31 @@ func copyDependencies(ctx context.Context, dir, pom string) error {
 	return err
 }
 
+// withClassArchive returns the app with its classes parsed and verified once
+// for all, which halves each start. rehearse runs it until it exits cleanly.
+func (a javaApp) withClassArchive(ctx context.Context, rehearse func(context.Context, javaApp) error) (javaApp, error) {
+	version, err := output(exec.CommandContext(ctx, a.java, "-version"))
+	if err != nil {
+		return a, err
+	}
+	const archive = "classes.jsa"
+	digest := sha256.Sum256([]byte(version + a.lib))
+	dir, err := cached(ctx, fmt.Sprintf("classes-%x", digest[:4]), func(ctx context.Context, dir string) error {
+		recording := a
+		recording.flags = []string{"-XX:ArchiveClassesAtExit=" + filepath.Join(dir, archive)}
+		if err := os.Mkdir(dir, 0o755); err != nil {
+			return err
+		}
+		_ = rehearse(ctx, recording) // not every Java can make an archive, and any other fault shows at the real start
+		return ctx.Err()
+	})
+	a.flags = []string{"-XX:SharedArchiveFile=" + filepath.Join(dir, archive)}
+	return a, err
+}
+
 func (a javaApp) command(ctx context.Context, flags []string, class string, args ...string) *exec.Cmd {
 	classpath := []string{"-cp", filepath.Join(a.lib, "*"), class}
-	return exec.CommandContext(ctx, a.java, slices.Concat(quickStart, flags, classpath, args)...)
+	return exec.CommandContext(ctx, a.java, slices.Concat(quickStart, a.flags, flags, classpath, args)...)
 }
 
 func writeFile(path, content string) error {

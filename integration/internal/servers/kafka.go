@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -89,6 +90,10 @@ func StartKafka(ctx context.Context, options KafkaOptions) (*Kafka, error) {
 	if err != nil {
 		return nil, err
 	}
+	return startKafka(ctx, app, options)
+}
+
+func startKafka(ctx context.Context, app javaApp, options KafkaOptions) (*Kafka, error) {
 	dir, err := os.MkdirTemp("", "topicsync-kafka-")
 	if err != nil {
 		return nil, err
@@ -101,7 +106,17 @@ func StartKafka(ctx context.Context, options KafkaOptions) (*Kafka, error) {
 }
 
 func fetchKafka(ctx context.Context) (javaApp, error) {
-	return fetchJavaApp(ctx, "kafka-"+kafkaVersion, kafkaPOM)
+	app, err := fetchJavaApp(ctx, "kafka-"+kafkaVersion, kafkaPOM)
+	if err != nil {
+		return app, err
+	}
+	return app.withClassArchive(ctx, func(ctx context.Context, app javaApp) error {
+		k, err := startKafka(ctx, app, KafkaOptions{RequestLog: true})
+		if err != nil {
+			return err
+		}
+		return errors.Join(k.Brokers[0].Stop(), k.Close())
+	})
 }
 
 func (k *Kafka) boot(ctx context.Context, app javaApp, options KafkaOptions) error {
@@ -124,7 +139,7 @@ func (k *Kafka) boot(ctx context.Context, app javaApp, options KafkaOptions) err
 		k.requests = newRequestLog(logs)
 	}
 
-	clusterID := newClusterID()
+	clusterID := newUUID()
 	group, ctx := errgroup.WithContext(ctx)
 	for _, b := range k.Brokers {
 		properties := b.properties(controller)
@@ -155,7 +170,7 @@ func jvmFlags(options KafkaOptions) []string {
 	return append(flags, options.flags...)
 }
 
-func newClusterID() string {
+func newUUID() string {
 	id := make([]byte, 16)
 	rand.Read(id)
 	id[0] &= 0x7f // so that it cannot start with "-" and be read as a flag
@@ -171,7 +186,13 @@ func (k *Kafka) Tool(ctx context.Context, class string, args ...string) (string,
 	}
 	flags := []string{"-Xmx256m", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"}
 	args = append([]string{"--bootstrap-server", strings.Join(k.Addresses, ",")}, args...)
-	return output(app.command(ctx, flags, class, args...))
+	// The tools give up after a fixed 30 seconds, and can safely be run again.
+	for deadline := time.Now().Add(patience); ; {
+		out, err := output(app.command(ctx, flags, class, args...))
+		if err == nil || !strings.Contains(out, "TimeoutException") || time.Now().After(deadline) {
+			return out, err
+		}
+	}
 }
 
 // Env returns the NAME=value pairs from which KafkaFromEnv finds this cluster.
@@ -188,6 +209,9 @@ func (k *Kafka) Env() []string {
 func (k *Kafka) Close() error {
 	for _, b := range k.Brokers {
 		b.daemon.kill()
+	}
+	if k.LogsRequests() {
+		k.requests.close()
 	}
 	return os.RemoveAll(k.dir)
 }

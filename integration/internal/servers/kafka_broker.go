@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -39,6 +39,7 @@ func newBroker(app javaApp, id int, address, dir string, jvmFlags []string) *Bro
 }
 
 // Start starts a stopped broker on its old port and data, and waits until it serves.
+// Any but broker 1 must first wait out broker.session.timeout.ms, so shorten that.
 func (b *Broker) Start(ctx context.Context) error { return b.daemon.start(ctx) }
 
 // Stop shuts the broker down cleanly.
@@ -50,6 +51,15 @@ func (b *Broker) Restart(ctx context.Context) error {
 		return err
 	}
 	return b.Start(ctx)
+}
+
+// SetProperty changes the broker's file, for its next start.
+func (b *Broker) SetProperty(key, value string) error {
+	text, err := os.ReadFile(b.propertiesFile())
+	if err != nil {
+		return err
+	}
+	return writeFile(b.propertiesFile(), string(text)+key+"="+value+"\n") // the last line for a key wins
 }
 
 func (b *Broker) propertiesFile() string { return filepath.Join(b.dir, "server.properties") }
@@ -67,11 +77,19 @@ func (b *Broker) properties(controller string) map[string]string {
 		"offsets.topic.replication.factor": "1",
 		"offsets.topic.num.partitions":     "1",
 		"group.initial.rebalance.delay.ms": "0",
-		"broker.heartbeat.interval.ms":     "500",
 		"log.index.size.max.bytes":         "4096",
 		"log.cleaner.dedupe.buffer.size":   "2097152",
 		"log.segment.delete.delay.ms":      "1000",
 		"num.network.threads":              "1", // keeps the request log in order
+
+		// An idle cluster stays idle.
+		"metadata.max.idle.interval.ms": "0",
+		"metric.reporters":              "",
+
+		// A broker that the machine holds up is not taken for dead.
+		"broker.session.timeout.ms":              "300000",
+		"initial.broker.registration.timeout.ms": "600000",
+		"replica.lag.time.max.ms":                "300000",
 	}
 	if b.ID == 1 {
 		properties["process.roles"] = "broker,controller"
@@ -88,6 +106,11 @@ func (b *Broker) format(ctx context.Context, clusterID string, properties map[st
 	if err := writeFile(b.propertiesFile(), text.String()); err != nil {
 		return err
 	}
+	if b.ID != 1 {
+		// This is all that Kafka's tool would write for a broker that is no controller.
+		identity := fmt.Sprintf("version=1\ncluster.id=%s\nnode.id=%d\ndirectory.id=%s\n", clusterID, b.ID, newUUID())
+		return writeFile(filepath.Join(properties["log.dirs"], "meta.properties"), identity)
+	}
 	_, err := output(b.app.command(ctx, nil, "kafka.tools.StorageTool", "format", "-t", clusterID, "-c", b.propertiesFile()))
 	if err != nil {
 		return fmt.Errorf("formatting Kafka's storage (Kafka needs Java 17 or later): %w", err)
@@ -97,22 +120,20 @@ func (b *Broker) format(ctx context.Context, clusterID string, properties map[st
 
 // serving reports whether the broker lists itself, which it does once unfenced.
 func (b *Broker) serving(ctx context.Context) bool {
-	metadata, err := askMetadata(ctx, b.Address, "readiness")
+	client, err := kgo.NewClient(kgo.SeedBrokers(b.Address), kgo.ClientID("readiness"))
+	if err != nil {
+		return false
+	}
+	defer client.Close()
+	metadata, err := askMetadata(ctx, client)
 	return err == nil && slices.ContainsFunc(metadata.Brokers, func(listed kmsg.MetadataResponseBroker) bool {
 		return int(listed.NodeID) == b.ID
 	})
 }
 
-// askMetadata asks the broker at address, and no other, for the list of brokers.
-func askMetadata(ctx context.Context, address, clientID string) (*kmsg.MetadataResponse, error) {
-	client, err := kgo.NewClient(kgo.SeedBrokers(address), kgo.ClientID(clientID))
-	if err != nil {
-		return nil, err
-	}
-	defer client.Close()
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
+// askMetadata asks the client's one seed, and no other broker, about the brokers and some topics.
+func askMetadata(ctx context.Context, client *kgo.Client, topics ...kmsg.MetadataRequestTopic) (*kmsg.MetadataResponse, error) {
 	request := kmsg.NewPtrMetadataRequest()
-	request.Topics = []kmsg.MetadataRequestTopic{}
+	request.Topics = append([]kmsg.MetadataRequestTopic{}, topics...) // nil would ask about all
 	return request.RequestWith(ctx, client.SeedBrokers()[0])
 }

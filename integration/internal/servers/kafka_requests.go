@@ -10,10 +10,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // A Request is one that a broker answered.
@@ -54,6 +58,12 @@ func (k *Kafka) Writes(ctx context.Context, clientID string) ([]Request, error) 
 	return slices.DeleteFunc(requests, func(r Request) bool { return !r.IsWrite() }), err
 }
 
+// markerClient is the ID under which a requestLog sends its own requests.
+const markerClient = "marker"
+
+// markerName finds the topic that such a request asks about, which tells one from another.
+var markerName = regexp.MustCompile(`marker-\w+`)
+
 // A requestLog follows the brokers' log files.
 type requestLog struct {
 	paths []string
@@ -61,21 +71,50 @@ type requestLog struct {
 	mu       sync.Mutex
 	offsets  map[string]int64
 	byClient map[string][]Request
+	// clients stay connected, since logging a handshake costs a broker more than logging a pass.
+	clients map[string]*kgo.Client
 }
 
 func newRequestLog(paths []string) *requestLog {
-	return &requestLog{paths: paths, offsets: map[string]int64{}, byClient: map[string][]Request{}}
+	return &requestLog{paths: paths, offsets: map[string]int64{}, byClient: map[string][]Request{}, clients: map[string]*kgo.Client{}}
+}
+
+func (l *requestLog) clientOf(address string) (client *kgo.Client, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.clients[address] == nil {
+		if client, err = kgo.NewClient(kgo.SeedBrokers(address), kgo.ClientID(markerClient), kgo.RequestTimeoutOverhead(patience)); err != nil {
+			return nil, err
+		}
+		l.clients[address] = client
+	}
+	return l.clients[address], nil
+}
+
+func (l *requestLog) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, client := range l.clients {
+		client.Close()
+	}
 }
 
 // catchUp waits for a request of its own to be logged. A broker logs a request
 // after answering it, so until then earlier ones may be missing too.
 func (l *requestLog) catchUp(ctx context.Context, address string) error {
-	marker := "marker-" + rand.Text()
-	if _, err := askMetadata(ctx, address, marker); err != nil {
+	client, err := l.clientOf(address)
+	if err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if seen, err := l.of(marker); err != nil || len(seen) > 0 {
+	marker := kmsg.MetadataRequestTopic{Topic: new("marker-" + rand.Text())}
+	if _, err := askMetadata(ctx, client, marker); err != nil {
+		// A restart of the broker has broken the connection.
+		if _, err := askMetadata(ctx, client, marker); err != nil {
+			return err
+		}
+	}
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if seen, err := l.of(*marker.Topic); err != nil || len(seen) > 0 {
 			return err
 		}
 	}
@@ -131,6 +170,9 @@ func (l *requestLog) add(line []byte) error {
 		return err
 	}
 	client := entry.RequestHeader.ClientID
+	if client == markerClient {
+		client = string(markerName.Find(text))
+	}
 	l.byClient[client] = append(l.byClient[client], Request{API: entry.RequestHeader.RequestAPIKeyName, ValidateOnly: entry.Request.ValidateOnly})
 	return nil
 }

@@ -77,20 +77,15 @@ func startKDC(ctx context.Context, dir string) (*KDC, error) {
 
 // findKerberos returns the folder of the server's programs.
 func findKerberos(ctx context.Context) (string, error) {
-	if program, err := exec.LookPath("krb5kdc"); err == nil {
-		if _, err := exec.LookPath("kadmin.local"); err == nil {
-			return filepath.Dir(program), nil
+	// Packages put them where a user's PATH does not lead.
+	for _, name := range []string{"krb5kdc", "/usr/sbin/krb5kdc", "/opt/homebrew/opt/krb5/sbin/krb5kdc", "/usr/local/opt/krb5/sbin/krb5kdc"} {
+		if program, err := exec.LookPath(name); err == nil {
+			if _, err := exec.LookPath(filepath.Join(filepath.Dir(program), "kadmin.local")); err == nil {
+				return filepath.Dir(program), nil
+			}
 		}
 	}
-	dir, err := cached(ctx, "krb5-"+krb5Version, func(ctx context.Context, dir string) error {
-		conda, err := findProgram(krb5Advice, "micromamba", "mamba", "conda")
-		if err != nil {
-			return err
-		}
-		_, err = output(exec.CommandContext(ctx, conda, "create", "--yes", "--quiet", "--prefix", dir,
-			"--override-channels", "--channel", "conda-forge", "krb5="+krb5Version))
-		return err
-	})
+	dir, err := fetchFromConda(ctx, "krb5", krb5Version, krb5Advice)
 	return filepath.Join(dir, "sbin"), err
 }
 

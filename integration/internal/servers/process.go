@@ -12,10 +12,8 @@ import (
 	"time"
 )
 
-const (
-	startTimeout = 3 * time.Minute
-	stopTimeout  = time.Minute
-)
+// patience bounds every wait for a server. It only ends a hang, and so outlasts a machine that stalls.
+const patience = 10 * time.Minute
 
 // tether runs its arguments beside a watcher that kills the process group once
 // descriptor 3 closes. Only the parent holds the pipe's other end, so that
@@ -82,9 +80,9 @@ func (p *Process) Terminate() error {
 	select {
 	case <-p.exited:
 		return nil
-	case <-time.After(stopTimeout):
+	case <-time.After(patience):
 		p.Kill()
-		return fmt.Errorf("still running %s after SIGTERM", stopTimeout)
+		return fmt.Errorf("still running %s after SIGTERM", patience)
 	}
 }
 
@@ -125,7 +123,7 @@ func (d *daemon) start(ctx context.Context) error {
 			return fmt.Errorf("starting %s: %w", d.name, err)
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for !d.ready(ctx) {
 		select {
@@ -133,7 +131,7 @@ func (d *daemon) start(ctx context.Context) error {
 			return fmt.Errorf("%s exited while starting:\n%s", d.name, d.logTail())
 		case <-ctx.Done():
 			return fmt.Errorf("%s is not ready: %w\n%s", d.name, ctx.Err(), d.logTail())
-		case <-time.After(100 * time.Millisecond):
+		case <-time.After(250 * time.Millisecond):
 		}
 	}
 	return nil

@@ -115,7 +115,7 @@ func StartPulsar(ctx context.Context, options PulsarOptions) (*Pulsar, error) {
 		return nil, err
 	}
 	p := &Pulsar{dir: dir, key: []byte(rand.Text() + rand.Text())}
-	p.Token = p.sign("admin")
+	p.Token = p.TokenOf("admin")
 	p.daemon = &daemon{
 		name: "Pulsar", log: filepath.Join(dir, "server.log"), ready: p.serving,
 		command: func() *exec.Cmd { return p.command(app, options) },
@@ -160,8 +160,8 @@ func (p *Pulsar) command(app javaApp, options PulsarOptions) *exec.Cmd {
 	return cmd
 }
 
-// sign makes a role's token.
-func (p *Pulsar) sign(role string) string {
+// TokenOf returns a token for a role. It needs a server that StartPulsar started.
+func (p *Pulsar) TokenOf(role string) string {
 	encode := base64.RawURLEncoding.EncodeToString
 	claims := encode([]byte(`{"alg":"HS256"}`)) + "." + encode(fmt.Appendf(nil, `{"sub":%q}`, role))
 	mac := hmac.New(sha256.New, p.key)

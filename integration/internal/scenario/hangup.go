@@ -1,8 +1,0 @@
-package scenario
-
-// Hangup sends SIGHUP.
-func (c *Controller) Hangup() {
-	c.s.t.Helper()
-	c.expectRunning()
-	c.s.Must(c.process.Hangup())
-}
