@@ -74,6 +74,8 @@ func (a *app) showFailure(cmd *cobra.Command, args []string, err error) {
 		_ = printer.Report(view, reconcile.Report{Problems: problems})
 	case cmd.Name() == "history" && printer.Format == render.JSON:
 		_ = printer.History(nil, problems)
+	case (cmd.Name() == "pause" || cmd.Name() == "resume") && printer.Format == render.JSON:
+		_ = printer.Paused(reconcile.Paused{}, problems)
 	case cmd.Name() == "unused" && printer.Format == render.JSON:
 		_ = printer.Unused(nil, "", problems)
 	case cmd.Name() == "import" && printer.Format == render.JSON:

@@ -25,12 +25,16 @@ func (a *app) planCommand() *cobra.Command {
 				return usageError(cmd, errors.New("--dir and --ref each say which definitions to plan. Give one"))
 			}
 			options.Cluster, options.AskBroker = a.cluster, true
+			if err := checkOverrides(cmd, options); err != nil {
+				return usageError(cmd, err)
+			}
 			return a.plan(cmd.Context(), options, detailed)
 		},
 	}
 	cmd.Flags().StringVar(&options.Dir, "dir", "", "plan the definitions in the checkout at `PATH`")
 	cmd.Flags().StringVar(&options.Ref, "ref", "", "plan the definitions at `REF`: a branch, tag or commit")
 	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 when there are changes or drift")
+	addOverrides(cmd, &options)
 	return cmd
 }
 
@@ -40,6 +44,9 @@ func (a *app) plan(ctx context.Context, options reconcile.Options, detailed bool
 		return err
 	}
 	defer c.Close()
+	if err := checkCluster(cfg, "--rebind", options.Rebind); err != nil {
+		return err
+	}
 	if options.Dir != "" {
 		root, discard, err := disk.CheckoutToPlan(options.Dir, a.chosenPaths(cfg), func(message string) {
 			a.warnings = append(a.warnings, resource.Problem{Severity: resource.Warning, Message: message})

@@ -64,7 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
 	a.logLevel.register(root, "log-level", "", "least level that is logged", "info", "debug", "warn", "error")
 
 	root.AddCommand(a.runCommand(), a.syncCommand(), a.planCommand(), a.validateCommand(), a.statusCommand(),
-		a.historyCommand(), a.unusedCommand(), a.exportCommand(), a.importCommand(), a.schemaCommand(), a.initCommand(), a.doctorCommand(), a.demoCommand(), a.versionCommand())
+		a.pauseCommand(), a.resumeCommand(), a.historyCommand(), a.unusedCommand(), a.exportCommand(), a.importCommand(), a.schemaCommand(), a.initCommand(), a.doctorCommand(), a.demoCommand(), a.versionCommand())
 	// Left to cobra, an unknown shell would print help into the user's script and exit 0.
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -21,24 +21,30 @@ func (a *app) syncCommand() *cobra.Command {
 		Args:  atMost(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options.Cluster = a.cluster
-			if err := checkSyncFlags(cmd, options); err != nil {
+			if err := checkOverrides(cmd, options); err != nil {
 				return usageError(cmd, err)
 			}
 			return a.sync(cmd.Context(), options)
 		},
 	}
-	cmd.Flags().StringArrayVar(&options.Restore, "restore", nil, "give the resource of this `NAME` Git's values, even where that discards data (repeatable)")
-	cmd.Flags().IntVar(&options.AllowDeletes, "allow-deletes", 0, "allow up to `N` deletions in this pass, in place of maxDeletes")
-	cmd.Flags().StringVar(&options.Rebind, "rebind", "", "accept that this `CLUSTER` was replaced, and rebuild it from Git")
+	addOverrides(cmd, &options)
 	return cmd
 }
 
-func checkSyncFlags(cmd *cobra.Command, options reconcile.Options) error {
+// addOverrides adds the flags that let one pass do what it otherwise would not. plan has them too, to show what that is.
+func addOverrides(cmd *cobra.Command, options *reconcile.Options) {
+	cmd.Flags().StringArrayVar(&options.Restore, "restore", nil, "give Git's values to the resources whose name matches `PATTERN`, even where that discards data (repeatable)")
+	cmd.Flags().IntVar(&options.AllowDeletes, "allow-deletes", 0, "allow up to `N` deletions in this pass, in place of maxDeletes")
+	cmd.Flags().StringVar(&options.Rebind, "rebind", "", "accept that this `CLUSTER` was replaced, and rebuild it from Git")
+	cmd.Flags().BoolVar(&options.Now, "now", false, "go through a freeze, and do not wait for the cluster that goes first")
+}
+
+func checkOverrides(cmd *cobra.Command, options reconcile.Options) error {
 	switch {
 	case cmd.Flags().Changed("allow-deletes") && options.AllowDeletes < 1:
 		return errors.New("--allow-deletes takes a number from 1 up. To forbid deletions, set maxDeletes: 0")
 	case slices.Contains(options.Restore, ""):
-		return errors.New("--restore needs a resource's name")
+		return errors.New("--restore needs a name or a pattern")
 	case options.Rebind != "" && options.Cluster != "" && options.Rebind != options.Cluster:
 		return fmt.Errorf("--rebind %s and --cluster %s name different clusters", options.Rebind, options.Cluster)
 	}

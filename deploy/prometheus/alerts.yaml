@@ -35,6 +35,13 @@ groups:
           summary: Resources on {{ $labels.cluster }} wait for a decision.
           description: topicsync status says what each needs.
 
+      - alert: TopicsyncPauseForgotten
+        expr: topicsync_open_pause_age_seconds > 24 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: A pause on {{ $labels.cluster }} has lasted a day, and has no end.
+          description: topicsync status says who paused it and why. Lift it with topicsync resume, or give it an end with topicsync pause --for.
+
       - alert: TopicsyncProblems
         expr: topicsync_problems{severity="error"} > 0
         for: 15m

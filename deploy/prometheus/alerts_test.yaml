@@ -93,6 +93,20 @@ tests:
         exp_samples:
           - {labels: '{alertname="TopicsyncDriftUnreviewed", cluster="prod"}', value: 1}
 
+  - name: a pause turns a day old
+    interval: 1m
+    input_series:
+      - {series: 'up{job="topicsync"}', values: 1x100}
+      - {series: 'topicsync_open_pause_age_seconds{cluster="prod"}', values: 86100+60x10}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="TopicsyncPauseForgotten", cluster="prod"}', value: 1}
+
   - name: a refused reload fires until it is fixed
     interval: 1m
     input_series:

@@ -12,6 +12,7 @@ import (
 	"topicsync/cmd/topicsync/internal/properties"
 	"topicsync/cmd/topicsync/internal/redact"
 	"topicsync/reconcile"
+	"topicsync/reconcile/hold"
 	"topicsync/reconcile/resource"
 )
 
@@ -88,7 +89,8 @@ const NoForge = "none"
 
 // Drift limits and routes pull requests.
 type Drift struct {
-	MaxOpen      int           `yaml:"maxOpen" default:"10" doc:"Most drift pull requests open at once; the rest wait."`
+	MaxOpen      int           `yaml:"maxOpen" default:"10" doc:"Most drift pull requests open at once; the rest wait. Grave drift has as many places again."`
+	GroupFrom    int           `yaml:"groupFrom" doc:"How many resources with the same hand change share one pull request. Default: maxOpen + 1."`
 	ProposeAfter time.Duration `yaml:"proposeAfter" default:"0s" doc:"Wait before opening a drift or discovery pull request."`
 	Labels       []string      `yaml:"labels" doc:"Labels for the pull requests that topicsync opens. Missing ones are created."`
 	Reviewers    []string      `yaml:"reviewers" doc:"Who is asked to review them: users, and on GitHub and Gitea teams as organisation/team."`
@@ -99,6 +101,9 @@ type Cluster struct {
 	Kafka        Kafka              `yaml:"kafka" doc:"How to reach a Kafka cluster."`
 	Pulsar       Pulsar             `yaml:"pulsar" doc:"How to reach a Pulsar cluster, in place of kafka."`
 	Path         string             `yaml:"path" doc:"Folder of this cluster's definitions, from the repository's root. Default: repo.path."`
+	Mode         string             `yaml:"mode" default:"manage" enum:"manage,observe" doc:"With observe, nothing is written to the cluster. Discovery and drift pull requests go on."`
+	Freeze       []Window           `yaml:"freeze" doc:"A list of the times at which nothing is written."`
+	After        After              `yaml:"after" doc:"A cluster that has to have a commit's change before this one gets it."`
 	OnDrift      resource.OnDrift   `yaml:"onDrift" default:"propose" enum:"propose,revert,ignore" doc:"What to do about a change made outside Git, unless the definition says."`
 	Adopt        bool               `yaml:"adopt" default:"false" doc:"Whether to take over an existing resource that differs, unless the definition says."`
 	Discover     reconcile.Discover `yaml:"discover" default:"user" enum:"user,all,none" doc:"Which undefined resources are offered for adoption."`
@@ -111,6 +116,8 @@ type Cluster struct {
 
 	// Broker is the family that the cluster belongs to, such as resource.Kafka.
 	Broker string
+	// Windows is Freeze, parsed.
+	Windows []hold.Window
 }
 
 // Kafka is a connection to a Kafka cluster.

@@ -28,7 +28,11 @@ func (r *reader) decode(key string, node *yamltree.Node, target reflect.Value, t
 	case reflect.Map:
 		r.decodeMap(key, node, target)
 	case reflect.Slice:
-		r.decodeList(key, node, target, tag.Get("is") == "words")
+		if target.Type().Elem().Kind() == reflect.Struct {
+			r.decodeItems(key, node, target)
+		} else {
+			r.decodeList(key, node, target, tag.Get("is") == "words")
+		}
 	default:
 		text, ok := r.scalar(key, node, tag.Get("is") == "secret")
 		if !ok {
@@ -73,6 +77,19 @@ func (r *reader) decodeMap(key string, node *yamltree.Node, target reflect.Value
 		r.setDefaults(item.Elem())
 		r.decode(child(key, entry.name), entry.value, item.Elem(), "")
 		target.SetMapIndex(reflect.ValueOf(entry.name), item)
+	}
+}
+
+// decodeItems fills a list of structs. The key of each is its number.
+func (r *reader) decodeItems(key string, node *yamltree.Node, target reflect.Value) {
+	if node.Kind != yamltree.List && node.Kind != yamltree.Null {
+		r.refuse(key, " takes a list. Start each item with a dash")
+	}
+	for i, item := range node.Items {
+		value, at := reflect.New(target.Type().Elem()).Elem(), child(key, strconv.Itoa(i+1))
+		r.lines[at] = item.Line
+		r.decodeStruct(at, item, value)
+		target.Set(reflect.Append(target, value))
 	}
 }
 

@@ -34,7 +34,11 @@ func (r *reader) resolve(c *Config) {
 	if c.Drift.MaxOpen == 0 {
 		r.refuse("drift.maxOpen", " must be at least 1. For no drift pull requests, set onDrift: ignore")
 	}
+	if r.written("drift.groupFrom") && c.Drift.GroupFrom < 2 {
+		r.refuse("drift.groupFrom", " must be at least 2. For no shared pull requests, give a large number")
+	}
 	for _, name := range c.ClusterNames() {
+		r.resolveHolds(c, name)
 		if cluster := c.Clusters[name]; cluster.Broker == resource.Pulsar {
 			r.resolvePulsar("clusters."+name+".pulsar", &cluster.Pulsar)
 		} else {

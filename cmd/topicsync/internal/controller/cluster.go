@@ -21,6 +21,7 @@ func openCluster(cfg *config.Config, name string, log *slog.Logger) (reconcile.C
 		OnDrift: c.OnDrift, Adopt: c.Adopt, Discover: c.Discover,
 		Include: c.Include, Exclude: c.Exclude, IgnoreFields: c.IgnoreFields, MaxDeletes: c.MaxDeletes,
 		OnUnread: c.OnUnread, IgnoreGroups: c.IgnoreGroups,
+		Observe: c.Mode == config.Observe, Freeze: c.Windows, After: reconcile.After(c.After),
 	}, err
 }
 

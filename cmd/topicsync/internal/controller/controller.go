@@ -50,7 +50,7 @@ func Open(cfg *config.Config, secrets *redact.Secrets, log *slog.Logger) (*Contr
 	}
 	c.reconciler = reconcile.New(reconcile.Config{
 		Git: mirror, Verify: verifier(cfg, mirror), Forge: reviews, Clusters: c.clusters, Holder: holder, Clock: c.progress, Log: log,
-		BranchPrefix: cfg.Repo.BranchPrefix, MaxOpen: cfg.Drift.MaxOpen, ProposeAfter: cfg.Drift.ProposeAfter,
+		BranchPrefix: cfg.Repo.BranchPrefix, MaxOpen: cfg.Drift.MaxOpen, GroupFrom: cfg.Drift.GroupFrom, ProposeAfter: cfg.Drift.ProposeAfter,
 		Feedback: c.feedback(cfg, reviews),
 	})
 	return c, nil
@@ -101,6 +101,21 @@ func (c *Controller) Notified() (map[string][]string, error) { return c.reconcil
 // KeepNotified replaces that for one cluster.
 func (c *Controller) KeepNotified(ctx context.Context, cluster string, ids []string) error {
 	return c.reconciler.KeepNotified(ctx, cluster, ids)
+}
+
+// Pause holds writes. It does not wait for the lock, which a pass that is to be stopped would have.
+func (c *Controller) Pause(ctx context.Context, request reconcile.Pause) reconcile.Paused {
+	request.Reason = c.secrets.Hide(request.Reason)
+	result := c.reconciler.Pause(ctx, request)
+	c.hideIn(result.Problems)
+	return result
+}
+
+// Resume lifts pauses.
+func (c *Controller) Resume(ctx context.Context, request reconcile.Pause) reconcile.Paused {
+	result := c.reconciler.Resume(ctx, request)
+	c.hideIn(result.Problems)
+	return result
 }
 
 // Unused returns the topics with no write for some time and no active reader.

@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 
+	"topicsync/cmd/topicsync/internal/config"
 	"topicsync/cmd/topicsync/internal/controller"
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/provider"
@@ -33,9 +34,10 @@ func examineCluster(ctx context.Context, parts controller.Parts, cluster string)
 		return []provider.Finding{provider.Found("plan", "", err)}
 	}
 	var needs []provider.Need
+	writes := parts.Config.Clusters[cluster].Mode != config.Observe
 	for _, r := range report.Resources {
 		if r.Action != plan.Release {
-			needs = append(needs, provider.Need{Key: r.Key, Write: r.Status != plan.Unmanaged, Delete: r.Action == plan.Delete})
+			needs = append(needs, provider.Need{Key: r.Key, Write: writes && r.Status != plan.Unmanaged, Delete: writes && r.Action == plan.Delete})
 		}
 	}
 	permissions := diagnose(ctx, parts, cluster, func(d provider.Diagnoser, ctx context.Context) []provider.Finding {

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"topicsync/reconcile"
+	"topicsync/reconcile/hold"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
@@ -19,6 +20,7 @@ import (
 var (
 	statuses   = []plan.Status{plan.InSync, plan.Pending, plan.Drifted, plan.Blocked, plan.Failed, plan.Unmanaged}
 	actions    = []plan.Action{plan.Create, plan.Update, plan.Restore, plan.Delete, plan.Adopt, plan.Release}
+	causes     = []hold.Cause{hold.Paused, hold.Frozen, hold.Observing}
 	severities = []resource.Severity{resource.Error, resource.Warning}
 
 	lastAttempt = perCluster("last_attempt_timestamp_seconds", "When the last pass ended.")
@@ -27,6 +29,9 @@ var (
 	changes     = perCluster("changes_total", "Resources changed, by action.", "action")
 	failures    = perCluster("errors_total", "Passes that ended with an error or a failed resource.")
 	problems    = perCluster("problems", "Problems in the last pass, by severity.", "severity")
+	holding     = perCluster("hold", "1 while writes are held, by cause.", "cause")
+	held        = perCluster("held_resources", "Resources whose writes are held.")
+	pauseAge    = perCluster("open_pause_age_seconds", "How long ago the oldest pause with no end began, or 0.")
 	driftAge    = perCluster("oldest_drift_age_seconds", "How long ago the oldest drift was first seen, or 0.")
 )
 
@@ -49,7 +54,8 @@ type cluster struct {
 	resources                     map[plan.Status]int
 	changes                       map[plan.Action]int
 	problems                      map[resource.Severity]int
-	failures                      int
+	holds                         []reconcile.Held
+	failures, held                int
 }
 
 // New returns metrics with no clusters yet.
@@ -106,6 +112,7 @@ func (c *cluster) observe(name string, report reconcile.Report) {
 	}
 	if i := slices.IndexFunc(report.Clusters, func(r reconcile.ClusterReport) bool { return r.Name == name }); i >= 0 {
 		c.success = report.Clusters[i].LastSync
+		c.holds = slices.DeleteFunc(slices.Clone(report.Holds), func(h reconcile.Held) bool { return h.Cluster != name })
 		c.count(name, report.Resources)
 	}
 	if c.problems[resource.Error]+c.resources[plan.Failed] > 0 {
@@ -114,14 +121,16 @@ func (c *cluster) observe(name string, report reconcile.Report) {
 }
 
 func (c *cluster) count(name string, all []reconcile.Resource) {
-	c.resources, c.oldestDrift = map[plan.Status]int{}, time.Time{}
+	c.resources, c.oldestDrift, c.held = map[plan.Status]int{}, time.Time{}, 0
 	for i := range all {
 		res := &all[i]
 		if res.Cluster != name {
 			continue
 		}
-		c.resources[res.Status]++
-		if res.Status != plan.Pending && res.Status != plan.Failed {
+		if c.resources[res.Status]++; res.Held != "" {
+			c.held++
+		}
+		if res.Status != plan.Pending && res.Status != plan.Failed && res.Held == "" {
 			c.changes[res.Action]++
 		}
 		if !res.DriftSince.IsZero() && (c.oldestDrift.IsZero() || res.DriftSince.Before(c.oldestDrift)) {
@@ -141,6 +150,17 @@ func (m *Metrics) collect(out chan<- prometheus.Metric) {
 		send(lastSuccess, prometheus.GaugeValue, timestamp(c.success))
 		send(driftAge, prometheus.GaugeValue, age(c.oldestDrift))
 		send(failures, prometheus.CounterValue, float64(c.failures))
+		send(held, prometheus.GaugeValue, float64(c.held))
+		inForce, longest := map[hold.Cause]float64{}, 0.0
+		for _, h := range c.holds {
+			if inForce[h.Cause] = 1; h.Cause == hold.Paused && h.Until.IsZero() {
+				longest = max(longest, age(h.Since))
+			}
+		}
+		send(pauseAge, prometheus.GaugeValue, longest)
+		for _, cause := range causes {
+			send(holding, prometheus.GaugeValue, inForce[cause], string(cause))
+		}
 		for _, status := range statuses {
 			send(resources, prometheus.GaugeValue, float64(c.resources[status]), string(status))
 		}

@@ -6,9 +6,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/reconcile"
+	"topicsync/reconcile/hold"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
@@ -39,6 +41,9 @@ func eventsIn(report reconcile.Report) []event {
 			failures = append(failures, e)
 		}
 	}
+	for _, h := range report.Holds {
+		failures = append(failures, holdEvents(h, report)...)
+	}
 	repeats := render.Repeats(report)
 	for _, res := range report.Resources {
 		switch {
@@ -54,6 +59,19 @@ func eventsIn(report reconcile.Report) []event {
 		}
 	}
 	return append(failures, drifts...)
+}
+
+// holdEvents tells of a pause, and again if it seems forgotten. A freeze comes round, so it is news only if something waits for it.
+func holdEvents(h reconcile.Held, report reconcile.Report) (events []event) {
+	const forgottenAfter = 24 * time.Hour
+	waits := func(res reconcile.Resource) bool { return res.Cluster == h.Cluster && res.Held != "" }
+	if h.Cause == hold.Paused || h.Cause == hold.Frozen && slices.ContainsFunc(report.Resources, waits) {
+		events = append(events, event{identify(h.Cluster, h.Pattern, h.String()), h.Cluster, "On " + code(h.Cluster) + ", " + code(render.Hold(h))})
+	}
+	if h.Cause == hold.Paused && h.Until.IsZero() && report.ReadAt.Sub(h.Since) > forgottenAfter {
+		events = append(events, event{identify(h.Cluster, h.Pattern, "forgotten"), h.Cluster, "A pause on " + code(h.Cluster) + " has lasted a day, and may be forgotten: " + code(render.Hold(h))})
+	}
+	return events
 }
 
 // problemEvent leaves the message of an outage out of its identity, since that varies from try to try.

@@ -37,6 +37,9 @@ func Comment(report reconcile.Report) string {
 	}
 	sections := layOut(Plan, Result{Report: report}).sections
 	for _, s := range sections {
+		for _, h := range s.holds {
+			warnings = append(warnings, "- On "+code(s.cluster)+": "+code(clip(h)))
+		}
 		for _, r := range s.rows {
 			switch {
 			case r.mark == markDestroy:

@@ -20,10 +20,9 @@ func (p Printer) History(events []reconcile.Event, problems []resource.Problem) 
 			events[i].Changes = orEmpty(events[i].Changes)
 		}
 		return p.Object(struct {
-			Version  int                `json:"version"`
-			Problems []resource.Problem `json:"problems"`
-			Events   []reconcile.Event  `json:"events"`
-		}{reconcile.ReportVersion, orEmpty(problems), events})
+			answer
+			Events []reconcile.Event `json:"events"`
+		}{answerWith(problems), events})
 	}
 	var out bytes.Buffer
 	switch {
@@ -63,6 +62,9 @@ func writeMarkdownHistory(out *bytes.Buffer, events []reconcile.Event) {
 
 func describeChanges(event reconcile.Event) []string {
 	var lines []string
+	if event.Reason != "" {
+		lines = append(lines, event.Reason)
+	}
 	for _, change := range event.Changes {
 		switch {
 		case change.Field == resource.Exists && (event.What == string(plan.Create) || event.What == string(plan.Delete)):

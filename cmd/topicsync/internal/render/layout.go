@@ -23,11 +23,11 @@ type layout struct {
 
 // section is one cluster.
 type section struct {
-	cluster   string
-	facts     []string
-	rows      []row
-	discovery string
-	offer     *reconcile.Review
+	cluster      string
+	facts, holds []string
+	rows         []row
+	discovery    string
+	offer        *reconcile.Review
 	// remarks are about what is on the cluster and not in Git.
 	remarks []string
 }
@@ -73,6 +73,11 @@ func layOut(view View, result Result) layout {
 	for _, cluster := range result.Clusters {
 		sections[cluster.Name] = clusterSection(view, cluster)
 	}
+	for _, h := range result.Holds {
+		s := sections[h.Cluster]
+		s.cluster, s.holds = h.Cluster, append(s.holds, Hold(h))
+		sections[h.Cluster] = s
+	}
 	repeats := Repeats(result.Report)
 	for _, res := range result.Resources {
 		if repeats(res) {
@@ -95,7 +100,7 @@ func layOut(view View, result Result) layout {
 		sections[left.Cluster] = s
 	}
 	for _, name := range slices.Sorted(maps.Keys(sections)) {
-		if s := sections[name]; len(s.rows)+len(s.facts)+len(s.remarks) > 0 || s.discovery != "" {
+		if s := sections[name]; len(s.rows)+len(s.facts)+len(s.holds)+len(s.remarks) > 0 || s.discovery != "" {
 			slices.SortStableFunc(s.rows, func(a, b row) int { return cmp.Compare(a.mark.rank, b.mark.rank) })
 			p.sections = append(p.sections, s)
 		}
@@ -156,6 +161,9 @@ func resourceRow(view View, res reconcile.Resource) (row, bool) {
 	r.mark, r.word = classify(res)
 	if view == Sync && res.Status == plan.Pending && res.Action != plan.None {
 		r.word = "to " + r.word // it has not been done, or has not finished
+	}
+	if res.Held != "" {
+		r.details = append(r.details, detail{text: "held: " + res.Held})
 	}
 	for _, sentence := range res.Consequences {
 		r.details = append(r.details, detail{text: sentence})

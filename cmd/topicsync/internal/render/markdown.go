@@ -30,6 +30,9 @@ func writeMarkdownSection(out *bytes.Buffer, s section) {
 	if len(s.facts) > 0 {
 		fmt.Fprintf(out, "\n%s\n", code(strings.Join(s.facts, "; ")))
 	}
+	for _, h := range s.holds {
+		fmt.Fprintf(out, "\n%s\n", code(h))
+	}
 	if len(s.rows) > 0 {
 		out.WriteString("\n| Resource | Result | Details |\n|---|---|---|\n")
 	}

@@ -88,6 +88,9 @@ func writeTextSection(out *bytes.Buffer, s section, colours palette) {
 	if len(s.facts) > 0 {
 		fmt.Fprintf(out, "  %s\n", Plain(strings.Join(s.facts, "; ")))
 	}
+	for _, h := range s.holds {
+		fmt.Fprintf(out, "  %s\n", colours.paint(yellow, Plain(h)))
+	}
 	nameWidth, wordWidth := 0, len("drifted")
 	for _, r := range s.rows {
 		nameWidth = max(nameWidth, min(utf8.RuneCountInString(Plain(r.name)), widestName))

@@ -54,11 +54,17 @@ func (s setting) field() *resource.Field {
 
 func (s setting) isDuration() bool { return s.kind == reflect.TypeFor[time.Duration]() }
 
+func (s setting) isListOfMaps() bool {
+	return s.kind.Kind() == reflect.Slice && s.kind.Elem().Kind() == reflect.Struct
+}
+
 // requiredKeys lists what each map must have, by its dotted key.
 var requiredKeys = map[string][]string{
 	"":                     {"repo", "clusters"},
 	"repo":                 {"url"},
 	"clusters.NAME.pulsar": {"url"},
+	"clusters.NAME.freeze": {"from", "for"},
+	"clusters.NAME.after":  {"cluster"},
 }
 
 const clusterKey = "clusters.NAME"
@@ -109,6 +115,8 @@ func (s setting) schema(key string) *node {
 		n = mapOf(key, s.kind)
 	case s.kind.Kind() == reflect.Map:
 		n = &node{Type: mapOrNothing, Others: setting{kind: pointee(s.kind.Elem())}.schema(key + ".NAME")}
+	case s.isListOfMaps():
+		n = &node{Type: []string{"array", "null"}, Items: mapOf(key, s.kind.Elem())}
 	case s.isDuration():
 		n = anyOf(&node{Type: []string{"integer", "string"}, Pattern: exactly("0|" + withTime), Minimum: new(int64(0)), Maximum: new(int64(0))}, ref("variable"))
 	case field.Type == resource.Set:

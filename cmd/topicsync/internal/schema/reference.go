@@ -96,6 +96,8 @@ func (p *page) configuration(heading, lead, prefix string, t reflect.Type) {
 	for _, s := range settingsOf(t) {
 		if s.kind.Kind() == reflect.Map {
 			s.name, s.kind = s.name+".NAME", pointee(s.kind.Elem())
+		} else if s.isListOfMaps() {
+			s.kind = s.kind.Elem()
 		}
 		if s.kind.Kind() == reflect.Struct {
 			maps = append(maps, s)
