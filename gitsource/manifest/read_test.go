@@ -109,7 +109,7 @@ func TestMistakesMakeADefinitionInvalid(t *testing.T) {
 		{"partitions: 2.5", `a.yaml:3: partitions "2.5" is not a whole number`},
 		{"partitions: 0", `a.yaml:3: partitions "0" is out of range`},
 		{"partitions: [1]", "a.yaml:3: partitions takes one value"},
-		{"partitions: ${N}", "a.yaml:3: partitions \"${N}\" holds a variable"},
+		{"partitions: ${N}", "a.yaml:3: ${N} is a placeholder"},
 		{"partitions: !env 3", "a.yaml:3: the tag"},
 		{"partitions: {{ .Values.n }}", "Helm or Jinja template"},
 		{"partitions: '{{ n }}'", "Helm or Jinja template"},

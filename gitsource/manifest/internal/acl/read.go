@@ -66,10 +66,10 @@ func (s *Shape) item(r *document.Reader, node *yamldoc.Node, keys document.Layou
 	item.target.Deny = readWord(r, node, s.Permission, "allow", "deny") == "deny"
 	item.target.Host = resource.AnyHost
 	if e, found := node.Entry(s.Host...); found {
-		item.target.Host, _ = r.Text(e)
+		item.target.Host, _ = r.Name(e)
 	}
 	if s.Principal != nil {
-		item.Principal, _ = r.FirstText(node, s.Principal)
+		item.Principal, _ = r.FirstName(node, s.Principal)
 	}
 	if e, found := node.Entry(absentKey); found {
 		if item.absent = r.Option(e, resource.Field{Type: resource.Bool}) == "true"; item.absent && !r.Nullable {
@@ -100,7 +100,7 @@ func readWord(r *document.Reader, node *yamldoc.Node, path yamldoc.Path, choices
 	if !found {
 		return ""
 	}
-	written, ok := r.Text(e)
+	written, ok := r.Name(e)
 	word, err := resource.ACLWord(written, choices...)
 	if ok && err != nil {
 		r.Fail(e.Key.Line, "%s %v", e.Key.Text, err)
@@ -122,11 +122,11 @@ func (s *Shape) resource(r *document.Reader, node *yamldoc.Node) (kind, name str
 	if s.Kind == nil {
 		return keyedResource(r, node)
 	}
-	if written, _ := r.FirstText(node, s.Kind); written == "" {
+	if written, _ := r.FirstName(node, s.Kind); written == "" {
 		return "", ""
 	}
 	if kind = readWord(r, node, s.Kind, resource.ACLResources...); kind != resource.ClusterResource {
-		name, _ = r.FirstText(node, s.Name)
+		name, _ = r.FirstName(node, s.Name)
 	}
 	return kind, name
 }
@@ -139,7 +139,7 @@ func keyedResource(r *document.Reader, node *yamldoc.Node) (kind, name string) {
 	}
 	e := named[0]
 	if e.Key.Text != resource.ClusterResource {
-		name, _ = r.Text(e)
+		name, _ = r.Name(e)
 	} else if word, _ := (&resource.Field{Type: resource.Bool}).Parse(e.Value.Text); word != "true" && e.Value.Text != kafkaCluster {
 		r.Fail(e.Key.Line, "the cluster has no name in an ACL. Write cluster: true")
 	}

@@ -62,7 +62,7 @@ func (r *Reader) OpenMap(prefix string, e yamldoc.Entry) {
 			return
 		case field == nil:
 			r.Fail(entry.Key.Line, "a key under %s is empty. Write a name", e.Key.Text)
-		default:
+		case r.FilledIn(entry.Key):
 			r.Value(field, entry)
 		}
 	}
@@ -102,7 +102,7 @@ func (r *Reader) Value(field *resource.Field, e yamldoc.Entry) {
 		r.Fail(line, "%s is null, which only unsets a value in overrides or one from a profile. Write a value, or remove the line", short)
 	case e.Value.Null:
 		r.Layer.Unset(field.Name, line)
-	default:
+	case r.valueFilledIn(field, e.Value):
 		text, err := ParseValue(field, e.Value)
 		if err != nil {
 			r.Fail(line, "%s %v", short, err)
@@ -125,12 +125,5 @@ func ParseValue(field *resource.Field, node *yamldoc.Node) (string, error) {
 		}
 		text = strings.Join(items, ",")
 	}
-	parsed, err := field.Parse(text)
-	switch {
-	case err != nil && strings.Contains(text, "{{"):
-		return "", fmt.Errorf("is not filled in: %s", yamldoc.TemplateMessage)
-	case err != nil && strings.Contains(text, "${"):
-		return "", fmt.Errorf("%q holds a variable, and those are never expanded in definitions. Write the value, and use overrides where clusters differ", text)
-	}
-	return parsed, err
+	return field.Parse(text)
 }

@@ -71,7 +71,7 @@ func (r *Reader) IsMap(e yamldoc.Entry) bool {
 
 // IsTemplate reports whether a template engine has yet to fill the value in.
 func IsTemplate(node *yamldoc.Node) bool {
-	return len(node.Entries) == 1 && node.Entries[0].Key.Kind == yamldoc.Map || strings.Contains(node.Text, "{{")
+	return len(node.Entries) == 1 && node.Entries[0].Key.Kind == yamldoc.Map || strings.Contains(node.Text, "{{") && !node.Literal
 }
 
 // Scalars returns a list's items, if it is a list of nothing but scalars.
@@ -86,7 +86,15 @@ func Scalars(node *yamldoc.Node) ([]string, bool) {
 	return items, node.Kind == yamldoc.List
 }
 
-// Text reads a name, which is text even if it looks like a number or null.
+// Name reads text that must hold no placeholder.
+func (r *Reader) Name(e yamldoc.Entry) (string, bool) {
+	if text, ok := r.Text(e); ok && r.FilledIn(e.Value) {
+		return text, true
+	}
+	return "", false
+}
+
+// Text reads what is text even if it looks like a number or null.
 func (r *Reader) Text(e yamldoc.Entry) (string, bool) {
 	switch {
 	case IsTemplate(e.Value):
@@ -101,8 +109,8 @@ func (r *Reader) Text(e yamldoc.Entry) (string, bool) {
 	return "", false
 }
 
-// FirstText reads the first of the paths that is there, of which the last is required. It returns "" after an error.
-func (r *Reader) FirstText(node *yamldoc.Node, paths ...yamldoc.Path) (text string, line int) {
+// FirstName reads the name at the first of the paths that is there, of which the last is required. It returns "" after an error.
+func (r *Reader) FirstName(node *yamldoc.Node, paths ...yamldoc.Path) (text string, line int) {
 	for i, path := range paths {
 		isLast := i == len(paths)-1
 		e, found := node.Entry(path...)
@@ -113,7 +121,7 @@ func (r *Reader) FirstText(node *yamldoc.Node, paths ...yamldoc.Path) (text stri
 		case !found, e.Value.Null && !e.Value.Missing(), !isLast && e.Value.Quoted() && e.Value.Text == "":
 			continue
 		}
-		text, _ = r.Text(e)
+		text, _ = r.Name(e)
 		return text, e.Key.Line
 	}
 	r.Fail(node.Line, "this document has no %s. Add one", strings.Join(paths[len(paths)-1], "."))
@@ -139,6 +147,9 @@ func (r *Reader) Misspelt(node *yamldoc.Node, path yamldoc.Path) bool {
 
 // List reads a list of names, or one string of them separated by commas. It returns nil only after an error.
 func (r *Reader) List(e yamldoc.Entry) []string {
+	if !r.FilledIn(e.Value) {
+		return nil
+	}
 	if e.Value.Kind == yamldoc.Scalar && !e.Value.Null {
 		return append([]string{}, resource.Members(e.Value.Text)...)
 	}
@@ -152,7 +163,7 @@ func (r *Reader) List(e yamldoc.Entry) []string {
 
 // Option reads a typed value that is no field of the resource. It returns "" after an error.
 func (r *Reader) Option(e yamldoc.Entry, field resource.Field) string {
-	text, ok := r.Text(e)
+	text, ok := r.Name(e)
 	if !ok {
 		return ""
 	}

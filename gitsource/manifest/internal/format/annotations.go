@@ -66,8 +66,16 @@ type mark struct{ annotation, value string }
 
 func readMarks(r *document.Reader, o document.Object, marks []mark) {
 	for _, m := range marks {
-		if e, found := o.Annotation(m.annotation); found && strings.EqualFold(e.Value.Text, m.value) {
+		if _, marked := m.on(r, o); marked {
 			r.Layer.Manage(document.Managed, "false")
 		}
 	}
+}
+
+func (m mark) on(r *document.Reader, o document.Object) (line int, marked bool) {
+	e, found := o.Annotation(m.annotation)
+	if !found || !r.FilledIn(e.Value) {
+		return 0, false
+	}
+	return e.Key.Line, strings.EqualFold(e.Value.Text, m.value)
 }

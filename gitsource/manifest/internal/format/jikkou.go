@@ -1,8 +1,6 @@
 package format
 
 import (
-	"strings"
-
 	"topicsync/gitsource/manifest/internal/advice"
 	"topicsync/gitsource/manifest/internal/document"
 	"topicsync/gitsource/manifest/internal/yamldoc"
@@ -32,19 +30,21 @@ var jikkouTopic = &table{
 	finish:    finishJikkouTopic,
 }
 
+var jikkouDelete = mark{"jikkou.io/delete", "true"}
+
 func finishJikkouTopic(r *document.Reader, doc *document.Document, o document.Object) {
 	if e, found := o.Given(spec("configMapRefs")); found && !e.Value.Missing() {
 		doc.ConfigMaps, doc.ConfigMapsLine = r.List(e), e.Key.Line
 	}
-	if e, found := o.Annotation("jikkou.io/delete"); found && strings.EqualFold(e.Value.Text, "true") {
+	if line, marked := jikkouDelete.on(r, o); marked {
 		r.Skipped = "it is marked jikkou.io/delete"
-		r.Warn(e.Key.Line, "%s is marked jikkou.io/delete, so topicsync neither creates nor deletes it. To delete a topic, commit it with topicsync/on-remove: delete instead, then remove it", advice.ShownKey(doc.Key))
+		r.Warn(line, "%s is marked jikkou.io/delete, so topicsync neither creates nor deletes it. To delete a topic, commit it with topicsync/on-remove: delete instead, then remove it", advice.ShownKey(doc.Key))
 	}
 }
 
 // readConfigMap holds its problems back: it may be for a connector, and they count only if a topic uses it.
 func readConfigMap(r *document.Reader, o document.Object) *document.Document {
-	name, _ := r.FirstText(o.Node, metadataName)
+	name, _ := r.FirstName(o.Node, metadataName)
 	if name == "" {
 		return nil
 	}

@@ -48,14 +48,14 @@ func finishJikkouAuthorization(r *document.Reader, doc *document.Document, o doc
 }
 
 func skipIfDeleted(r *document.Reader, doc *document.Document, o document.Object) {
-	if e, found := o.Annotation("jikkou.io/delete"); found && strings.EqualFold(e.Value.Text, "true") {
+	if line, marked := jikkouDelete.on(r, o); marked {
 		r.Skipped = "it is marked jikkou.io/delete"
-		r.Warn(e.Key.Line, "this document is marked jikkou.io/delete, so topicsync skips it. To take something from %s, remove just that from the document", advice.ShownKey(doc.Key))
+		r.Warn(line, "this document is marked jikkou.io/delete, so topicsync skips it. To take something from %s, remove just that from the document", advice.ShownKey(doc.Key))
 	}
 }
 
 var jikkouRole = &document.Format{Tool: "Jikkou", Read: func(r *document.Reader, o document.Object) *document.Document {
-	name, _ := r.FirstText(o.Node, metadataName)
+	name, _ := r.FirstName(o.Node, metadataName)
 	if name == "" {
 		return nil
 	}
@@ -108,7 +108,7 @@ func jikkouEntity(r *document.Reader, o document.Object, _ string) string {
 	entity, known := quotaEntities[r.Choice(e, slices.Sorted(maps.Keys(quotaEntities))...)]
 	named := func(part *string, key string) bool {
 		if *part == namedPart {
-			*part, _ = r.FirstText(o.Node, spec("entity", key))
+			*part, _ = r.FirstName(o.Node, spec("entity", key))
 			return *part != ""
 		}
 		return true

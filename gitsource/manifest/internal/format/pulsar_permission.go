@@ -32,8 +32,8 @@ var (
 
 func readPermission(r *document.Reader, o document.Object) *document.Document {
 	r.IsPart = true
-	target, _ := r.FirstText(o.Node, spec("resourceType"))
-	name, line := r.FirstText(o.Node, spec("resourceName"))
+	target, _ := r.FirstName(o.Node, spec("resourceType"))
+	name, line := r.FirstName(o.Node, spec("resourceName"))
 	r.Kind = map[string]*resource.Kind{"namespace": resource.PulsarNamespace, "topic": resource.PulsarTopic}[strings.ToLower(target)]
 	if r.Kind == nil && target != "" {
 		r.Fail(o.Get("spec", "resourceType").Line, "resourceType %q is not allowed. Use one of: namespace, topic", target)
@@ -69,11 +69,8 @@ func readGrants(r *document.Reader, o document.Object) {
 		r.Fail(actions.Key.Line, "actions is empty. Name at least one, or remove the document")
 	}
 	for _, role := range r.List(roles) {
-		switch {
-		case role == "":
+		if role == "" {
 			r.Fail(roles.Key.Line, "a role has no name. Write one, or remove the item")
-		case strings.Contains(role, "{{"):
-			r.Fail(roles.Key.Line, "%s", yamldoc.TemplateMessage)
 		}
 		r.Layer.Set(resource.PermissionsPrefix+role, granted, roles.Key.Line)
 	}

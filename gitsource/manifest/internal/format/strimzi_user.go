@@ -58,7 +58,7 @@ func strimziPrincipal(r *document.Reader, o document.Object, name string) string
 	} else if !found {
 		return ""
 	}
-	if written, _ := r.FirstText(o.Node, strimziAuthentication); written == "" {
+	if written, _ := r.FirstName(o.Node, strimziAuthentication); written == "" {
 		return ""
 	}
 	e, _ := o.Entry(strimziAuthentication...)

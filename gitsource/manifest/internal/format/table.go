@@ -77,7 +77,7 @@ func (t *table) read(r *document.Reader, o document.Object, known document.Layou
 
 // readName returns "" after an error.
 func (t *table) readName(r *document.Reader, o document.Object) (name string, line int) {
-	if name, line = r.FirstText(o.Node, t.names...); name != "" && t.fullName != nil {
+	if name, line = r.FirstName(o.Node, t.names...); name != "" && t.fullName != nil {
 		name = t.fullName(r, o, name)
 	}
 	return name, line

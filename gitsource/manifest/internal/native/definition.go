@@ -46,6 +46,7 @@ func readOverrides(r *document.Reader, doc *document.Document, e yamldoc.Entry) 
 		if r.GivesUp(cluster.Key.Line) {
 			return
 		}
+		r.FilledIn(cluster.Key)
 		inner := &document.Reader{Kind: r.Kind, Layer: &document.Layer{Line: cluster.Key.Line}, Nullable: true}
 		if inner.IsMap(cluster) {
 			for _, entry := range cluster.Value.Entries {

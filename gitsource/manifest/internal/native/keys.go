@@ -57,7 +57,8 @@ func required(r *document.Reader, root *yamldoc.Node, key, remedy string) (strin
 }
 
 func readName(r *document.Reader, root *yamldoc.Node) (string, bool) {
-	return required(r, root, NameKey.Name, "Add one")
+	name, found := required(r, root, NameKey.Name, "Add one")
+	return name, found && r.FilledIn(root.Get(NameKey.Name))
 }
 
 // readIdentity, readManaging and readValues each report whether the entry is theirs.
@@ -80,7 +81,7 @@ func readManaging(r *document.Reader, e yamldoc.Entry) bool {
 	case r.Kind.Singleton:
 		r.Fail(e.Key.Line, "a %s takes no profile. Write the values here, and use overrides where clusters differ", r.Kind.Name)
 	default:
-		r.Layer.Profile, _ = r.Text(e)
+		r.Layer.Profile, _ = r.Name(e)
 		r.Layer.ProfileLine = e.Key.Line
 	}
 	return true

@@ -27,7 +27,7 @@ var severityKey = &resource.Field{
 func readRule(r *document.Reader, root *yamldoc.Node) *document.Document {
 	r.Kind, r.Layer = &resource.Kind{Name: resource.RuleKind}, &document.Layer{}
 	rule := resource.Rule{Line: root.Line, Severity: resource.Error}
-	rule.Name, _ = readName(r, root)
+	rule.Name, _ = required(r, root, NameKey.Name, "Add one")
 	rule.Require, _ = required(r, root, "require", "Add the condition that definitions must meet")
 	for _, e := range root.Entries {
 		switch key := e.Key.Text; key {

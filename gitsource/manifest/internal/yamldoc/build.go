@@ -55,6 +55,7 @@ func (b *builder) node(raw *yaml.Node) *Node {
 		}
 	default:
 		n.Text, n.Null = raw.Value, raw.ShortTag() == "!!null"
+		n.Literal = raw.Style&yaml.TaggedStyle != 0 && raw.ShortTag() == "!!str"
 	}
 	if raw.Style&yaml.TaggedStyle != 0 && !slices.Contains(plainTags, raw.ShortTag()) {
 		b.fault(raw.Line, "the tag %q means nothing to topicsync. Write the value itself", raw.Tag)

@@ -33,6 +33,8 @@ type Node struct {
 	Null bool
 	// Tagged says that it has a tag that is not one of YAML's own.
 	Tagged bool
+	// Literal says that it has the tag !!str, so nothing in it is a placeholder.
+	Literal bool
 
 	aliased bool // an alias repeats this node
 	style   yaml.Style

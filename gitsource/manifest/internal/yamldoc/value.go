@@ -47,6 +47,8 @@ func (n notation) value(v Value) string {
 			items[i] = n.value(Value{Text: item})
 		}
 		return "[" + strings.Join(items, ", ") + "]"
+	case !n.json && Placeholder(v.Text) != "":
+		return "!!str " + doubleQuote(v.Text)
 	case n.quote&yaml.SingleQuotedStyle != 0 && !strings.ContainsFunc(v.Text, needsEscape):
 		return "'" + strings.ReplaceAll(v.Text, "'", "''") + "'"
 	case n.quote&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) == 0 && n.allowsPlain(v):
