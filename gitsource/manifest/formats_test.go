@@ -246,10 +246,10 @@ func TestJikkouTopicMarkedForDeletionIsNoDefinition(t *testing.T) {
 
 func TestConfigMapsWinAndAreNeverEdited(t *testing.T) {
 	repo := files{
-		"a.yaml":           jikkouHead + "  configMapRefs: [week]\n  configs: {retention.ms: 1, segment.ms: 5}\n",
+		"a.yaml":           jikkouHead + "  configMapRefs: [week]\n  configs: {retention.ms: 1000, segment.ms: 5000}\n",
 		"shared/maps.yaml": weekMap + "---\n" + strings.NewReplacer("week", "unused", "retention.ms", "connector class").Replace(weekMap),
 	}
-	catalog, want := repo.load(t, prod), resource.Fields{"config.retention.ms": "604800000", "config.segment.ms": "5"}
+	catalog, want := repo.load(t, prod), resource.Fields{"config.retention.ms": "604800000", "config.segment.ms": "5000"}
 	wantProblem(t, catalog.Problems(), "")
 	if diff := cmp.Diff(want, fieldsOf(t, catalog, "prod", "orders")); diff != "" {
 		t.Error(diff)

@@ -279,3 +279,17 @@ func TestDecodeText(t *testing.T) {
 		t.Error("an archive was taken for text")
 	}
 }
+
+func TestBareSmallDurationsGetAWarning(t *testing.T) {
+	for text, want := range map[string]string{
+		orders + "config: {retention.ms: 7}":                                                                                     "warning a.yaml:3: retention.ms 7 has no unit, so it means 7ms. If you meant days, write 7d.",
+		orders + "config: {retention.ms: '86400'}":                                                                               "it means 86400ms. If you meant seconds, write 86400s.",
+		strimziHead + "  config: {segment.ms: 7}":                                                                                "it means 7ms. If you meant days, write 604800000.",
+		"kind: PulsarNamespace\nname: a/b\nconfig: {messageTTL: 7}":                                                              "it means 7s. If you meant days, write 7d.",
+		"kind: BrokerConfig\nconfig: {log.retention.ms: 168}":                                                                    "it means 168ms",
+		"kind: Profile\nname: p\nconfig: {retention.ms: 7, segment.ms: 1}":                                                       "warning a.yaml:3: segment.ms 1 has no unit",
+		orders + "config: {retention.ms: 7ms, flush.ms: 0, segment.ms: -1, delete.retention.ms: 60000, segment.jitter.ms: 1500}": "",
+	} {
+		wantProblem(t, check(t, files{"a.yaml": text}).Problems, want)
+	}
+}

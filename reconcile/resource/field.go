@@ -210,7 +210,7 @@ func (f *Field) Shrinks(from, to Value) bool {
 	return f.GrowOnly && errM == nil && errN == nil && n < m
 }
 
-// Human spells a value for people, such as 7d or 10Gi. Parse reads a set value back exactly.
+// Human spells a value for people, such as 7d, 7ms or 10Gi. Parse reads a set value back exactly.
 func (f *Field) Human(v Value) string {
 	switch {
 	case !v.IsSet && f.Entry:

@@ -26,7 +26,7 @@ type unit struct {
 }
 
 var (
-	shownDurations = []unit{{"d", day}, {"h", hour}, {"m", minute}, {"s", second}}
+	shownDurations = []unit{{"d", day}, {"h", hour}, {"m", minute}, {"s", second}, {"ms", 1}}
 	shownSizes     = []unit{
 		{"Ti", 1 << 40}, {"Gi", 1 << 30}, {"Mi", 1 << 20},
 		{"TB", 1e12}, {"GB", 1e9}, {"MB", 1e6}, {"Ki", 1 << 10},

@@ -108,6 +108,7 @@ func (r *Reader) Value(field *resource.Field, e yamldoc.Entry) {
 			r.Fail(line, "%s %v", short, err)
 			return
 		}
+		r.checkDuration(field, e.Value.Text, line)
 		r.Layer.Set(field.Name, text, line)
 	}
 }

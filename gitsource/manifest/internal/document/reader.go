@@ -15,8 +15,10 @@ type Reader struct {
 	Layer *Layer
 	// Nullable says that the layer lies over another, so null can unset a field.
 	Nullable bool
-	Problems []resource.Problem
-	gaveUp   bool
+	// OnlyDigits says that the format's own tool reads no units.
+	OnlyDigits bool
+	Problems   []resource.Problem
+	gaveUp     bool
 	// IsPart says that the document adds fields to a resource that another defines.
 	IsPart bool
 	// Siblings holds the other resources that the document has parts of.

@@ -49,7 +49,7 @@ func readConfigMap(r *document.Reader, o document.Object) *document.Document {
 		return nil
 	}
 	doc := &document.Document{Key: resource.Key{Kind: document.ConfigMapKind, Name: name}}
-	inner := &document.Reader{Kind: resource.Topic, Layer: &doc.Base}
+	inner := &document.Reader{Kind: resource.Topic, Layer: &doc.Base, OnlyDigits: true}
 	if e, found := o.Entry("data"); found {
 		inner.Section(resource.ConfigPrefix, e)
 	} else {

@@ -84,6 +84,7 @@ func (t *table) readName(r *document.Reader, o document.Object) (name string, li
 }
 
 func (t *table) readValues(r *document.Reader, o document.Object) {
+	r.OnlyDigits = t.defines.Broker == resource.Kafka
 	for _, name := range slices.Sorted(maps.Keys(t.fields)) {
 		e, isSet := o.Given(t.fields[name])
 		if isSet && t.translate != nil {

@@ -25,10 +25,18 @@ func readProfile(r *document.Reader, root *yamldoc.Node) *document.Document {
 			}
 		}
 		doc.ByKind[kind.Name] = inner.Layer
-		if best == nil || len(inner.Problems) < len(best.Problems) {
+		if best == nil || suitsBetter(inner, best) {
 			best = inner
 		}
 	}
 	r.Problems = append(r.Problems, best.Problems...)
 	return doc
+}
+
+// suitsBetter prefers any number of warnings to an error.
+func suitsBetter(a, b *document.Reader) bool {
+	if usable := a.Layer.Failure == nil; usable != (b.Layer.Failure == nil) {
+		return usable
+	}
+	return len(a.Problems) < len(b.Problems)
 }
