@@ -99,6 +99,18 @@ func (e *edit) writeAll(d document.Draft, inOverride func(field string) bool) er
 			}
 		}
 	}
+	return e.checkWithTool(d)
+}
+
+// checkWithTool keeps a file usable by the tool whose format it is.
+func (e *edit) checkWithTool(d document.Draft) error {
+	for _, name := range e.changes.Names() {
+		if value := e.changes[name]; value.IsSet && e.Format.Refuses != nil {
+			if reason := e.Format.Refuses(d, name, value.Text); reason != "" {
+				return fmt.Errorf("%s cannot be changed: %s %s", resource.ShortName(name), e.Format.Tool, reason)
+			}
+		}
+	}
 	return nil
 }
 
@@ -129,7 +141,10 @@ func (e *edit) write(d document.Draft, name string, inOverride bool) error {
 	case e.setBeneath(name, inOverride):
 		return d.Set(path, yamldoc.Value{Null: true})
 	}
-	return d.Remove(path)
+	if err := d.Remove(path); err != nil || e.Format.Tool == "" || d.Get(path[:1]) != nil {
+		return err
+	}
+	return d.Set(path[:1], yamldoc.Value{IsEmptyMap: true}) // other tools require their spec
 }
 
 // writeACL adds or removes one entry. One that a lower layer gives is marked absent instead.

@@ -97,6 +97,9 @@ func TestEditsKeepToWhatTheOtherToolReads(t *testing.T) {
 		{"minutes stay minutes", minutes + "  retentionMinutes: 100\n", fortnight, minutes + "  retentionMinutes: 20160\n"},
 		{"what minutes cannot hold is a setting", minutes + "  retentionMinutes: 100\n", "retention.ms=-1", minutes + "  settings:\n    retention.ms: -1\n"},
 		{"a reset removes the minutes", minutes + "  retentionMinutes: 100\n", "retention.ms", minutes},
+		{"spec stays", jikkouHead + "  configs: {retention.ms: 604800000}\n", "retention.ms", strings.Replace(jikkouHead, "spec:", "spec: {}", 1)},
+		{"what topicctl would round is quoted", minutes, "min.cleanable.dirty.ratio=0.005 flush.ms=9223372036854775807",
+			minutes + "  settings:\n    flush.ms: \"9223372036854775807\"\n    min.cleanable.dirty.ratio: \"0.005\"\n"},
 		{"a deleted topic leaves its list", kubectlList + item(strimziOrders) + item(other), gone, kubectlList + item(other)},
 		{"a deleted topic leaves its file", strimziOrders + "---\n" + other, gone, "---\n" + other},
 	} {
@@ -106,6 +109,15 @@ func TestEditsKeepToWhatTheOtherToolReads(t *testing.T) {
 				t.Error(err, diff)
 			}
 		})
+	}
+}
+
+func TestEditsThatTopicctlWouldRefuseAreLeftToAPerson(t *testing.T) {
+	catalog := files{"a.yaml": topicctlHead + "  partitions: 1\n  placement: {strategy: static, staticAssignments: [[1]]}\n"}.load(t, prod)
+	for _, change := range []string{"partitions=2", "compression.gzip.level=5", "local.retention.ms=-2", "local.retention.ms=60000"} {
+		if _, err := catalog.Edit("prod", ordersKey, values(change)); !errors.Is(err, manifest.ErrNoSafeEdit) || !strings.Contains(err.Error(), "topicctl ") {
+			t.Errorf("%s: %v", change, err)
+		}
 	}
 }
 
@@ -260,7 +272,7 @@ func TestConfigMapsWinAndAreNeverEdited(t *testing.T) {
 	if _, err := catalog.Edit("prod", ordersKey, values(fortnight)); !errors.Is(err, manifest.ErrNoSafeEdit) || !strings.Contains(err.Error(), "shared/maps.yaml:1") {
 		t.Errorf("editing the ConfigMap's value: %v", err)
 	}
-	if changes, err := catalog.Edit("prod", ordersKey, values("segment.ms=6")); err != nil || !differInOneByte(string(changes["a.yaml"]), repo["a.yaml"]) {
+	if changes, err := catalog.Edit("prod", ordersKey, values("segment.ms=6000")); err != nil || !differInOneByte(string(changes["a.yaml"]), repo["a.yaml"]) {
 		t.Errorf("editing the topic's own value: %q, %v", changes, err)
 	}
 }

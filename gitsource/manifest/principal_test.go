@@ -131,7 +131,15 @@ func TestPrincipalEditsChangeJustTheEntry(t *testing.T) {
 			after:  files{"a.yaml": ctlHead + ctlBilling, "b.yaml": ctlHead + ctlOther}},
 		"Jikkou, an item": {before: one(authorized + jikkouRead), change: denial, after: one(authorized + jikkouRead +
 			"  - resource:\n      type: GROUP\n      pattern: b-\n      patternType: PREFIXED\n    type: DENY\n    operations: [DESCRIBE_CONFIGS]\n")},
-		"Jikkou, a quota alone": {before: one(userQuota), change: produces + "=5", after: one(strings.Replace(userQuota, "1024", "5", 1))},
+		"Jikkou, a grant says that it allows": {before: one(authorized + jikkouRead), change: "acls.allow write topic sales", after: one(authorized + jikkouRead +
+			"  - resource:\n      type: TOPIC\n      pattern: sales\n      patternType: LITERAL\n    type: ALLOW\n    operations: [WRITE]\n")},
+		"Jikkou would render a name":    {before: one(authorized + jikkouRead), change: "acls.allow read group {{g}}"},
+		"Strimzi has no such resource":  {before: one(kafkaUser), change: "acls.allow describe delegationToken t"},
+		"Strimzi has no such operation": {before: one(kafkaUser), change: "acls.allow twoPhaseCommit transactionalId t"},
+		"Strimzi has no fractions":      {before: one(kafkaUser), change: "quotas.request_percentage=12.5"},
+		"Strimzi has 32 bits":           {before: one(kafkaUser), change: produces + "=2147483648"},
+		"topicctl would expand a name":  {before: one(ctlHead + ctlBilling), change: "acls.allow read group $Default"},
+		"Jikkou, a quota alone":         {before: one(userQuota), change: produces + "=5", after: one(strings.Replace(userQuota, "1024", "5", 1))},
 		"Jikkou, its quota": {before: files{"a.yaml": authorized + jikkouRead, "b.yaml": userQuota}, change: produces + "=5",
 			after: files{"a.yaml": authorized + jikkouRead, "b.yaml": strings.Replace(userQuota, "1024", "5", 1)}},
 		"Jikkou, a new quota":                {before: one(authorized + jikkouRead), change: produces + "=1024", after: files{"a.yaml": authorized + jikkouRead, "billing-quota.yaml": userQuota}},

@@ -27,6 +27,8 @@ type Shape struct {
 	SpellWord func(word string) string
 	// BareCluster says that the cluster takes neither a name nor a pattern.
 	BareCluster bool
+	// StatesAllow says that the permission has no default.
+	StatesAllow bool
 	// Authorizer, if there is one, leads to a key that must say "simple" for the list to count.
 	Authorizer yamldoc.Path
 }

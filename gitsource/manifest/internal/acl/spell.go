@@ -49,6 +49,8 @@ func (s *Shape) spell(item Item) (out yamldoc.Item) {
 	}
 	if acl.Deny {
 		text(s.Permission, s.constant("deny"))
+	} else if s.StatesAllow {
+		text(s.Permission, s.constant("allow"))
 	}
 	out = out.With(yamldoc.Path{operationsKey}, s.operations(item.operations))
 	if item.absent {

@@ -21,6 +21,9 @@ type Format struct {
 	Spell func(field *resource.Field, text string, previous *yamldoc.Node) yamldoc.Value
 	// Write, if there is one, gets the first try at a change, and reports whether it made it.
 	Write func(d Draft, field string, value resource.Value) (bool, error)
+	// Refuses, if there is one, says why the format's own tool would not take a value in the
+	// edited document, or returns "". It reads on from the tool's name.
+	Refuses func(d Draft, field, text string) string
 	// ACLs is nil in a format that has no list of them.
 	ACLs ACLEditor
 	// Overrides and Clusters lead to the values for each cluster and to the

@@ -17,7 +17,7 @@ import (
 var jikkouACLs = &acl.Shape{
 	List: spec(acl.Key), Host: yamldoc.Path{"host"}, Permission: yamldoc.Path{"type"},
 	Kind: inResource("type"), Name: inResource("pattern"), Pattern: inResource("patternType"),
-	Prefixed: "PREFIXED", SpellWord: upperSnakeCase,
+	Prefixed: "PREFIXED", SpellWord: upperSnakeCase, StatesAllow: true,
 }
 
 var wordStart = regexp.MustCompile(`[A-Z]`)
@@ -35,7 +35,7 @@ var jikkouAuthorization = func() *document.Format {
 		others:  []yamldoc.Path{jikkouACLs.List, spec("roles")},
 		finish:  finishJikkouAuthorization,
 	}).format()
-	f.ACLs, f.Parts = jikkouACLs, jikkouQuotaParts
+	f.ACLs, f.Parts, f.Refuses = jikkouACLs, jikkouQuotaParts, jikkouRefuses
 	return f
 }()
 
@@ -53,6 +53,15 @@ func skipIfDeleted(r *document.Reader, doc *document.Document, o document.Object
 		r.Warn(line, "this document is marked jikkou.io/delete, so topicsync skips it. To take something from %s, remove just that from the document", advice.ShownKey(doc.Key))
 	}
 }
+
+func jikkouRefuses(_ document.Draft, field, text string) string {
+	if jinja.MatchString(field + text) {
+		return "would take it for a template"
+	}
+	return ""
+}
+
+var jinja = regexp.MustCompile(`\{[{%#]`)
 
 var jikkouRole = &document.Format{Tool: "Jikkou", Read: func(r *document.Reader, o document.Object) *document.Document {
 	name, _ := r.FirstName(o.Node, metadataName)

@@ -1,6 +1,8 @@
 package format
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 
 	"topicsync/gitsource/manifest/internal/acl"
@@ -37,8 +39,26 @@ func strimziUser(tool, domain string) *document.Format {
 		finish:   finishStrimziUser,
 	}
 	f := user.format()
-	f.ACLs = strimziACLs
+	f.ACLs, f.Refuses = strimziACLs, strimziUserRefuses
 	return f
+}
+
+// laterOperations came to Kafka after Strimzi and topicctl had made their lists.
+var laterOperations = []string{"createTokens", "describeTokens", "twoPhaseCommit"}
+
+// strimziUserRefuses follows the schema of a KafkaUser, which has fewer words and smaller numbers than Kafka.
+func strimziUserRefuses(_ document.Draft, field, text string) string {
+	entry, isACL := resource.ParseACL(field)
+	_, notWhole := strconv.ParseInt(text, 10, 32)
+	switch {
+	case slices.Contains([]string{"delegationToken", "user"}, entry.Resource):
+		return "has no ACLs on a " + entry.Resource
+	case slices.Contains(laterOperations, entry.Operation):
+		return "has no operation " + entry.Operation
+	case !isACL && notWhole != nil && field != resource.QuotaPrefix+"controller_mutation_rate":
+		return "takes only a whole number there, up to 2147483647"
+	}
+	return ""
 }
 
 // camelQuotas places the quotas as Strimzi and Jikkou name them.

@@ -12,7 +12,7 @@ import (
 
 var topicctl = func() *document.Format {
 	f := topicctlTopic.format()
-	f.Write = writeRetentionMinutes
+	f.Write, f.Spell, f.Refuses = writeRetentionMinutes, spellForTopicctl, topicctlRefuses
 	return f
 }()
 

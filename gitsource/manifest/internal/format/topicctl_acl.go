@@ -18,7 +18,7 @@ var topicctlACLs = &acl.Shape{
 
 // topicctlACL is a document with the ACLs of any number of principals. It is a part of each.
 var topicctlACL = &document.Format{
-	Tool: "topicctl", Read: readTopicctlACL, ACLs: topicctlACLs, Parts: topicctlACLParts,
+	Tool: "topicctl", Read: readTopicctlACL, ACLs: topicctlACLs, Parts: topicctlACLParts, Refuses: topicctlRefuses,
 	Place: func(string) (yamldoc.Path, string) { return nil, "" },
 }
 

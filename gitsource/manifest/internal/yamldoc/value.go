@@ -9,12 +9,13 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// Value is something to write: a scalar, null, or a list of scalars.
+// Value is something to write: a scalar, null, a list of scalars, or an empty map.
 type Value struct {
-	Text   string
-	Null   bool
-	IsList bool
-	Items  []string
+	Text       string
+	Null       bool
+	IsList     bool
+	Items      []string
+	IsEmptyMap bool
 	// Typed says that Text is a number, a quantity or a boolean. Any other
 	// text is quoted wherever a YAML reader might take it for one of those.
 	Typed bool
@@ -40,6 +41,8 @@ func (n notation) value(v Value) string {
 	switch {
 	case v.Null:
 		return "null"
+	case v.IsEmptyMap:
+		return "{}"
 	case v.IsList:
 		n.flow = true
 		items := make([]string, len(v.Items))
