@@ -241,7 +241,9 @@ func TestSkippedDocumentsSayWhy(t *testing.T) {
 		"name: ci\npermissions: {contents: read}\njobs: {}":                     "it has no kind",
 	} {
 		report := files{"a.yaml": text}.load(t, prod).Report()
-		wantProblem(t, report.Problems, "")
+		if problems := listed(report.Problems); strings.Contains(problems, "error ") {
+			t.Error(problems)
+		}
 		if len(report.Skipped) != 1 || !strings.Contains(report.Skipped[0].Reason, want) {
 			t.Errorf("%s\nskipped %+v, want %q", text, report.Skipped, want)
 		}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -31,9 +30,17 @@ const (
 // The zero value is ready, and it is safe for concurrent use.
 type Loader struct {
 	mu    sync.Mutex
-	cache map[string]*cached // by file ID
+	cache map[cacheKey]*cached
 	loads int
 }
+
+// cacheKey has the file's sort, since the same bytes mean something else under another name.
+type cacheKey struct {
+	id   string
+	sort *format.Unread
+}
+
+func keyOf(f *resolve.File) cacheKey { return cacheKey{f.ID, format.UnreadSort(f.Path)} }
 
 type cached struct {
 	content  *document.Content
@@ -57,7 +64,7 @@ func (l *Loader) evict() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.loads++
-	maps.DeleteFunc(l.cache, func(_ string, c *cached) bool { return l.loads-c.lastLoad > keptLoads })
+	maps.DeleteFunc(l.cache, func(_ cacheKey, c *cached) bool { return l.loads-c.lastLoad > keptLoads })
 }
 
 // parse returns the wanted files that can hold definitions, in order.
@@ -68,9 +75,7 @@ func (l *Loader) parse(tree Tree, wanted func(path string) bool) ([]resolve.File
 		case !wanted(f.Path):
 		case f.Link:
 			files = append(files, resolve.File{File: f, Content: linkContent(f.Path)})
-		case strings.HasSuffix(f.Path, ".tfstate"):
-			files = append(files, resolve.File{File: f, Content: format.TerraformState})
-		case hasDefinitionExtension(f.Path):
+		case hasDefinitionExtension(f.Path), format.UnreadSort(f.Path) != nil:
 			files = append(files, resolve.File{File: f})
 		}
 	}
@@ -94,7 +99,7 @@ func (l *Loader) recall(files []resolve.File) (missing []*resolve.File) {
 		if f.Content != nil {
 			continue
 		}
-		if hit := l.cache[f.ID]; hit != nil {
+		if hit := l.cache[keyOf(f)]; hit != nil {
 			f.Content, hit.lastLoad = hit.content, l.loads
 		} else {
 			missing = append(missing, f)
@@ -107,10 +112,10 @@ func (l *Loader) remember(files []*resolve.File) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.cache == nil {
-		l.cache = make(map[string]*cached, len(files))
+		l.cache = make(map[cacheKey]*cached, len(files))
 	}
 	for _, f := range files {
-		l.cache[f.ID] = &cached{f.Content, l.loads}
+		l.cache[keyOf(f)] = &cached{f.Content, l.loads}
 	}
 }
 
@@ -135,7 +140,9 @@ func parseAll(tree Tree, files []*resolve.File) error {
 
 func parseOne(tree Tree, f *resolve.File) error {
 	data, err := tree.Read(f.ID, maxFileSize)
-	switch {
+	switch sort := format.UnreadSort(f.Path); {
+	case sort != nil && (err == nil || errors.Is(err, gitsource.ErrTooLarge)):
+		f.Content = sort.Search(data)
 	case errors.Is(err, gitsource.ErrTooLarge):
 		f.Content = document.Unreadable(fmt.Sprintf("this file is over the limit of %d MiB. Split it, or move it out of the definitions' path", maxFileSize>>20))
 	case err != nil:

@@ -252,7 +252,7 @@ func TestOtherDocumentsAreSkipped(t *testing.T) {
 		".drone.yml":      "kind: pipeline\nname: default\nsteps: []",
 		"package.json":    `{"name": "x", "description": "y", "config": {"port": 1}}`,
 		"list.yaml":       "- a\n- a: 1\n  a: 2",
-		"operator.yaml":   "# theirs\napiVersion: example.com/v1\nkind: Topic\nmetadata: {name: parcels}\nspec: {topicName: PARCELS_EU}",
+		"operator.yaml":   "# theirs\napiVersion: example.com/v1\nkind: Feed\nmetadata: {name: parcels}\nspec: {topicName: PARCELS_EU}",
 		"README.md":       "{{",
 		".github/ci.yaml": "{{",
 	}.load(t, prod)

@@ -29,6 +29,9 @@ func Parse(data []byte) *document.Content {
 		addDocument(c, source)
 	})
 	if failure != nil {
+		if other := unrelated(text); other != nil && len(c.Documents)+len(c.Rules)+len(c.Problems) == 0 {
+			return other
+		}
 		failAll(c, 0, *failure)
 	}
 	if c.Broken {
@@ -67,7 +70,7 @@ func addObject(c *document.Content, o document.Object, from int) bool {
 	}
 	format := formatOf(o)
 	if format == nil {
-		skip(c, o, whySkipped(o))
+		skipForeign(c, o)
 		return false
 	}
 	r := &document.Reader{}

@@ -12,23 +12,30 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-func skip(c *document.Content, o document.Object, reason string) {
-	if version := o.Get("apiVersion"); version != nil && native.IsKind(o.KindName) && o.Get("name") != nil {
+// skipForeign passes over a document that no format claims, and warns if it seems meant to have an effect.
+func skipForeign(c *document.Content, o document.Object) {
+	reason := whySkipped(o)
+	switch version := o.Get("apiVersion"); {
+	case version != nil && native.IsKind(o.KindName) && o.Get("name") != nil:
 		c.Problems = append(c.Problems, advice.Problem(resource.Warning, version.Line, "this document is skipped: %s. If it is a topicsync definition, remove apiVersion", reason))
+	case reason == julieDescriptor, reason == ansiblePlaybook, holdsTopic(o.Node, false), embedsTopic(o):
+		c.Problems = append(c.Problems, unreadWarning(o.Line, reason))
 	}
+	skip(c, o, reason)
+}
+
+func skip(c *document.Content, o document.Object, reason string) {
 	names := map[string]bool{}
 	collectNames(o.Node, names)
 	c.Skipped = append(c.Skipped, document.Skipped{Line: o.Line, Reason: reason, Names: slices.Collect(maps.Keys(names))})
 }
 
 const (
-	importHint     = ", which is not read in place. Convert it with topicsync import"
-	terraformState = "it is Terraform state" + importHint
-	noACLs         = "topicsync does not read its ACLs. Write them as a Principal"
+	importHint      = ", which is not read in place. Convert it with topicsync import"
+	julieDescriptor = "it is a JulieOps descriptor" + importHint
+	ansiblePlaybook = "it is a playbook for ansible-kafka-admin" + importHint
+	noACLs          = "topicsync does not read its ACLs. Write them as a Principal"
 )
-
-// TerraformState is the content of a state file, which is listed without being read.
-var TerraformState = &document.Content{Skipped: []document.Skipped{{Line: 1, Reason: terraformState}}}
 
 // whySkipped names the tool whose document it is, where that can be told.
 func whySkipped(o document.Object) string {
@@ -60,7 +67,9 @@ func whyKindless(root *yamldoc.Node) string {
 	case has("terraform_version") && has("resources"):
 		return terraformState
 	case has("context") && has("projects"):
-		return "it is a JulieOps descriptor" + importHint
+		return julieDescriptor
+	case isAnsible(root):
+		return ansiblePlaybook
 	case anyEntryHas(root.Get("plans"), "config"):
 		return "it holds JulieOps plans. Give it to topicsync import with its descriptor"
 	case anyEntryHas(root.Get("topics"), "partitions"), anyEntryHas(root.Get("services"), "principal"), anyEntryHas(root.Get("users"), "principal"),

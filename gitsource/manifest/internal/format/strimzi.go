@@ -31,3 +31,24 @@ func strimziAs(tool, apiVersion, domain string) *api {
 		},
 	}
 }
+
+const notOptedIn = "it is a Kafka cluster, whose settings are read only with the annotation " + annotationPrefix + `managed: "true"`
+
+// strimziKafka reads a Kafka resource's broker settings. All else in it is its operator's business.
+func strimziKafka(tool string) *document.Format {
+	t := &table{tool: tool, defines: resource.BrokerConfig, config: spec("kafka", "config")}
+	return &document.Format{Tool: tool, Place: t.place, Spell: t.spell, Read: func(r *document.Reader, o document.Object) *document.Document {
+		doc := &document.Document{Key: resource.Key{Kind: t.defines.Name}}
+		r.Kind, r.Layer, r.Nullable = t.defines, &doc.Base, true
+		readAnnotations(r, o)
+		def := resource.Definition{Unmanaged: true}
+		if doc.Base.ApplyManaging(&def); doc.Base.Failure == nil && def.Unmanaged {
+			r.Skipped = notOptedIn
+			return doc
+		}
+		readToolCluster(r, doc, o, metadataName)
+		r.Misspelt(o.Node, t.config)
+		t.readValues(r, o)
+		return doc
+	}}
+}

@@ -15,22 +15,33 @@ func Claims(root *yamldoc.Node) bool {
 	if kind := root.Get("kind"); kind != nil && IsKind(kind.Text) {
 		return true
 	}
-	distinctive, foreign := false, false
-	for _, entry := range root.Entries {
-		key := entry.Key.Text
-		if advice.IsTypo(key, "kind") && advice.IsTypo(entry.Value.Text, kindNames...) {
-			return true
-		}
-		distinctive = distinctive || isDistinctive(entry)
-		foreign = foreign || !isKey(key)
+	named := root.Get(NameKey.Name) != nil
+	distinctive := slices.ContainsFunc(root.Entries, isDistinctive)
+	foreign := slices.ContainsFunc(root.Entries, func(e yamldoc.Entry) bool { return !isKey(e.Key.Text) })
+	return distinctive && (named || !foreign) || named && !foreign && root.Get("kind") != nil ||
+		slices.ContainsFunc(root.Entries, func(e yamldoc.Entry) bool { return isMistypedKind(root, e) })
+}
+
+// isMistypedKind asks for a second sign, since many short words are near both kind and Rule: think of id: null, or link: role.
+func isMistypedKind(root *yamldoc.Node, e yamldoc.Entry) bool {
+	if advice.Meant(e.Key.Text, []string{"kind"}) == "" || e.Value.Null || !advice.IsTypo(e.Value.Text, kindNames...) {
+		return false
 	}
-	named := root.Get("name") != nil
-	return distinctive && (named || !foreign) || named && !foreign && root.Get("kind") != nil
+	if !advice.IsTypo(e.Value.Text, resource.RuleKind, resource.ProfileKind) && (advice.Fold(e.Key.Text) == "kind" || root.Get(NameKey.Name) != nil) {
+		return true
+	}
+	ruleKeys := namesOf(RuleKeys...)
+	return root.Get("require") != nil || slices.ContainsFunc(root.Entries, isDistinctive) || len(root.Entries) > 1 && !slices.ContainsFunc(root.Entries, func(other yamldoc.Entry) bool {
+		return other != e && !isKey(other.Key.Text) && advice.Meant(other.Key.Text, slices.Concat(identityKeys, ruleKeys)) == ""
+	})
 }
 
 // isDistinctive reports whether other tools' documents are unlikely to have this entry at the top.
 func isDistinctive(e yamldoc.Entry) bool {
 	key := e.Key.Text
+	if key == resource.Partitions && e.Value.Kind == yamldoc.List || e.Value.Get("connector.class") != nil {
+		return false // a disk or a reassignment, and a connector
+	}
 	return key == "onDrift" || key == "onRemove" || acl.LooksNative(e) || slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool {
 		if kind.Singleton {
 			return false // clients and connectors have many of a broker's settings
