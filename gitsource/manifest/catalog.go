@@ -16,6 +16,7 @@ type Catalog struct {
 	tree         Tree
 	clusters     []Cluster
 	files        []resolve.File
+	kustomized   kustomized
 	sets         map[string]*Set
 	problems     []resource.Problem
 	toolClusters map[string]toolClusters // by cluster, for the documents under its path
@@ -24,8 +25,8 @@ type Catalog struct {
 	everywhere map[resource.Key][]resolve.Placed // the whole tree's documents, once Places has needed them
 }
 
-func newCatalog(loader *Loader, tree Tree, clusters []Cluster, files []resolve.File) *Catalog {
-	c := &Catalog{loader: loader, tree: tree, clusters: slices.Clone(clusters), files: files, sets: map[string]*Set{}, toolClusters: map[string]toolClusters{}}
+func newCatalog(loader *Loader, tree Tree, clusters []Cluster, files []resolve.File, found kustomized) *Catalog {
+	c := &Catalog{loader: loader, tree: tree, clusters: slices.Clone(clusters), files: files, kustomized: found, sets: map[string]*Set{}, toolClusters: map[string]toolClusters{}}
 	c.problems = fileProblems(files)
 	documents := documentsOf(files)
 	for _, cluster := range clusters {

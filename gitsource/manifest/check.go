@@ -14,7 +14,12 @@ import (
 // once for each cluster that it names and, unless it has clusters:, once for any other.
 // It fails only as Load does.
 func Check(tree Tree) (*Report, error) {
-	files, err := new(Loader).parse(tree, Cluster{}.holds)
+	var loader Loader
+	files, err := loader.parse(tree, Cluster{}.holds)
+	if err != nil {
+		return nil, err
+	}
+	found, err := loader.inspectKustomizations(tree, []Cluster{{}}, files)
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +41,7 @@ func Check(tree Tree) (*Report, error) {
 			report.resolveAnywhere(names.scope(p), shared, parts[p], clashes[p])
 		}
 	}
+	report.blockKustomized(found[""])
 	report.enforceLikelyRules(files)
 	return report.finish(files), nil
 }

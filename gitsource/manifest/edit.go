@@ -42,6 +42,9 @@ func (c *Catalog) Edit(cluster string, key resource.Key, values resource.Values)
 		return map[string][]byte{}, nil
 	}
 	files, err := e.run()
+	if target, _ := c.cluster(cluster); err == nil {
+		err = c.kustomized[target.Path].Relist(c.loader.repository(c.tree), e.File.Path, files)
+	}
 	if err != nil && !errors.Is(err, errUnread) {
 		return nil, fmt.Errorf("%w: %w", ErrNoSafeEdit, err)
 	}

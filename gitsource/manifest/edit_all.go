@@ -177,5 +177,5 @@ func (c *Catalog) with(changed map[string][]byte) *Catalog {
 		}
 	}
 	slices.SortFunc(files, func(a, b resolve.File) int { return strings.Compare(a.Path, b.Path) })
-	return newCatalog(c.loader, c.tree, c.clusters, files)
+	return newCatalog(c.loader, c.tree, c.clusters, files, c.kustomized)
 }

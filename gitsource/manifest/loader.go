@@ -57,7 +57,11 @@ func (l *Loader) Load(tree Tree, clusters []Cluster) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newCatalog(l, tree, clusters, files), nil
+	found, err := l.inspectKustomizations(tree, clusters, files)
+	if err != nil {
+		return nil, err
+	}
+	return newCatalog(l, tree, clusters, files, found), nil
 }
 
 func (l *Loader) evict() {
@@ -82,12 +86,17 @@ func (l *Loader) parse(tree Tree, wanted func(path string) bool) ([]resolve.File
 	if len(files) > maxFiles {
 		return nil, fmt.Errorf("there are %d YAML and JSON files, and the limit is %d. Set path to the folder that holds the definitions: %w", len(files), maxFiles, gitsource.ErrTooLarge)
 	}
+	return files, l.fill(tree, files)
+}
+
+// fill gives the files their content.
+func (l *Loader) fill(tree Tree, files []resolve.File) error {
 	missing := l.recall(files)
 	if err := parseAll(tree, missing); err != nil {
-		return nil, err
+		return err
 	}
 	l.remember(missing)
-	return files, nil
+	return nil
 }
 
 // recall fills in the files that are cached, and returns the others.

@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"cmp"
+
 	"topicsync/gitsource/manifest/internal/document"
 	"topicsync/gitsource/manifest/internal/format"
 	"topicsync/gitsource/manifest/internal/resolve"
@@ -21,6 +23,8 @@ type Set struct {
 	parts   map[resource.Key][]resolve.Placed
 	broken  []*resolve.File
 	skipped map[string]string // the first file with a skipped document of each name
+	// renaming is a kustomization with an error, which may give any name, and unseen one that may take in anything.
+	renaming, unseen string
 }
 
 func (c *Catalog) newSet(cluster Cluster) *Set {
@@ -49,6 +53,7 @@ func (c *Catalog) newSet(cluster Cluster) *Set {
 	for _, parts := range format.Parts {
 		s.invalidateForBrokenParts(parts)
 	}
+	c.blockKustomized(s, cluster)
 	return s
 }
 
@@ -127,7 +132,7 @@ func (c *Catalog) addDefinition(s *Set, p resolve.Placed, cluster string) {
 	}
 }
 
-// BrokenMention returns a broken file whose text holds the name, or "".
+// BrokenMention returns a broken file whose text holds the name, or a kustomization that may give it, or "".
 // The text of a link, or of a file over the size limit, is not known.
 func (s *Set) BrokenMention(name string) (file string) {
 	for _, f := range s.broken {
@@ -135,10 +140,10 @@ func (s *Set) BrokenMention(name string) (file string) {
 			return f.Path
 		}
 	}
-	return ""
+	return s.renaming
 }
 
-// SkippedMention returns a file with a skipped document that bears the name, or "".
+// SkippedMention returns a file with a skipped document that bears the name, or a kustomization that may take one in, or "".
 func (s *Set) SkippedMention(name string) (file string) {
-	return s.skipped[document.WithoutScheme(name)]
+	return cmp.Or(s.skipped[document.WithoutScheme(name)], s.unseen)
 }

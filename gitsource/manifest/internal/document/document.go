@@ -26,6 +26,9 @@ type Document struct {
 	From, Next int
 	// Within leads to it inside that YAML document, if it is an item of a list.
 	Within yamldoc.Path
+	// Identity is nil unless it has an apiVersion. NamedByIdentity says that the resource's name comes from there.
+	Identity        *Identity
+	NamedByIdentity bool
 
 	Base      Layer
 	Overrides map[string]*Layer // by cluster
@@ -43,6 +46,9 @@ type Document struct {
 	// ByKind holds a profile's values, as each kind reads them.
 	ByKind map[string]*Layer
 }
+
+// Identity is what Kubernetes calls a document.
+type Identity struct{ Group, Kind, Name string }
 
 // ConfigMapKind is the kind of Jikkou's shared settings. Unlike a profile's, they win over the definition's own.
 const ConfigMapKind = "ConfigMap"

@@ -49,6 +49,19 @@ func (o Object) Members() []Object {
 	return items
 }
 
+// Identity returns nil for an object that has no apiVersion.
+func (o Object) Identity() *Identity {
+	if o.APIVersion == "" {
+		return nil
+	}
+	id := &Identity{Kind: o.KindName}
+	id.Group, _, _ = strings.Cut(o.APIVersion, "/")
+	if name := o.Get("metadata", "name"); name != nil {
+		id.Name = name.Text
+	}
+	return id
+}
+
 // LineOf returns the line of a key, or the object's own if it lacks the key.
 func (o Object) LineOf(key string) int {
 	if entry, found := o.Entry(key); found {

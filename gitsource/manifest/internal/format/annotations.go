@@ -22,10 +22,33 @@ var annotations = func() map[string]*document.ManagingKey {
 }()
 
 // isOurAnnotation holds for a mistyped prefix too, such as topicsync.io/.
-func isOurAnnotation(e yamldoc.Entry) bool {
-	prefix, _, found := strings.Cut(e.Key.Text, "/")
+func isOurAnnotation(e yamldoc.Entry) bool { return isOurs(e.Key.Text) }
+
+func isOurs(annotation string) bool {
+	prefix, _, found := strings.Cut(annotation, "/")
 	return found && advice.IsTypo(prefix, "topicsync")
 }
+
+// heeded holds the other tools' annotations that mean something here, and clusterLabels the labels that name a cluster.
+var heeded, clusterLabels = map[string]bool{managedBy: true, jikkouDelete.annotation: true}, map[string]bool{}
+
+// noteMetadata adds a table's annotations and labels to those.
+func (t *table) noteMetadata() {
+	for _, m := range t.marks {
+		heeded[m.annotation] = true
+	}
+	for _, path := range append(slices.Clone(t.names), t.cluster) {
+		if len(path) == 3 && path[0] == "metadata" {
+			map[string]map[string]bool{"annotations": heeded, "labels": clusterLabels}[path[1]][path[2]] = true
+		}
+	}
+}
+
+// Heeds reports whether an annotation can change what a document means.
+func Heeds(annotation string) bool { return heeded[annotation] || isOurs(annotation) }
+
+// NamesCluster reports whether a label says which cluster a document is for.
+func NamesCluster(label string) bool { return clusterLabels[label] }
 
 func hasOurAnnotations(o document.Object) bool {
 	return slices.ContainsFunc(o.Annotations, isOurAnnotation)

@@ -23,7 +23,7 @@ func formatOf(o document.Object) *document.Format {
 		return topicctlACL
 	case looksLikeTopicctl(o.Node):
 		return topicctl
-	case o.Get("spec") != nil && isToolKind(o.KindName):
+	case o.Get("spec") != nil && IsToolKind(o.KindName):
 		return refusal(o.Line, "this %s has no apiVersion. Add one, which says whose format it is", o.KindName)
 	case native.Claims(o.Node):
 		return native.Format

@@ -27,9 +27,11 @@ var koperatorTopic = &table{
 	finish:      readManagedBy,
 }
 
+const managedBy = "managedBy"
+
 // readManagedBy follows Koperator: its own name opts in to adoption, and any other means hands off.
 func readManagedBy(r *document.Reader, _ *document.Document, o document.Object) {
-	switch e, found := o.Annotation("managedBy"); {
+	switch e, found := o.Annotation(managedBy); {
 	case !found:
 	case strings.EqualFold(e.Value.Text, "koperator"):
 		r.Layer.Manage(document.Adopt, "true")

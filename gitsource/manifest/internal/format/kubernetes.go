@@ -42,8 +42,8 @@ func apiOf(apiVersion string) *api {
 	return nil
 }
 
-// isToolKind reports whether only the tools that are read are likely to have a kind of that name.
-func isToolKind(kind string) bool {
+// IsToolKind reports whether only the tools that are read are likely to have a kind of that name.
+func IsToolKind(kind string) bool {
 	return (strings.HasPrefix(kind, "Kafka") || strings.HasPrefix(kind, "Pulsar")) &&
 		slices.ContainsFunc(apis, func(a *api) bool { return a.kinds[kind] != nil })
 }
@@ -104,9 +104,9 @@ func mistakenVersion(o document.Object) *document.Format {
 		}
 	}
 	switch version := o.Get("apiVersion"); {
-	case isToolKind(o.KindName) && version != nil && document.IsTemplate(version):
+	case IsToolKind(o.KindName) && version != nil && document.IsTemplate(version):
 		return refusal(line, "%s", yamldoc.TemplateMessage)
-	case isToolKind(o.KindName) && !strings.Contains(o.APIVersion, "."), hasOurAnnotations(o):
+	case IsToolKind(o.KindName) && !strings.Contains(o.APIVersion, "."), hasOurAnnotations(o):
 		return refusal(line, "%s is not an apiVersion that topicsync reads, and this looks like a definition. Use one of: %s",
 			advice.Shown(o.APIVersion), strings.Join(currentVersions(), ", "))
 	}

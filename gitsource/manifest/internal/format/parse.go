@@ -56,7 +56,7 @@ func addDocument(c *document.Content, source yamldoc.Document) {
 // hidesDefinition reports whether a missing --- line has joined a definition to a document that is not one.
 func hidesDefinition(source yamldoc.Document) bool {
 	return len(source.Faults) > 0 && slices.ContainsFunc(source.Root.Entries, func(e yamldoc.Entry) bool {
-		return e.Key.Text == "kind" && (isToolKind(e.Value.Text) || native.IsKind(e.Value.Text))
+		return e.Key.Text == "kind" && (IsToolKind(e.Value.Text) || native.IsKind(e.Value.Text))
 	})
 }
 
@@ -86,7 +86,7 @@ func addObject(c *document.Content, o document.Object, from int) bool {
 	default:
 		for _, doc := range append([]*document.Document{doc}, r.Siblings...) {
 			doc.Line, doc.Format, doc.From, doc.Within, doc.IsPart = o.Line, format, from, o.Within, r.IsPart
-			c.Documents = append(c.Documents, doc)
+			doc.Identity, c.Documents = o.Identity(), append(c.Documents, doc)
 		}
 	}
 	return true

@@ -46,6 +46,7 @@ var (
 )
 
 func (t *table) format() *document.Format {
+	t.noteMetadata()
 	known := document.LayoutOf(slices.Concat(envelope, t.names, t.others, slices.Collect(maps.Values(t.fields)), []yamldoc.Path{t.cluster, t.description, t.config}))
 	read := func(r *document.Reader, o document.Object) *document.Document { return t.read(r, o, known) }
 	return &document.Format{Tool: t.tool, Layout: known, Read: read, Place: t.place, Spell: t.spell}
@@ -57,6 +58,7 @@ func (t *table) read(r *document.Reader, o document.Object, known document.Layou
 		return nil
 	}
 	doc := &document.Document{Key: resource.Key{Kind: t.defines.Name, Name: t.defines.Normalize(name)}}
+	doc.NamedByIdentity = t.namedByMetadata(o)
 	r.Kind, r.Layer, r.Nullable = t.defines, &doc.Base, true
 	if err := r.Kind.CheckName(doc.Name); err != nil {
 		r.Fail(line, "%v", err)
@@ -73,6 +75,14 @@ func (t *table) read(r *document.Reader, o document.Object, known document.Layou
 	}
 	readAnnotations(r, o)
 	return doc
+}
+
+func (t *table) namedByMetadata(o document.Object) bool {
+	first := slices.IndexFunc(t.names, func(path yamldoc.Path) bool {
+		e, found := o.Given(path)
+		return found && e.Value.Text != ""
+	})
+	return first >= 0 && slices.Equal(t.names[first], metadataName)
 }
 
 // readName returns "" after an error.
