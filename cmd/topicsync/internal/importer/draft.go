@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,7 +29,11 @@ type value struct {
 const notLiteral = "its value is not literal. Import the state instead, which has the value"
 
 func (c *conversion) newTopic(name string, at place) *draft {
-	d := &draft{Key: resource.Key{Kind: resource.Topic.Name, Name: name}, place: at}
+	return c.newDraft(resource.Topic, name, at)
+}
+
+func (c *conversion) newDraft(kind *resource.Kind, name string, at place) *draft {
+	d := &draft{Key: resource.Key{Kind: kind.Name, Name: kind.Normalize(name)}, place: at}
 	c.drafts = append(c.drafts, d)
 	return d
 }
@@ -41,7 +46,7 @@ func (c *conversion) set(d *draft, field string, e entry) {
 	switch n := e.value; {
 	case n.is(computed):
 		d.partial = true
-		c.omit(e.place, d.part(e.key), notLiteral)
+		c.omit(e.place, d.part(e.key), cmp.Or(n.unknownBecause, notLiteral))
 		return
 	case n.is(null):
 		d.failed = true

@@ -48,6 +48,7 @@ type source struct {
 
 var sources = []source{
 	{isTerraformJSON, readTerraformJSON},
+	{isAnsible, readAnsible},
 	{isJulie, readJulie},
 	{isKafkaGitops, readKafkaGitops},
 }
@@ -58,15 +59,22 @@ type conversion struct {
 	drafts     []*draft
 	found      []candidate
 	principals map[string]*principalSet
+	// clusters holds the first that each scope names.
+	clusters map[string]string
+	// grants holds those of Pulsar's provider that stand apart from their resource, which is in grantable.
+	grants    []terraformResource
+	grantable map[grantTarget]*draft
 }
 
 // Convert reads files and folders, and writes nothing.
 func Convert(paths []string, check Checker) (*Result, error) {
-	c := &conversion{principals: map[string]*principalSet{}}
+	c := &conversion{principals: map[string]*principalSet{}, clusters: map[string]string{}, grantable: map[grantTarget]*draft{}}
 	in := c.sortInputs(c.listFiles(paths))
+	readTerraformCode(c, in.code)
 	for i, source := range sources {
 		source.read(c, in.claimed[i])
 	}
+	c.joinGrants()
 	if err := c.readInPlace(in, check); err != nil {
 		return nil, err
 	}
@@ -107,6 +115,13 @@ func (c *conversion) fail(at place, format string, args ...any) {
 
 func (c *conversion) omit(at place, what, reason string) {
 	c.NotCarriedOver = append(c.NotCarriedOver, Omission{File: at.file, Line: at.line, What: what, Reason: reason})
+}
+
+// noteCluster lists what is for another cluster than the first thing in its scope was.
+func (c *conversion) noteCluster(scope, cluster string, at place, what string) {
+	if c.clusters[scope] = cmp.Or(c.clusters[scope], cluster); cluster != "" && cluster != c.clusters[scope] {
+		c.omit(at, "the cluster of "+what, otherProvider)
+	}
 }
 
 // The reasons that several sources give.

@@ -16,10 +16,17 @@ func (c *conversion) readInPlace(in inputs, check Checker) error {
 	if err != nil {
 		return err
 	}
-	c.Problems = append(c.Problems, report.Problems...)
+	listed := map[place]bool{}
 	for _, skipped := range report.Skipped {
-		if at := (place{skipped.File, skipped.Line}); !in.settled[at] {
+		at := place{skipped.File, skipped.Line}
+		if listed[at] = true; !in.settled[at] {
 			c.omit(at, "this document", skipped.Reason)
+		}
+	}
+	for _, problem := range report.Problems {
+		// That a document is skipped needs saying only once, and not at all if it is converted.
+		if problem.Severity == resource.Error || !listed[place{problem.File, problem.Line}] {
+			c.Problems = append(c.Problems, problem)
 		}
 	}
 	warned := map[string]bool{}

@@ -16,7 +16,7 @@ const largestFile = 256 << 20
 var (
 	definitionExtensions = []string{".yaml", ".yml", ".json"}
 	hclExtensions        = []string{".tf", ".tofu"}
-	folderExtensions     = slices.Concat(definitionExtensions, hclExtensions, []string{".tfstate"})
+	folderExtensions     = slices.Concat(definitionExtensions, hclExtensions, []string{".tfstate", ".csv"})
 )
 
 func hasExtension(file string, extensions []string) bool {
@@ -65,6 +65,7 @@ func identity(file string) string {
 type inputs struct {
 	// claimed holds the documents of each of sources, by its index.
 	claimed map[int][]*node
+	code    []terraformBlock
 	inPlace []string
 	// settled holds the documents in inPlace files that need no converting there.
 	settled map[place]bool
@@ -78,7 +79,11 @@ func (c *conversion) sortInputs(files []string) inputs {
 		case err != nil:
 			c.failToRead(file, err)
 		case hasExtension(file, hclExtensions):
-			readTerraformCode(c, file, text)
+			in.code = append(in.code, parseTerraformCode(c, file, text)...)
+		case isSecurityManager(file, text):
+			readSecurityManager(c, file, text)
+		case hasExtension(file, []string{".csv"}):
+			c.omit(place{file: file}, "this file", "it has no column KafkaPrincipal, as Kafka Security Manager's files do")
 		default:
 			c.sortDocuments(&in, file, text)
 		}
@@ -112,7 +117,7 @@ func (c *conversion) sortDocuments(in *inputs, file, text string) {
 	case failure != nil:
 		c.fail(place{file, failure.Line}, "%s", failure.Message)
 	default:
-		c.fail(place{file: file}, "this is not a file of Terraform, kafka-gitops or JulieOps. For any other format, give it a name that ends in .yaml, .yml or .json")
+		c.fail(place{file: file}, "this is not a file of Terraform, Ansible, kafka-gitops, JulieOps or Kafka Security Manager. For any other format, give it a name that ends in .yaml, .yml or .json")
 	}
 }
 

@@ -9,7 +9,7 @@ const (
 	null
 	mapping
 	list
-	// computed is a Terraform expression whose value the file does not give.
+	// computed is an expression whose value the file does not give.
 	computed
 )
 
@@ -21,6 +21,8 @@ type node struct {
 	text    string
 	entries []entry
 	items   []*node
+	// expression is what is written for a computed value, and unknownBecause what to say of it, if not notLiteral.
+	expression, unknownBecause string
 }
 
 // entry is a key, at its place, and its value.
@@ -66,6 +68,23 @@ func (n *node) elements() []*node {
 		return nil
 	}
 	return n.items
+}
+
+// blocks returns Terraform's blocks of one type, which code repeats and state lists.
+func (n *node) blocks(key string) (all []*node) {
+	for _, e := range n.pairs() {
+		if e.key == key {
+			all = append(all, e.value.asBlocks()...)
+		}
+	}
+	return all
+}
+
+func (n *node) asBlocks() []*node {
+	if n.is(mapping) {
+		return []*node{n}
+	}
+	return n.elements()
 }
 
 func (n *node) hasAny(keys ...string) bool {

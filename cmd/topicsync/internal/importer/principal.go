@@ -24,8 +24,8 @@ func (c *conversion) principalsIn(scope string) *principalSet {
 
 func (c *conversion) principal(s *principalSet, name string, at place) *draft {
 	if s.drafts[name] == nil {
-		s.drafts[name] = &draft{Key: resource.Key{Kind: resource.Principal.Name, Name: name}, place: at, partial: s.partial}
-		c.drafts = append(c.drafts, s.drafts[name])
+		s.drafts[name] = c.newDraft(resource.Principal, name, at)
+		s.drafts[name].partial = s.partial
 	}
 	return s.drafts[name]
 }

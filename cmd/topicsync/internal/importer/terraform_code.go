@@ -11,8 +11,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// readTerraformCode reads a .tf file. It follows no variable, local, function or module.
-func readTerraformCode(c *conversion, file, text string) {
+// terraformBlock is a resource in code, with its file's text.
+type terraformBlock struct {
+	*hclsyntax.Block
+	text string
+}
+
+// parseTerraformCode returns the resources of a .tf file that concern brokers.
+func parseTerraformCode(c *conversion, file, text string) (resources []terraformBlock) {
 	parsed, diagnostics := hclsyntax.ParseConfig([]byte(text), file, hcl.InitialPos)
 	if diagnostics.HasErrors() {
 		first, at := diagnostics[0], place{file: file}
@@ -20,7 +26,7 @@ func readTerraformCode(c *conversion, file, text string) {
 			at = placeOf(*first.Subject)
 		}
 		c.fail(at, "this is not valid Terraform code: %s. %s", first.Summary, first.Detail)
-		return
+		return nil
 	}
 	stem := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
 	for _, block := range parsed.Body.(*hclsyntax.Body).Blocks {
@@ -32,19 +38,63 @@ func readTerraformCode(c *conversion, file, text string) {
 		case stem == "override" || strings.HasSuffix(stem, "_override"):
 			c.fail(at, "this overrides %s, and import does not merge override files. Import the state instead", address)
 		default:
-			b := &hclBuilder{builder{file: file}, text}
-			if attributes := b.body(block.Body); c.trusts(document{attributes, b.faults}) {
-				readTerraformResource(c, terraformResource{at, address, block.Labels[0], attributes})
-			}
+			resources = append(resources, terraformBlock{block, text})
 		}
 	}
+	return resources
+}
+
+// readTerraformCode follows a reference to another resource's attribute, and no variable, local, function or module.
+func readTerraformCode(c *conversion, resources []terraformBlock) {
+	modules := map[string][]terraformBlock{}
+	for _, r := range resources {
+		modules[r.folder()] = append(modules[r.folder()], r)
+	}
+	contexts := map[string]*hcl.EvalContext{}
+	for folder, module := range modules {
+		contexts[folder] = writtenAttributes(module)
+	}
+	for _, r := range resources {
+		b := &hclBuilder{builder{file: r.TypeRange.Filename}, r.text, contexts[r.folder()]}
+		if attributes := b.body(r.Body); c.trusts(document{attributes, b.faults}) {
+			readTerraformResource(c, terraformResource{placeOf(r.TypeRange), strings.Join(r.Labels, "."), r.Labels[0], attributes})
+		}
+	}
+}
+
+func (r terraformBlock) folder() string { return filepath.Dir(r.TypeRange.Filename) }
+
+// writtenAttributes returns the text that a module's resources are given.
+func writtenAttributes(module []terraformBlock) *hcl.EvalContext {
+	context := &hcl.EvalContext{}
+	for range 3 { // a grant names its topic, which names its namespace, which names its tenant
+		byType := map[string]map[string]cty.Value{}
+		for _, r := range module {
+			attributes := map[string]cty.Value{}
+			for name, attribute := range r.Body.Attributes {
+				if v, diagnostics := attribute.Expr.Value(context); !diagnostics.HasErrors() && v.Type() == cty.String {
+					attributes[name] = v
+				}
+			}
+			if byType[r.Labels[0]] == nil {
+				byType[r.Labels[0]] = map[string]cty.Value{}
+			}
+			byType[r.Labels[0]][r.Labels[1]] = cty.ObjectVal(attributes)
+		}
+		context = &hcl.EvalContext{Variables: map[string]cty.Value{}}
+		for resourceType, byName := range byType {
+			context.Variables[resourceType] = cty.ObjectVal(byName)
+		}
+	}
+	return context
 }
 
 func placeOf(r hcl.Range) place { return place{r.Filename, r.Start.Line} }
 
 type hclBuilder struct {
 	builder
-	text string
+	text    string
+	context *hcl.EvalContext
 }
 
 func (b *hclBuilder) body(body *hclsyntax.Body) *node {
@@ -59,16 +109,19 @@ func (b *hclBuilder) body(body *hclsyntax.Body) *node {
 	return n
 }
 
-// expression gives a value that needs nothing but itself, such as 7 * 86400000. Any other is computed.
+// expression gives a value that needs no variable, such as 7 * 86400000. Any other is computed.
 func (b *hclBuilder) expression(expr hclsyntax.Expression) *node {
 	if object, isObject := expr.(*hclsyntax.ObjectConsExpr); isObject {
 		return b.object(object)
 	}
 	n := &node{place: placeOf(expr.Range())}
+	if tuple, isTuple := expr.(*hclsyntax.TupleConsExpr); isTuple {
+		return b.tuple(n, tuple)
+	}
 	_, isLiteral := expr.(*hclsyntax.LiteralValueExpr)
-	switch v, diagnostics := expr.Value(nil); {
+	switch v, diagnostics := expr.Value(b.context); {
 	case diagnostics.HasErrors() || !v.IsKnown():
-		n.shape = computed
+		n.shape, n.expression = computed, b.source(expr)
 	case v.IsNull():
 		n.shape = null
 	case v.Type() == cty.String:
@@ -80,6 +133,19 @@ func (b *hclBuilder) expression(expr hclsyntax.Expression) *node {
 		n.text = v.AsBigFloat().Text('f', 0)
 	default:
 		n.shape = computed
+	}
+	return n
+}
+
+// tuple is computed if any of its items is, since a part of a set would pass for the whole.
+func (b *hclBuilder) tuple(n *node, tuple *hclsyntax.TupleConsExpr) *node {
+	n.shape = list
+	for _, expr := range tuple.Exprs {
+		item := b.expression(expr)
+		if item.is(computed) {
+			return item
+		}
+		n.items = append(n.items, item)
 	}
 	return n
 }

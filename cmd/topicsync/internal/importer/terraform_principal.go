@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 
 	"topicsync/reconcile/resource"
@@ -10,13 +9,9 @@ import (
 
 // terraformPrincipals returns nil, having said why, for a resource whose attributes are not all known.
 func terraformPrincipals(c *conversion, r terraformResource, required ...string) *principalSet {
-	scope := r.file
-	if hasExtension(r.file, hclExtensions) {
-		scope = filepath.Dir(r.file)
-	}
-	all := c.principalsIn(scope)
+	all := c.principalsIn(r.scope() + " " + r.cluster())
 	isUnknown := func(e entry) bool {
-		return e.key == "count" || e.key == "for_each" || e.value.is(computed) && e.key != "depends_on" && e.key != "provider"
+		return e.key == "count" || e.key == "for_each" || e.value.is(computed) && !slices.Contains(plumbing, e.key) && e.key != "provider"
 	}
 	if slices.ContainsFunc(r.attributes.pairs(), isUnknown) {
 		all.markPartial()
@@ -35,17 +30,18 @@ func terraformPrincipals(c *conversion, r terraformResource, required ...string)
 	return all
 }
 
-func readTerraformACL(c *conversion, r terraformResource) {
-	all := terraformPrincipals(c, r, "acl_principal", "resource_type", "resource_name", "acl_operation", "acl_permission_type", "acl_host")
+// aclType holds one provider's words for an ACL's attributes.
+type aclType struct{ principal, operation, permission, host, pattern string }
+
+func (t aclType) read(c *conversion, r terraformResource) {
+	all := terraformPrincipals(c, r, t.principal, "resource_type", "resource_name", t.operation, t.permission, t.host)
 	if all == nil {
 		return
 	}
 	text := r.attributes.textAt
-	d := c.principal(all, text("acl_principal"), r.place)
-	d.acls = append(d.acls, acl{
-		place: r.place, resource: text("resource_type"), name: text("resource_name"), pattern: text("resource_pattern_type_filter"),
-		host: text("acl_host"), permission: text("acl_permission_type"), operation: text("acl_operation"),
-	})
+	c.principal(all, text(t.principal), r.place).addEach(acl{
+		place: r.place, resource: text("resource_type"), name: text("resource_name"), pattern: text(t.pattern), host: text(t.host), permission: text(t.permission),
+	}, text(t.operation))
 }
 
 var entityTypes = map[string]string{"user": resource.UserType, "client-id": resource.ClientIDType, "ip": resource.IPType}

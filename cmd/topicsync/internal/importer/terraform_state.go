@@ -9,7 +9,7 @@ import (
 func isTerraformJSON(root *node) bool {
 	return root.hasAny("terraform_version", "lineage") || root.get("format_version") != nil && root.get("values") != nil ||
 		root.get("version") != nil && slices.ContainsFunc(root.get("resources").elements(), func(n *node) bool { return n.hasAny("instances") }) ||
-		root.get("resource", "kafka_topic") != nil
+		slices.ContainsFunc(root.get("resource").pairs(), func(e entry) bool { return concernsBrokers(e.key) })
 }
 
 // readTerraformJSON reads state files, and what terraform show -json prints of them.
