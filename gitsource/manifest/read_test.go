@@ -226,6 +226,7 @@ func TestErrorsThatMayHideADefinitionBreakTheFile(t *testing.T) {
 		{"kind: Topic\nname: a\n" + orders, `a.yaml:3: "kind" is here twice`},
 		{orders + "config:\n\tretention.ms: 1d", "a.yaml:4: this line is indented with a tab"},
 		{orders + "config:\n  segment.ms: 1d\n\tretention.ms: 1d", "a.yaml:5: this line is indented with a tab"},
+		{orders + "config:\n\tretention.ms: '{{ ms }}'", "a.yaml:4: this line is indented with a tab"},
 		{"{{- if .Values.on }}\n" + orders + "{{- end }}", "a.yaml:1: this is a Helm or Jinja template"},
 		{"{% for t in all %}\n" + orders + "{% endfor %}", "a.yaml:1: this is a Helm or Jinja template"},
 		{"kind: Topic\nname: {{ env }}-x # orders", "a.yaml:2: this is a Helm or Jinja template"},

@@ -45,6 +45,7 @@ func TestWhatMayBeADefinitionStaysAnError(t *testing.T) {
 		"a mistyped rule":        "kind: Rul\nname: r\nrequire: 'true'\nowner: us",
 		"a mistyped profile":     "knid: Profile\nname: p\nconfig: {}",
 		"JSON with comments":     "// ours: yes\n{\"name\": \"orders\", \"partitions\": 3}",
+		"state with a comment":   "// ours\n{\n\"terraform_version\": \"1.9.0\",\n\"resources\": []}",
 		"JSON cut short":         `{"name": "orders", "desc`,
 		"a topic among others":   deployment + "---\n" + strimziWith("name: '{{ .name }}'"),
 		"a quota":                "{% for u in users %}\n---\n" + userQuota + "{% endfor %}",

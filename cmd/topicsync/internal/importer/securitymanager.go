@@ -73,7 +73,7 @@ func (t *aclTable) add(c *conversion, all *principalSet, at place, cells []strin
 		return ""
 	}
 	switch {
-	case strings.Join(cells, "") == "":
+	case strings.Trim(strings.Join(cells, ""), "`") == "":
 		return true
 	case t.columns == nil || slices.Equal(keys, t.columns):
 		t.columns = keys

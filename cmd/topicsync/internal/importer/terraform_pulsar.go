@@ -162,7 +162,8 @@ func (c *conversion) setPolicy(d *draft, a attribute, e entry) {
 	if e.value.empty() {
 		return
 	}
-	switch e.value = new(*e.value); {
+	e.value = new(*e.value)
+	switch e.value.text = strings.TrimSuffix(e.value.text, ".0"); {
 	case a == schemaStrategy:
 		e.value.text = strings.ToUpper(camelHump.ReplaceAllString(e.value.text, "${1}_$2"))
 	case a == idleTime:

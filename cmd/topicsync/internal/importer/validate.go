@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"topicsync/gitsource"
 	"topicsync/gitsource/manifest"
@@ -27,7 +28,9 @@ func (c *conversion) validate(d *draft) error {
 		return err
 	}
 	for _, problem := range report.Problems {
-		c.report(problem.Severity, origins[min(max(problem.Line, 1), len(origins))-1], problem.Message)
+		// A draft keeps no tags, so one would not help.
+		message := strings.Replace(problem.Message, " or, if this is it, put !!str before it", "", 1)
+		c.report(problem.Severity, origins[min(max(problem.Line, 1), len(origins))-1], message)
 	}
 	for _, def := range report.Definitions {
 		if def.Invalid == nil && !d.failed {

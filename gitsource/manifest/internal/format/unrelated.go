@@ -16,7 +16,7 @@ import (
 
 var (
 	speaksOfDefinitions = regexp.MustCompile(`(?im)\bkind["']?:.*(topic|kafkauser|principal|pulsar)|topicsync/|\bonRemove\b`)
-	definitionKey       = regexp.MustCompile(`(?i)\b(kind|apiVersion|partitions|replicationFactor|retentionMinutes|acls)"\s*:`)
+	definitionKey       = regexp.MustCompile(`(?i)\b(kind|apiVersion|partitions|replicationFactor|retentionMinutes|acls|topics|terraform_version)"\s*:`)
 	namingKey           = regexp.MustCompile(`(?i)(?:name|\btopic)["']?:[ \t]*["']?([\w.:/=-]+)`)
 )
 

@@ -47,10 +47,10 @@ func knownCause(text string, failedAt int) *Error {
 			return &Error{Line: number, Message: "this is a Markdown code fence, as text copied from a page may have. Remove the lines of backticks", Cause: CodeFence}
 		case (near || number == 1) && (strings.HasPrefix(content, "//") || strings.HasPrefix(content, "/*")):
 			return &Error{Line: number, Message: "this is a comment of a kind that neither JSON nor YAML has. Remove it, or start it with #"}
-		case strings.HasPrefix(content, "{{") || strings.HasPrefix(content, "{%") || number == failedAt && strings.Contains(content, "{{"):
-			return &Error{Line: number, Message: TemplateMessage, Cause: Template}
 		case near && strings.Contains(indent, "\t") && !startsWithBracket(text):
 			return &Error{Line: number, Message: "this line is indented with a tab, which YAML does not allow. Indent with spaces"}
+		case strings.HasPrefix(content, "{{") || strings.HasPrefix(content, "{%") || number == failedAt && strings.Contains(content, "{{"):
+			return &Error{Line: number, Message: TemplateMessage, Cause: Template}
 		case near && (strings.HasPrefix(content, "\u00a0") || strings.Contains(content, ":\u00a0")):
 			return &Error{Line: number, Message: "this line has a no-break space, as text copied from a web page may. Replace it with an ordinary space"}
 		}
