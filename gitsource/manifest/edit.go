@@ -42,8 +42,12 @@ func (c *Catalog) Edit(cluster string, key resource.Key, values resource.Values)
 		return map[string][]byte{}, nil
 	}
 	files, err := e.run()
-	if target, _ := c.cluster(cluster); err == nil {
-		err = c.kustomized[target.Path].Relist(c.loader.repository(c.tree), e.File.Path, files)
+	if err == nil {
+		definitionOf := map[string]string{}
+		for name := range files {
+			definitionOf[name] = e.File.Path
+		}
+		err = c.relist(cluster, files, definitionOf)
 	}
 	if err != nil && !errors.Is(err, errUnread) {
 		return nil, fmt.Errorf("%w: %w", ErrNoSafeEdit, err)

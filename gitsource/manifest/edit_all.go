@@ -16,7 +16,7 @@ import (
 // EditAll is Edit for many definitions that are all to get the same values. Where those are all the users of
 // a profile, it changes the profile. It returns the files, and the definitions that it has left out for want of a safe edit.
 func (c *Catalog) EditAll(cluster string, keys []resource.Key, values resource.Values) (files map[string][]byte, left []resource.Key, err error) {
-	b := batch{catalog: c, cluster: cluster, files: map[string][]byte{}, made: map[resource.Key]*edit{}}
+	b := batch{catalog: c, cluster: cluster, files: map[string][]byte{}, made: map[resource.Key]*edit{}, definitionOf: map[string]string{}}
 	var edits []*edit
 	for _, key := range keys {
 		if e, err := c.planEdit(cluster, key, values); err == nil && (e.removes || len(e.changes) > 0) {
@@ -33,6 +33,11 @@ func (c *Catalog) EditAll(cluster string, keys []resource.Key, values resource.V
 			b.files, b.made = nil, nil
 		}
 	}
+	if err == nil && len(b.made) > 0 {
+		if err = c.relist(cluster, b.files, b.definitionOf); err != nil && !errors.Is(err, errUnread) {
+			return nil, slices.Clone(keys), nil
+		}
+	}
 	return b.files, slices.DeleteFunc(slices.Clone(keys), func(key resource.Key) bool { return b.made[key] != nil }), err
 }
 
@@ -42,6 +47,8 @@ type batch struct {
 	cluster string
 	files   map[string][]byte
 	made    map[resource.Key]*edit
+	// definitionOf holds, for a file that may be new, the file of the definition that it belongs to.
+	definitionOf map[string]string
 }
 
 // revision is a change to one document, which makes some edits.
@@ -91,6 +98,7 @@ func (b *batch) addAlone(e *edit) error {
 		if _, changed := b.files[name]; changed {
 			return nil
 		}
+		b.definitionOf[name] = e.File.Path
 	}
 	if err == nil {
 		maps.Copy(b.files, files)

@@ -72,6 +72,11 @@ func (l *Loader) repository(tree Tree) kustomize.Repository {
 	}
 }
 
+func (c *Catalog) relist(cluster string, files map[string][]byte, definitionOf map[string]string) error {
+	target, _ := c.cluster(cluster)
+	return c.kustomized[target.Path].Relist(c.loader.repository(c.tree), files, definitionOf)
+}
+
 // blockKustomized fails each definition that Kustomize would give the cluster otherwise than its file does.
 func (c *Catalog) blockKustomized(s *Set, cluster Cluster) {
 	found := c.kustomized[cluster.Path]

@@ -123,6 +123,10 @@ func TestEditsKeepAKustomizationsListTrue(t *testing.T) {
 	if diff := cmp.Diff(map[string][]byte{"live/orders.yaml": nil, overlay: []byte("# ours\nresources:\n- carts.yaml\n")}, changes); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
+	changes, _, err = kustomizing(files{overlay: listsBoth}).load(t, inLive).EditAll("prod", []resource.Key{ordersKey, topic("carts")}, values(gone))
+	if got := string(changes[overlay]); err != nil || got != "resources: []\n" {
+		t.Error(err, got)
+	}
 	repo := files{overlay: "resources: [a.yaml]\n", "live/a.yaml": authorized + jikkouRead}
 	changes, err = repo.load(t, inLive).Edit("prod", billingKey, resource.Values{produces: resource.Of("1024")})
 	if got := string(changes[overlay]); err != nil || got != "resources: [a.yaml, billing-quota.yaml]\n" {

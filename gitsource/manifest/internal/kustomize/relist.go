@@ -13,12 +13,12 @@ import (
 )
 
 // Relist adds to an edit's files the kustomizations that must change with them:
-// a file that goes leaves their lists, and a new one joins those that have the edited definition.
-func (found *Findings) Relist(repo Repository, definition string, files map[string][]byte) error {
+// a file that goes leaves their lists, and a new one joins those that have the file of its definition.
+func (found *Findings) Relist(repo Repository, files map[string][]byte, definitionOf map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		lists, goes := found.listedBy[name], files[name] == nil
 		if _, exists := repo.find(name); !exists {
-			lists = found.listedBy[definition]
+			lists = found.listedBy[definitionOf[name]]
 		} else if !goes {
 			continue
 		}
