@@ -47,7 +47,7 @@ func (q *inquiry) guard(key resource.Key, commit string) (plan.Removal, error) {
 	case len(set.Broken)+len(set.Invalid) > 0:
 		removal.Hold = "It is not deleted while any file has an error, since its definition may be in there. Fix the errors."
 	case skipped != "":
-		removal.Hold = fmt.Sprintf("It is not deleted while %s has a document of that name which is not a definition. Fix or remove that document.", skipped)
+		removal.Hold = fmt.Sprintf("It is not deleted while %s may hold its definition in a document that is not read. Fix or remove that.", skipped)
 	case unread != "":
 		removal.Hold = fmt.Sprintf("It is not deleted while %s seems to hold its definition, in a form or place that is not read. Fix or remove that file.", unread)
 	case distrust != nil:
