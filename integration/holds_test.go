@@ -115,13 +115,13 @@ func TestPauseStopsAnotherControllersApply(t *testing.T) {
 	relay.Stall(nil)
 	succeed(t, s, "resume")
 	twin.Sync()
-	s.Sync().ExpectSummary(scenario.Summary{InSync: 61}).ExpectNoWrites()
+	s.Sync().ExpectSummary(scenario.Summary{InSync: 61}).ExpectNoBrokerWrites()
 	s.ExpectOpen(0)
 }
 
 func TestObservingNeedsOnlyTheRightToRead(t *testing.T) {
 	s := scenario.New(t, scenario.OnSecured)
-	self := s.SignIn("allow describe cluster", "allow describeConfigs cluster", "allow describeConfigs prefixed topic "+s.ID+"-", "allow describe group *")
+	self := s.SignIn("allow describe cluster", "allow describeConfigs cluster", "allow describeConfigs prefixed topic "+s.ID+"-", "allow describe prefixed topic "+s.ID+"-", "allow describe group *")
 	s.ConfigureCluster("exclude", []string{self.Name})
 	s.ConfigureCluster("mode", "observe")
 	s.ConfigureCluster("onDrift", "revert")

@@ -158,7 +158,10 @@ func (p *pass) apply(ctx context.Context, writes []*review.Planned) error {
 }
 
 func changeOf(s *review.Planned) provider.Change {
-	change := provider.Change{Key: s.Key, Set: s.Step.Set, Before: s.Live, Memo: s.Step.Entry.Memo}
+	change := provider.Change{Key: s.Key, Set: s.Step.Set, Before: s.Live}
+	if s.Step.Entry != nil { // a creation that is held has none
+		change.Memo = s.Step.Entry.Memo
+	}
 	if s.Definition != nil {
 		change.Declared = s.Definition.Fields
 	}
