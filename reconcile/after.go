@@ -3,11 +3,11 @@ package reconcile
 import (
 	"context"
 	"fmt"
-	"iter"
+	"math"
+	"slices"
 	"time"
 
 	"topicsync/reconcile/hold"
-	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
@@ -54,25 +54,13 @@ func (p *pass) awaitFirst(ctx context.Context, writes []*review.Planned) []strin
 
 // changedSince returns when each resource last had an event, if that was after a time.
 func (p *pass) changedSince(ctx context.Context, since time.Time) (map[resource.Key]time.Time, error) {
+	const roundedDown = time.Second
+	events, times, err := p.recordedEvents(ctx, p.history, p.record.Tip(), filter{everything, since.Add(time.Nanosecond - roundedDown), math.MaxInt})
 	changed := map[resource.Key]time.Time{}
-	for commit, err := range p.history.Line(ctx, p.record.Tip()) {
-		var events iter.Seq[record.Event]
-		if err == nil && commit.Ours && commit.Time.Add(time.Second).Before(since) {
-			break
-		} else if err == nil {
-			events, err = p.store.Events(commit)
-		}
-		if err != nil {
-			return nil, err
-		}
-		for e := range events {
-			// The record rounds down.
-			if at := commit.Time.Add(time.Second); changed[e.Key].IsZero() && at.After(since) {
-				changed[e.Key] = at
-			}
-		}
+	for i, e := range slices.Backward(events) {
+		changed[e.Key] = times[i].Add(roundedDown)
 	}
-	return changed, nil
+	return changed, err
 }
 
 // outOfSync says why each resource is not in sync, or "" if it is or the cluster has nothing to do with it.

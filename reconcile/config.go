@@ -65,7 +65,9 @@ type Cluster struct {
 	// Address says in an error where Provider was looking.
 	Address string
 	// Path is the folder of its definitions: clean, slash-separated, "" for the root.
-	Path     string
+	Path string
+	// Layout is as manifest.Cluster has it.
+	Layout   string
 	OnDrift  resource.OnDrift
 	Adopt    bool
 	Discover Discover

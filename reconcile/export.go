@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"topicsync/gitsource/manifest"
 	"topicsync/provider"
@@ -11,9 +12,18 @@ import (
 )
 
 // Export returns a cluster's resources as the files that discovery would offer to
-// an empty repository, by path, with a warning for each that cannot be read.
+// a repository with nothing but its teams, by path, with a warning for each that cannot be read.
 // The name may be empty if there is only one cluster.
 func (r *Reconciler) Export(ctx context.Context, name string) (map[string][]byte, []resource.Problem, error) {
+	return r.export(ctx, name, (*manifest.Catalog).Add)
+}
+
+// ExportWithProfiles is Export, with the settings that definitions repeat drawn into a few profiles.
+func (r *Reconciler) ExportWithProfiles(ctx context.Context, name string) (map[string][]byte, []resource.Problem, error) {
+	return r.export(ctx, name, (*manifest.Catalog).AddWithProfiles)
+}
+
+func (r *Reconciler) export(ctx context.Context, name string, add func(*manifest.Catalog, string, []resource.Definition) (map[string][]byte, error)) (map[string][]byte, []resource.Problem, error) {
 	r.running.Lock()
 	defer r.running.Unlock()
 	chosen, err := r.choose(name)
@@ -31,7 +41,13 @@ func (r *Reconciler) Export(ctx context.Context, name string) (map[string][]byte
 	if err != nil {
 		return nil, nil, err
 	}
-	files, err := empty.Add(c.Name, defs)
+	// The repository may not exist yet, and is needed only for its teams.
+	if snap, err := r.snapshot(ctx, Options{}); snap != nil && len(snap.Catalog.For(c.Name).Teams()) > 0 {
+		empty = snap.Catalog.OnlyTeams()
+	} else if err != nil && strings.Contains(c.Layout, "{team}") {
+		problems = append(problems, c.problem(resource.Warning, "The files are placed as if there were no teams: %v", err))
+	}
+	files, err := add(empty, c.Name, defs)
 	return files, problems, err
 }
 

@@ -1,7 +1,9 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"topicsync/reconcile/internal/audit"
 	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/record"
+	"topicsync/reconcile/resource"
 )
 
 // History returns what changed, newest first. An empty cluster or name means all of them.
@@ -24,7 +27,69 @@ func (r *Reconciler) History(ctx context.Context, cluster, name string) ([]Event
 	if err != nil {
 		return nil, err
 	}
-	return r.events(ctx, refs, clusters, name, math.MaxInt)
+	return r.events(ctx, refs, clusters, filter{func(key resource.Key) bool { return name == "" || key.Name == name }, time.Time{}, math.MaxInt})
+}
+
+// Search narrows the history. Its zero value takes everything.
+type Search struct {
+	Cluster, Team string
+	Patterns      []string
+	Since         time.Time
+	Limit         int
+}
+
+func everything(resource.Key) bool { return true }
+
+// filter picks events.
+type filter struct {
+	takes func(resource.Key) bool
+	since time.Time
+	limit int
+}
+
+// Search is History, narrowed, with the people behind each commit.
+func (r *Reconciler) Search(ctx context.Context, search Search) (events []Event, problems []resource.Problem) {
+	var history *lineage.History
+	problems = r.askEach(ctx, search.Cluster, func(p *pass) ([]resource.Problem, error) {
+		// What is some resource's very name means that one alone.
+		patterns := p.patternsIn(search.Patterns)
+		found, err := r.events(ctx, p.refs, []*cluster{p.cluster}, filter{func(key resource.Key) bool {
+			named := len(search.Patterns) == 0 || slices.ContainsFunc(patterns, key.Matches) || slices.ContainsFunc(search.Patterns, func(given string) bool { return names(given, key) })
+			return named && (search.Team == "" || p.teamOf(key) == search.Team)
+		}, search.Since, cmp.Or(search.Limit, math.MaxInt)})
+		for i := range found {
+			found[i].Team = p.teamOf(found[i].Key)
+		}
+		events, history = append(events, found...), p.history
+		return nil, err
+	})
+	slices.SortStableFunc(events, func(a, b Event) int { return b.Time.Compare(a.Time) })
+	events = events[:min(len(events), cmp.Or(search.Limit, math.MaxInt))]
+	if err := r.trace(ctx, history, events); err != nil {
+		problems = append(problems, resource.Problem{Severity: resource.Warning, Message: "Some events lack their pull request and approvers: " + err.Error()})
+	}
+	return events, problems
+}
+
+// trace asks the forge about each commit once, and no more after it has failed.
+func (r *Reconciler) trace(ctx context.Context, history *lineage.History, events []Event) (err error) {
+	const mostTraced = 200
+	origins, forge := map[string]audit.Origin{}, r.cfg.Forge
+	for i := range events {
+		e := &events[i]
+		if _, known := origins[e.Commit]; !known && e.Commit != "" {
+			if len(origins) == mostTraced && forge != nil {
+				forge, err = nil, fmt.Errorf("the forge is asked about the latest %d commits only. Narrow the history with a pattern", mostTraced)
+			}
+			var failure error
+			if origins[e.Commit], failure = audit.Trace(ctx, history, forge, e.Commit); failure != nil {
+				forge, err = nil, failure
+			}
+		}
+		o := origins[e.Commit]
+		e.Author, e.Approvers, e.PullRequest = o.Author, o.Approvers, cmp.Or(o.PullRequest, e.Review)
+	}
+	return err
 }
 
 // Recent returns the latest events as of the last fetch, newest first. It waits for no pass.
@@ -37,13 +102,13 @@ func (r *Reconciler) Recent(ctx context.Context, cluster string, limit int) ([]E
 	if err != nil {
 		return nil, err
 	}
-	return r.events(ctx, refs, clusters, "", limit)
+	return r.events(ctx, refs, clusters, filter{everything, time.Time{}, limit})
 }
 
-func (r *Reconciler) events(ctx context.Context, refs gitsource.Refs, clusters []*cluster, name string, limit int) ([]Event, error) {
+func (r *Reconciler) events(ctx context.Context, refs gitsource.Refs, clusters []*cluster, f filter) ([]Event, error) {
 	events, history := []Event{}, lineage.New(r.cfg.Git)
 	for _, c := range clusters {
-		recorded, times, err := c.recordedEvents(ctx, history, refs.Tips[c.store.Branch], name, limit)
+		recorded, times, err := c.recordedEvents(ctx, history, refs.Tips[c.store.Branch], f)
 		if err == nil {
 			err = audit.Credits{History: history, Path: c.Path}.Give(ctx, recorded)
 		}
@@ -59,23 +124,26 @@ func (r *Reconciler) events(ctx context.Context, refs gitsource.Refs, clusters [
 		}
 	}
 	slices.SortStableFunc(events, func(a, b Event) int { return b.Time.Compare(a.Time) })
-	return events[:min(len(events), limit)], nil
+	return events[:min(len(events), f.limit)], nil
 }
 
-func (c *cluster) recordedEvents(ctx context.Context, history *lineage.History, tip, name string, limit int) (all []record.Event, times []time.Time, _ error) {
+func (c *cluster) recordedEvents(ctx context.Context, history *lineage.History, tip string, f filter) (all []record.Event, times []time.Time, _ error) {
 	for commit, err := range history.Line(ctx, tip) {
 		if err != nil {
 			return nil, nil, err
+		}
+		if commit.Ours && commit.Time.Before(f.since) {
+			break
 		}
 		events, err := c.store.Events(commit)
 		if err != nil {
 			return nil, nil, err
 		}
 		for e := range events {
-			if name != "" && e.Name != name {
+			if !f.takes(e.Key) {
 				continue
 			}
-			if all, times = append(all, e), append(times, commit.Time.UTC()); len(all) == limit {
+			if all, times = append(all, e), append(times, commit.Time.UTC()); len(all) == f.limit {
 				return all, times, nil
 			}
 		}

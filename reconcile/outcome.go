@@ -31,6 +31,10 @@ func (p *pass) addTo(report *Report, r result) {
 			report.Endpoints = append(report.Endpoints, EndpointReport{Cluster: p.Name, Name: e.Name, ID: e.ID, Error: textOf(e.Err)})
 		}
 	}
+	report.Teams = append(report.Teams, p.teamReports()...)
+	for _, t := range p.set.Teams() {
+		report.folders[t.Path] = t.Name
+	}
 	report.Holds = append(report.Holds, heldOn(p.Name, p.holds())...)
 	first := len(report.Resources)
 	report.Resources = p.appendResources(report.Resources, r)
@@ -91,6 +95,9 @@ func (p *pass) problems(r result) []resource.Problem {
 	}
 	if p.reviews.Waiting > 0 {
 		add(resource.Warning, "A person has edited the discovery, so it is left as it is. %d more will be offered once it is merged or closed.", p.reviews.Waiting)
+	}
+	for _, err := range p.reviews.Unasked {
+		add(resource.Warning, "%v", err)
 	}
 	if p.lease.Waiting() && !p.opts.WaitForLease {
 		add(resource.Warning, "Another controller holds the lease, so this pass wrote nothing.")
@@ -171,7 +178,9 @@ var noDiffs = []plan.Diff{}
 func (p *pass) resource(r result, key resource.Key, d *defined) Resource {
 	res := Resource{Cluster: p.Name, Key: key, Action: plan.None, Fields: noDiffs}
 	if d != nil {
-		res.File, res.Line = d.File, d.Line
+		res.Team, res.File, res.Line = d.Team, d.File, d.Line
+	} else {
+		res.Team = p.teamOf(key)
 	}
 	s, planned := r.planned[key]
 	if d != nil && d.quiet != "" && !planned && d.item.Proposal == nil && d.item.Reverted == nil {

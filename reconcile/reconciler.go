@@ -55,7 +55,7 @@ func New(cfg Config) *Reconciler {
 	for _, c := range cfg.Clusters {
 		store := record.Store{Git: cfg.Git, Branch: cfg.BranchPrefix + "/state/" + c.Name}
 		r.clusters = append(r.clusters, &cluster{Cluster: c, store: store, leases: lease.Keeper{Holder: cfg.Holder, Clock: cfg.Clock}})
-		r.source.Clusters = append(r.source.Clusters, manifest.Cluster{Name: c.Name, Broker: c.Broker, Path: c.Path})
+		r.source.Clusters = append(r.source.Clusters, manifest.Cluster{Name: c.Name, Broker: c.Broker, Path: c.Path, Layout: c.Layout})
 	}
 	for _, c := range r.clusters {
 		if i := slices.IndexFunc(r.clusters, func(other *cluster) bool { return other.Name == c.After.Cluster }); i >= 0 && !r.clusters[i].follows(c) {

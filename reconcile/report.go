@@ -21,6 +21,7 @@ type Report struct {
 	Resources []Resource         `json:"resources"`
 	Clusters  []ClusterReport    `json:"clusters,omitempty"`
 	Endpoints []EndpointReport   `json:"endpoints,omitempty"`
+	Teams     []TeamReport       `json:"teams,omitempty"`
 	Holds     []Held             `json:"holds,omitempty"`
 	Released  []Released         `json:"released,omitempty"`
 	// ReadAt is when the pass began to read the clusters.
@@ -31,6 +32,8 @@ type Report struct {
 
 	// only holds the clusters that the problems at each place in a file concern.
 	only map[place][]string
+	// folders holds each team's name, by its folder.
+	folders map[string]string
 }
 
 type place struct {
@@ -57,7 +60,7 @@ type Released struct {
 const ReportVersion = 1
 
 func newReport() Report {
-	return Report{Version: ReportVersion, Problems: []resource.Problem{}, Resources: []Resource{}, only: map[place][]string{}}
+	return Report{Version: ReportVersion, Problems: []resource.Problem{}, Resources: []Resource{}, only: map[place][]string{}, folders: map[string]string{}}
 }
 
 // Summary counts a report's resources.
@@ -95,6 +98,7 @@ func (s Summary) Work(done bool) string {
 type Resource struct {
 	Cluster string `json:"cluster"`
 	resource.Key
+	Team    string      `json:"team,omitempty"`
 	File    string      `json:"file"`
 	Line    int         `json:"line"`
 	Status  plan.Status `json:"status"`
@@ -225,6 +229,11 @@ type Event struct {
 	By     string `json:"by"`
 	Commit string `json:"commit,omitempty"`
 	Review string `json:"review,omitempty"`
+	// Team owns the resource now. The rest is about Commit, and only Search fills it in.
+	Team        string   `json:"team,omitempty"`
+	Author      string   `json:"author,omitempty"`
+	Approvers   []string `json:"approvers,omitempty"`
+	PullRequest string   `json:"pullRequest,omitempty"`
 	// Reason is that of a pause, whose Key is a Cluster or some Names.
 	Reason string `json:"reason,omitempty"`
 }

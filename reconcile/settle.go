@@ -35,12 +35,13 @@ func (p *pass) settle(ctx context.Context, w work, keys []resource.Key) (planned
 	holds := p.holds()
 	p.assess(ctx, all, holds)
 	p.applyVetoes(ctx, all)
+	p.keepToBudgets(w.stock, all)
 	p.applyHolds(ctx, all, holds)
 	p.keep(ctx, all)
 
 	byKey := make(planned, len(all))
 	for _, s := range all {
-		byKey[s.Key] = s
+		byKey[s.Key], s.Consequences = s, append(s.Consequences, sayGrants(s)...)
 	}
 	return byKey, p.write(ctx, slices.DeleteFunc(all, func(s *review.Planned) bool { return len(s.Step.Set) == 0 || s.Held != "" }), readAt)
 }

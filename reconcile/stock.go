@@ -114,6 +114,8 @@ type sortedDefinitions struct {
 	set      *manifest.Set
 	inScope  []defined
 	excluded []*resource.Definition
+	// use sums those in scope, by team.
+	use map[string]resource.Use
 	// The items are those of the record at tip, if current.
 	tip     string
 	current bool
@@ -122,10 +124,12 @@ type sortedDefinitions struct {
 // with returns a copy of those in scope, each with what the record has of it.
 func (s *sortedDefinitions) with(inScope func(resource.Key) bool, set *manifest.Set, rec *record.Record) []defined {
 	if s.set != set {
-		*s = sortedDefinitions{set: set, inScope: make([]defined, 0, len(set.Definitions))}
+		*s = sortedDefinitions{set: set, inScope: make([]defined, 0, len(set.Definitions)), use: map[string]resource.Use{}}
 		for _, def := range slices.SortedFunc(maps.Values(set.Definitions), func(a, b *resource.Definition) int { return a.Compare(b.Key) }) {
 			if inScope(def.Key) {
-				s.inScope = append(s.inScope, defined{Definition: def})
+				if s.inScope = append(s.inScope, defined{Definition: def}); def.Team != "" {
+					s.use[def.Team] = s.use[def.Team].Plus(resource.UseOf(def.Kind, def.Fields))
+				}
 			} else {
 				s.excluded = append(s.excluded, def)
 			}

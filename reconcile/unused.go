@@ -26,6 +26,7 @@ type UnusedTopic struct {
 	Bytes     *int64    `json:"bytes,omitempty"`
 	// Groups holds those that have read it, none of which is active.
 	Groups []impact.Group `json:"groups"`
+	Team   string         `json:"team"`
 	// File is empty if Git does not define it.
 	File string `json:"file"`
 }
@@ -105,7 +106,7 @@ func (p *pass) unused(ctx context.Context, idle time.Duration) (topics []UnusedT
 			const tooNew = "it is too new to judge, or nothing shows how long it has been idle"
 			unjudged[tooNew] = append(unjudged[tooNew], key.Name)
 		default:
-			topic := UnusedTopic{Cluster: p.Name, Name: key.Name, LastWrite: use.LastWrite.UTC(), IdleSince: since.UTC(), Messages: use.Messages, Bytes: use.Bytes, Groups: append([]impact.Group{}, use.Groups...)}
+			topic := UnusedTopic{Cluster: p.Name, Name: key.Name, Team: p.teamOf(key), LastWrite: use.LastWrite.UTC(), IdleSince: since.UTC(), Messages: use.Messages, Bytes: use.Bytes, Groups: append([]impact.Group{}, use.Groups...)}
 			if def := p.definition(key); def != nil {
 				topic.File = def.File
 			}
@@ -125,7 +126,7 @@ type age struct {
 }
 
 func (p *pass) ages(ctx context.Context) (map[resource.Key]age, error) {
-	events, times, err := p.recordedEvents(ctx, p.history, p.record.Tip(), "", math.MaxInt)
+	events, times, err := p.recordedEvents(ctx, p.history, p.record.Tip(), filter{everything, time.Time{}, math.MaxInt})
 	ages := map[resource.Key]age{}
 	for i, e := range slices.Backward(events) {
 		began := slices.ContainsFunc(e.Changes, func(c plan.Change) bool { return c.Field == resource.Exists && c.To == resource.Present })

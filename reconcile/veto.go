@@ -21,7 +21,7 @@ import (
 func (p *pass) applyVetoes(ctx context.Context, all []*review.Planned) {
 	for _, s := range all {
 		if len(s.Step.Set) > 0 {
-			veto(s, cmp.Or(p.ruleVeto(s), p.staleVeto(s), p.unreadVeto(s)))
+			veto(s, cmp.Or(p.grantVeto(s), p.ruleVeto(s), p.staleVeto(s), p.unreadVeto(s)))
 		}
 	}
 	vetoer, ok := p.Provider.(provider.Vetoer)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/removal"
@@ -32,16 +33,20 @@ func (p *pass) findWork(ctx context.Context, s *stock) (w work, err error) {
 	if !s.onlyDefinedRecorded {
 		undefined = p.record.All().Select(func(key resource.Key, item record.Item) bool { return item.Entry != nil && p.definition(key) == nil })
 	}
-	w = work{stock: s, atRest: make([]*defined, 0, len(s.defined)), removals: p.findRemovals(ctx, s, undefined)}
+	w = work{stock: s, atRest: make([]*defined, 0, len(s.defined))}
+	removed := slices.Clone(undefined)
 	for i := range s.defined {
 		switch d := &s.defined[i]; {
 		case s.stopped(d.Key) != nil:
+		case d.Partial && d.item.Entry != nil && !d.item.Entry.Partial: // only its grants are left
+			removed = append(removed, d.Key)
 		case d.item.Entry == nil || !d.item.Entry.AtRest() || !d.Fields.Equal(d.item.Entry.Declared):
 			w.due = append(w.due, d.Key)
 		default:
 			w.atRest = append(w.atRest, d)
 		}
 	}
+	w.removals = p.findRemovals(ctx, s, removed)
 	w.due = append(w.due, resource.SortedKeys(w.removals)...)
 	since := review.Since{Previous: p.lease.Previous(), Commit: p.commit, Due: w.due, Undefined: undefined, Definition: p.definition}
 	if p.proposed != nil {
@@ -66,7 +71,7 @@ func (p *pass) findRemovals(ctx context.Context, s *stock, undefined []resource.
 			continue
 		}
 		// What is still defined, and only excluded, is released whatever its history says.
-		if removals[key] = (plan.Removal{Hold: hold}); hold == "" && p.inScope(key) {
+		if removals[key] = (plan.Removal{Hold: hold}); hold == "" && p.inScope(key) && !p.record.Get(key).Entry.Partial {
 			question.Removed[key] = p.record.Get(key).Entry.File
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 func (a *app) exportCommand() *cobra.Command {
 	var dir string
+	var profiles bool
 	cmd := &cobra.Command{
 		Use:   "export --dir PATH",
 		Short: "Write a cluster's resources as definitions, never over a file",
@@ -23,14 +24,15 @@ func (a *app) exportCommand() *cobra.Command {
 			if dir == "" {
 				return usageError(cmd, errors.New("--dir is needed: the root of a checkout, or a new folder"))
 			}
-			return a.export(cmd.Context(), dir)
+			return a.export(cmd.Context(), dir, profiles)
 		},
 	}
 	cmd.Flags().StringVar(&dir, "dir", "", "write under `PATH`, as if it were the root of a checkout")
+	cmd.Flags().BoolVar(&profiles, "profiles", false, "draw the settings that definitions repeat into a few profiles")
 	return cmd
 }
 
-func (a *app) export(ctx context.Context, dir string) error {
+func (a *app) export(ctx context.Context, dir string, profiles bool) error {
 	cfg, c, err := a.open()
 	if err != nil {
 		return err
@@ -40,7 +42,7 @@ func (a *app) export(ctx context.Context, dir string) error {
 	if len(clusters) > 1 {
 		return fmt.Errorf("export reads one cluster. Add --cluster with one of: %s", strings.Join(clusters, ", "))
 	}
-	files, problems, err := c.Export(ctx, clusters[0])
+	files, problems, err := c.Export(ctx, clusters[0], profiles)
 	if err != nil {
 		return err
 	}

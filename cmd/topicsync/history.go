@@ -1,28 +1,42 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"topicsync/cmd/topicsync/internal/failure"
+	"topicsync/reconcile"
+	"topicsync/reconcile/resource"
+)
 
 func (a *app) historyCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "history [NAME]",
-		Short: "Show what changed, when, and from which commit or pull request",
-		Args:  atMost(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			name := ""
-			if len(args) > 0 {
-				name = args[0]
+	var search reconcile.Search
+	var since moment
+	cmd := &cobra.Command{
+		Use:     "history [PATTERN...]",
+		Short:   "Show what changed, when, who wrote and approved it, and in which pull request",
+		Example: "  topicsync history 'payments.*' --since 7d",
+		RunE: func(cmd *cobra.Command, patterns []string) error {
+			if cmd.Flags().Changed("limit") && search.Limit < 1 {
+				return usageError(cmd, errors.New("--limit takes a number from 1 up"))
 			}
 			_, c, err := a.open()
 			if err != nil {
 				return err
 			}
 			defer c.Close()
-			events, err := c.History(cmd.Context(), a.cluster, name)
-			if err != nil {
-				return err
+			search.Cluster, search.Team, search.Since = a.cluster, a.team, since.Time
+			search.Patterns = slices.DeleteFunc(patterns, func(pattern string) bool { return pattern == "" })
+			events, problems := c.Search(cmd.Context(), search)
+			if len(events) == 0 && !allWell(problems) {
+				return failure.Problems(problems)
 			}
-			a.showProblems(a.warnings)
-			return a.printer().History(events, a.warnings)
+			return a.showAnswer(problems, func(all []resource.Problem) error { return a.printer().History(events, all) })
 		},
 	}
+	cmd.Flags().Var(&since, "since", "go back only to this `TIME`: "+momentForms)
+	cmd.Flags().IntVar(&search.Limit, "limit", 0, "show only the latest `N` events")
+	return a.withTeamFlag(cmd)
 }

@@ -28,6 +28,13 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 func allWell(problems []resource.Problem) bool { return reconcile.Report{Problems: problems}.OK() }
 
+func (a *app) ofTeam(report reconcile.Report) reconcile.Report {
+	if a.team == "" {
+		return report
+	}
+	return report.OfTeam(a.team)
+}
+
 // showResult prints a command's report, and fails unless all is well.
 func (a *app) showResult(view render.View, result render.Result) error {
 	result.Problems = slices.Concat(a.warnings, result.Problems)
@@ -76,6 +83,10 @@ func (a *app) showFailure(cmd *cobra.Command, args []string, err error) {
 		_ = printer.History(nil, problems)
 	case (cmd.Name() == "pause" || cmd.Name() == "resume") && printer.Format == render.JSON:
 		_ = printer.Paused(reconcile.Paused{}, problems)
+	case cmd.Name() == "access" && printer.Format == render.JSON:
+		_ = printer.Access(reconcile.Access{}, problems)
+	case cmd.Name() == "codeowners" && printer.Format == render.JSON:
+		_ = printer.File("", "", problems)
 	case cmd.Name() == "unused" && printer.Format == render.JSON:
 		_ = printer.Unused(nil, "", problems)
 	case cmd.Name() == "import" && printer.Format == render.JSON:

@@ -35,7 +35,7 @@ func (a *app) planCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.Ref, "ref", "", "plan the definitions at `REF`: a branch, tag or commit")
 	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 when there are changes or drift")
 	addOverrides(cmd, &options)
-	return cmd
+	return a.withTeamFlag(cmd)
 }
 
 func (a *app) plan(ctx context.Context, options reconcile.Options, detailed bool) error {
@@ -57,7 +57,7 @@ func (a *app) plan(ctx context.Context, options reconcile.Options, detailed bool
 		defer discard()
 		options.Dir = root
 	}
-	report := c.Plan(ctx, options)
+	report := a.ofTeam(c.Plan(ctx, options))
 	if err := a.showResult(render.Plan, render.Result{Report: report}); err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 type app struct {
 	stdout, stderr io.Writer
 
-	configFile, cluster         string
+	configFile, cluster, team   string
 	output, logFormat, logLevel choice
 
 	secrets redact.Secrets
@@ -64,7 +64,8 @@ func (a *app) rootCommand() *cobra.Command {
 	a.logLevel.register(root, "log-level", "", "least level that is logged", "info", "debug", "warn", "error")
 
 	root.AddCommand(a.runCommand(), a.syncCommand(), a.planCommand(), a.validateCommand(), a.statusCommand(),
-		a.pauseCommand(), a.resumeCommand(), a.historyCommand(), a.unusedCommand(), a.exportCommand(), a.importCommand(), a.schemaCommand(), a.initCommand(), a.doctorCommand(), a.demoCommand(), a.versionCommand())
+		a.pauseCommand(), a.resumeCommand(), a.historyCommand(), a.accessCommand(), a.unusedCommand(), a.codeownersCommand(),
+		a.exportCommand(), a.importCommand(), a.schemaCommand(), a.initCommand(), a.doctorCommand(), a.demoCommand(), a.versionCommand())
 	// Left to cobra, an unknown shell would print help into the user's script and exit 0.
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
@@ -73,6 +74,11 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	return root
+}
+
+func (a *app) withTeamFlag(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&a.team, "team", "", "show only what the team of this `NAME` owns")
+	return cmd
 }
 
 func usageError(cmd *cobra.Command, err error) error {

@@ -8,7 +8,7 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	return &cobra.Command{
+	return a.withTeamFlag(&cobra.Command{
 		Use:   "status",
 		Short: "Show where each cluster stands now, read live",
 		Args:  atMost(0),
@@ -18,7 +18,7 @@ func (a *app) statusCommand() *cobra.Command {
 				return err
 			}
 			defer c.Close()
-			return a.showResult(render.Status, render.Result{Report: c.Plan(cmd.Context(), reconcile.Options{Cluster: a.cluster})})
+			return a.showResult(render.Status, render.Result{Report: a.ofTeam(c.Plan(cmd.Context(), reconcile.Options{Cluster: a.cluster}))})
 		},
-	}
+	})
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -26,9 +27,10 @@ func (a *app) unusedCommand() *cobra.Command {
 			}
 			defer c.Close()
 			topics, problems := c.Unused(cmd.Context(), a.cluster, idle)
+			topics = slices.DeleteFunc(topics, func(t reconcile.UnusedTopic) bool { return a.team != "" && t.Team != a.team })
 			return a.showAnswer(problems, func(all []resource.Problem) error { return a.printer().Unused(topics, written, all) })
 		},
 	}
 	cmd.Flags().StringVar(&written, "for", "30d", "how long a topic has had no write, as a `DURATION`")
-	return cmd
+	return a.withTeamFlag(cmd)
 }

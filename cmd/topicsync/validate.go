@@ -25,7 +25,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Long: "Check definitions offline. The files and folders given are checked together, with no configuration.\n" +
 			"With none, it checks this checkout: for the configuration's clusters, if there is one.",
 		RunE: func(_ *cobra.Command, paths []string) error {
-			report, root, err := a.validate(paths)
+			checked, err := a.validate(paths)
 			if problems, listed := errors.AsType[failure.Problems](err); listed {
 				a.annotate(".", problems)
 			}
@@ -33,8 +33,9 @@ func (a *app) validateCommand() *cobra.Command {
 				return err
 			}
 			a.annotate(".", a.warnings)
-			a.annotate(root, report.Problems)
-			return a.showResult(render.Validate, validationResult(report))
+			checked.Problems = append(checked.Problems, checked.aboutTeams()...)
+			a.annotate(checked.root, checked.Problems)
+			return a.showResult(render.Validate, validationResult(checked.Report))
 		},
 	}
 }
@@ -46,29 +47,33 @@ func (a *app) annotate(root string, problems []resource.Problem) {
 	}
 }
 
-// validate also returns the folder from which the report names its files.
-func (a *app) validate(paths []string) (report *manifest.Report, root string, err error) {
+// checkout is what validate has checked.
+type checkout struct {
+	*manifest.Report
+	// root is the folder from which the report names its files. cfg is nil if none was used.
+	root string
+	cfg  *config.Config
+}
+
+func (a *app) validate(paths []string) (c checkout, err error) {
 	file, err := config.Find(a.configFile)
 	if len(paths) == 0 && errors.Is(err, config.ErrNotFound) {
 		paths = []string{"."}
 	}
-	if len(paths) > 0 {
-		report, err = a.validatePaths(paths)
-		return report, ".", err
+	if c.root = "."; len(paths) > 0 {
+		c.Report, err = a.validatePaths(paths)
+		return c, err
 	}
-	cfg, problems := config.LoadOffline(file, &a.secrets)
-	if cfg == nil {
-		return nil, "", failure.Problems(problems)
+	if c.cfg, a.warnings = config.LoadOffline(file, &a.secrets); c.cfg == nil {
+		return c, failure.Problems(a.warnings)
 	}
-	a.warnings = problems
-	if err := checkCluster(cfg, "--cluster", a.cluster); err != nil {
-		return nil, "", err
+	if err := checkCluster(c.cfg, "--cluster", a.cluster); err != nil {
+		return c, err
 	}
-	if root, err = disk.FindCheckout(cfg, a.chosenPaths(cfg)); err != nil {
-		return nil, "", err
+	if c.root, err = disk.FindCheckout(c.cfg, a.chosenPaths(c.cfg)); err == nil {
+		c.Report, err = a.validateCheckout(c.cfg, c.root)
 	}
-	report, err = a.validateCheckout(cfg, root)
-	return report, root, err
+	return c, err
 }
 
 func (a *app) validatePaths(paths []string) (*manifest.Report, error) {
@@ -127,7 +132,7 @@ func (a *app) validateCheckout(cfg *config.Config, root string) (*manifest.Repor
 func validationResult(report *manifest.Report) render.Result {
 	result := render.Result{Report: reconcile.Report{Problems: report.Problems}, Skipped: report.Skipped}
 	for _, def := range report.Definitions {
-		res := reconcile.Resource{Cluster: def.Cluster, Key: def.Key, File: def.File, Line: def.Line, Status: plan.Pending, Action: plan.None}
+		res := reconcile.Resource{Cluster: def.Cluster, Key: def.Key, Team: def.Team, File: def.File, Line: def.Line, Status: plan.Pending, Action: plan.None}
 		switch {
 		case def.Invalid != nil:
 			res.Status, res.Message = plan.Blocked, def.Invalid.Message
@@ -143,7 +148,7 @@ func validationResult(report *manifest.Report) render.Result {
 		}
 		result.Resources = append(result.Resources, res)
 	}
-	if len(result.Resources)+len(result.Problems) == 0 {
+	if len(result.Resources)+len(result.Problems)+len(report.Teams) == 0 {
 		result.Problems = []resource.Problem{{Severity: resource.Warning,
 			Message: "no definitions were found. They are .yaml, .yml or .json files with a kind, such as kind: Topic"}}
 	}

@@ -52,6 +52,17 @@ func (c creator) Create(ctx context.Context, draft Draft) (PullRequest, error) {
 	return pull, nil
 }
 
+// Requester is a Forge that can ask more people to review a pull request than its configuration names.
+type Requester interface {
+	// RequestReview asks as many of them as it can. A team is "organisation/team".
+	RequestReview(ctx context.Context, number int, reviewers []string) error
+}
+
+// RequestReview names the configured reviewers again, since GitLab replaces its list.
+func (c creator) RequestReview(ctx context.Context, number int, reviewers []string) error {
+	return c.forge.askReviewers(ctx, number, slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.reviewers, reviewers)))))
+}
+
 func (c creator) route(ctx context.Context, number int) (err error) {
 	if len(c.labels) > 0 {
 		err = c.forge.addLabels(ctx, number, c.labels)

@@ -1,53 +1,133 @@
 package manifest
 
 import (
-	"crypto/sha256"
+	"errors"
 	"fmt"
+	"maps"
 	"path"
-	"regexp"
 	"slices"
-	"strings"
 
 	"topicsync/gitsource/manifest/internal/advice"
 	"topicsync/gitsource/manifest/internal/document"
+	"topicsync/gitsource/manifest/internal/layout"
+	"topicsync/gitsource/manifest/internal/native"
+	"topicsync/gitsource/manifest/internal/profiles"
+	"topicsync/gitsource/manifest/internal/resolve"
 	"topicsync/reconcile/resource"
 )
 
-const maxStem = 120
-
-// reservedStem matches the names that Windows keeps for devices, and those of files that tools read as their own.
-var reservedStem = regexp.MustCompile(`^(?i)((con|prn|aux|nul|com\d|lpt\d)(\.|$)|(topicsync|kustomization|chart|compose|docker-compose)$)`)
-
-// Add returns a new native file for each definition, by path, which gives it to
-// this cluster and no other. It fails if one has an illegal name or is defined already.
+// Add returns the files, by path, that give each definition to this cluster and no other. One that another
+// cluster has already is extended, and the rest get a native file each. It fails if one has an illegal name or is defined already.
 func (c *Catalog) Add(cluster string, defs []resource.Definition) (map[string][]byte, error) {
+	a, err := c.adder(cluster, defs)
+	if err != nil {
+		return nil, err
+	}
+	left, err := c.extend(cluster, a.defs, a.files)
+	for _, def := range left {
+		a.add(def, "")
+	}
+	return a.files, err
+}
+
+// AddWithProfiles gives each definition a file, and draws the settings that they repeat into a few profiles.
+func (c *Catalog) AddWithProfiles(cluster string, defs []resource.Definition) (map[string][]byte, error) {
+	a, err := c.adder(cluster, defs)
+	if err != nil {
+		return nil, err
+	}
+	profileOf := map[resource.Key]profiles.Profile{}
+	for _, p := range profiles.Draw(a.defs) {
+		if c.restriction(a.target, path.Join(a.target.Path, "a.yaml")) != nil { // the other clusters' profiles may come to lie beside these
+			p.Name = cluster + "-" + p.Name
+		}
+		key := resource.Key{Kind: resource.ProfileKind, Name: p.Name}
+		a.files[a.taken.Free(layout.In(path.Join(a.target.Path, "profiles"), key), key)] = native.RenderProfile(p.Name, resource.KindNamed(p.Kind), p.Fields)
+		for _, user := range p.Users {
+			profileOf[user] = p
+		}
+	}
+	for _, def := range a.defs {
+		def.Fields = maps.Clone(def.Fields)
+		maps.DeleteFunc(def.Fields, func(name, _ string) bool { return profileOf[def.Key].Fields.Get(name).IsSet })
+		a.add(def, profileOf[def.Key].Name)
+	}
+	return a.files, nil
+}
+
+// OnlyTeams returns the catalog of a repository that has the same teams, and nothing else.
+func (c *Catalog) OnlyTeams() *Catalog {
+	var files []resolve.File
+	for _, f := range c.files {
+		if len(f.Teams) > 0 {
+			files = append(files, resolve.File{File: f.File, Content: &document.Content{Teams: f.Teams}})
+		}
+	}
+	return newCatalog(c.loader, Tree{}, c.clusters, files, c.kustomized)
+}
+
+// adder places new files for one cluster.
+type adder struct {
+	*Catalog
+	target     Cluster
+	defs       []resource.Definition
+	neighbours []*resource.Definition
+	taken      layout.Taken
+	files      map[string][]byte
+}
+
+func (c *Catalog) adder(cluster string, defs []resource.Definition) (*adder, error) {
 	target, configured := c.cluster(cluster)
+	a := &adder{Catalog: c, target: target, taken: layout.Of(c.tree.Files), files: make(map[string][]byte, len(defs))}
 	if !configured {
 		return nil, fmt.Errorf("cluster %s is not in the configuration", cluster)
+	} else if a.taken.Obstructs(path.Join(target.Path, "a.yaml")) {
+		return nil, fmt.Errorf("cannot add files under %s, because that or what holds it is not a folder. Change the cluster's path", target.Path)
 	}
-	for _, f := range c.tree.Files {
-		if strings.HasPrefix(target.Path+"/", f.Path+"/") {
-			return nil, fmt.Errorf("cannot add files under %s, because %s is not a folder. Change the cluster's path", target.Path, f.Path)
-		}
-	}
-	taken := takenPaths(c.tree)
-	files := make(map[string][]byte, len(defs))
-	for _, def := range slices.SortedFunc(slices.Values(defs), func(a, b resource.Definition) int { return a.Compare(b.Key) }) {
-		if err := c.For(cluster).checkNew(def.Key); err != nil {
+	s := c.For(cluster)
+	a.defs = slices.SortedFunc(slices.Values(defs), func(a, b resource.Definition) int { return a.Compare(b.Key) })
+	for _, def := range a.defs {
+		if err := s.checkNew(def.Key); err != nil {
 			return nil, fmt.Errorf("cannot add %s: %w", advice.ShownKey(def.Key), err)
 		}
-		name := freePath(target.Path, def.Key, taken)
-		files[name] = Resolved{Definition: def, Clusters: c.restriction(target, name)}.Render()
 	}
-	return files, nil
+	for _, key := range resource.SortedKeys(s.Definitions) {
+		// Another tool would stumble over a native file among its own.
+		if def := s.Definitions[key]; !def.Partial && s.sources[identityOf(key)].Format == native.Format && s.teams.At(def.File) == nil {
+			a.neighbours = append(a.neighbours, def)
+		}
+	}
+	return a, nil
+}
+
+// add takes the first place in which the definition would be read and allowed: the layout's, its team's, its neighbour's, or the cluster's path.
+func (a *adder) add(def resource.Definition, profile string) {
+	teams, owner := a.For(a.target.Name).teams, resource.Team{}
+	var places []string
+	if found := teams.Owner(def.Key); found != nil {
+		owner, places = *found, []string{layout.In(found.Path, def.Key)}
+	}
+	if a.target.Layout != "" {
+		places = slices.Insert(places, 0, path.Join(a.target.Path, layout.Fill(a.target.Layout, a.target.Name, owner.Name, def.Key)))
+	}
+	if folder, found := layout.Beside(a.neighbours, def.Key); found {
+		places = append(places, layout.In(folder, def.Key))
+	}
+	places = slices.DeleteFunc(places, func(file string) bool {
+		return !a.target.holds(file) || a.taken.Obstructs(file) || !teams.Admits(file, def)
+	})
+	name := a.taken.Free(append(places, layout.In(a.target.Path, def.Key))[0], def.Key)
+	a.files[name] = native.Render(def, native.Heading{Clusters: a.restriction(a.target, name), Profile: profile})
 }
 
 func (s *Set) checkNew(key resource.Key) error {
 	kind := resource.KindNamed(key.Kind)
 	if kind == nil {
-		return fmt.Errorf("%s is not a kind", advice.Shown(key.Kind))
+		return errors.New(advice.Shown(key.Kind) + " is not a kind")
 	}
-	if _, invalid := s.Invalid[key]; invalid || s.Definitions[key] != nil {
+	if def := s.Definitions[key]; def != nil {
+		return fmt.Errorf("it is defined already, at %s:%d", def.File, def.Line)
+	} else if _, invalid := s.Invalid[key]; invalid {
 		return fmt.Errorf("it is defined already, at %s", s.sources[identityOf(key)])
 	}
 	return kind.CheckName(key.Name)
@@ -61,40 +141,4 @@ func (c *Catalog) restriction(target Cluster, file string) []string {
 		}
 	}
 	return nil
-}
-
-// takenPaths returns a tree's files and folders, in lower case.
-func takenPaths(tree Tree) map[string]bool {
-	taken := map[string]bool{}
-	for _, f := range tree.Files {
-		for name := strings.ToLower(f.Path); name != "." && name != "/" && !taken[name]; name = path.Dir(name) {
-			taken[name] = true
-		}
-	}
-	return taken
-}
-
-// freePath takes a path that is free even where case does not count.
-func freePath(folder string, key resource.Key, taken map[string]bool) string {
-	stem := fileStem(key.Name)
-	if document.IsSingleton(key.Kind) {
-		stem = strings.TrimSuffix(key.Kind+"-"+key.Name, "-")
-	}
-	for attempt, suffix := 0, ""; ; attempt++ {
-		name := path.Join(folder, stem+suffix+".yaml")
-		if folded := strings.ToLower(name); !taken[folded] {
-			taken[folded] = true
-			return name
-		}
-		sum := sha256.Sum256(fmt.Append(nil, key, attempt))
-		suffix = fmt.Sprintf("-%x", sum[:4])
-	}
-}
-
-func fileStem(name string) string {
-	stem := strings.Join(strings.FieldsFunc(strings.TrimPrefix(name, resource.PersistentScheme), document.SeparatesWords), "-")
-	if stem == "" || stem[0] == '.' || stem[0] == '-' || reservedStem.MatchString(stem) {
-		stem = "_" + stem
-	}
-	return stem[:min(len(stem), maxStem)]
 }

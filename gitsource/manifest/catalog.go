@@ -12,11 +12,13 @@ import (
 // Catalog is the definitions of one tree, resolved for each cluster. It is safe
 // for concurrent use, and what it returns must not be modified.
 type Catalog struct {
-	loader       *Loader
-	tree         Tree
-	clusters     []Cluster
-	files        []resolve.File
-	kustomized   kustomized
+	loader     *Loader
+	tree       Tree
+	clusters   []Cluster
+	files      []resolve.File
+	kustomized kustomized
+	// changed holds the files that differ from the tree's, in a catalog that an edit has made.
+	changed      map[string][]byte
 	sets         map[string]*Set
 	problems     []resource.Problem
 	toolClusters map[string]toolClusters // by cluster, for the documents under its path

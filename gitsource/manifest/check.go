@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"topicsync/gitsource/manifest/internal/resolve"
+	"topicsync/gitsource/manifest/internal/team"
 	"topicsync/reconcile/resource"
 )
 
@@ -24,25 +25,30 @@ func Check(tree Tree) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{Problems: fileProblems(files)}
-	all, shared := documentsOf(files), resolve.Shared{}
+	teams, problems := likeliestTeams(files)
+	report.Problems, report.Teams = append(report.Problems, problems...), teams.All
+	all := slices.DeleteFunc(documentsOf(files), func(p resolve.Placed) bool {
+		problem := teams.Trespass(p)
+		if problem != nil {
+			report.Problems = append(report.Problems, *problem)
+			report.add(p, "", resolve.Result{Failure: problem})
+		}
+		return problem != nil
+	})
+	shared := teams.Share(slices.DeleteFunc(slices.Clone(all), func(p resolve.Placed) bool { return p.SharedName() == "" }))
 	documents := slices.DeleteFunc(slices.Clone(all), func(p resolve.Placed) bool { return p.IsPart })
 	defined, groups := groupUndefined(all)
 	clashes, parts, names := report.findClashes(documents), report.matchParts(defined), toolClustersOf(all, Cluster{}.holds)
 	for _, group := range groups {
-		report.resolveAnywhere(names.scope(group[0]), nil, group[1:], nil)
-	}
-	for _, p := range documents {
-		if name := p.SharedName(); name != "" {
-			shared[name] = append(shared[name], p)
-		}
+		report.resolveAnywhere(teams, names.scope(group[0]), nil, group[1:], nil)
 	}
 	for _, p := range documents {
 		if p.SharedName() == "" {
-			report.resolveAnywhere(names.scope(p), shared, parts[p], clashes[p])
+			report.resolveAnywhere(teams, names.scope(p), shared.For(p), parts[p], clashes[p])
 		}
 	}
 	report.blockKustomized(found[""])
-	report.enforceLikelyRules(files)
+	report.enforceLikelyRules(files, teams)
 	return report.finish(files), nil
 }
 
@@ -55,13 +61,13 @@ func (names toolClusters) scope(p resolve.Placed) resolve.Placed {
 	return p
 }
 
-func (r *Report) resolveAnywhere(p resolve.Placed, all resolve.Shared, parts []resolve.Placed, clash *resource.Problem) {
+func (r *Report) resolveAnywhere(teams team.Teams, p resolve.Placed, all resolve.Shared, parts []resolve.Placed, clash *resource.Problem) {
 	clusters := p.NamedClusters()
 	if p.Clusters == nil {
 		clusters = append(clusters, "")
 	}
 	for _, cluster := range clusters {
-		result := resolve.Definition(p, cluster, likeliestShared(all, p, cluster), parts)
+		result := teams.Bound(p, parts, resolve.Definition(p, cluster, likeliestShared(all, p, cluster), parts))
 		r.Problems = append(r.Problems, result.Problems...)
 		result.Failure = cmp.Or(result.Failure, clash)
 		r.add(p, cluster, result)

@@ -16,6 +16,8 @@ type Cluster struct {
 	Broker string
 	// Path is a clean path within the tree; "" is the root.
 	Path string
+	// Layout, if not empty, is the path of a new file under that, with {name}, {kind}, {team} and {cluster} filled in.
+	Layout string
 }
 
 // holds reports whether a file is under the cluster's path, dot-folders aside.

@@ -34,9 +34,13 @@ type edit struct {
 // It returns the new content of each file that changes, which is nil for a file
 // to delete. Unless a file cannot be read, an error wraps ErrNoSafeEdit.
 func (c *Catalog) Edit(cluster string, key resource.Key, values resource.Values) (map[string][]byte, error) {
+	if topics := c.For(cluster).listsWithout(key, values); len(topics) > 0 {
+		files, err := c.editGrants(cluster, key, values, topics)
+		return files, unsafe(err)
+	}
 	e, err := c.planEdit(cluster, key, values)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNoSafeEdit, err)
+		return nil, unsafe(err)
 	}
 	if !e.removes && len(e.changes) == 0 {
 		return map[string][]byte{}, nil
@@ -49,15 +53,25 @@ func (c *Catalog) Edit(cluster string, key resource.Key, values resource.Values)
 		}
 		err = c.relist(cluster, files, definitionOf)
 	}
-	if err != nil && !errors.Is(err, errUnread) {
-		return nil, fmt.Errorf("%w: %w", ErrNoSafeEdit, err)
+	if err != nil {
+		return nil, unsafe(err)
 	}
-	return files, err
+	return files, nil
+}
+
+func unsafe(err error) error {
+	if err == nil || errors.Is(err, errUnread) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrNoSafeEdit, err)
 }
 
 var errUnread = errors.New("cannot read")
 
 func (c *Catalog) read(f *resolve.File) ([]byte, error) {
+	if data, changed := c.changed[f.Path]; changed {
+		return data, nil
+	}
 	data, err := c.tree.Read(f.ID, maxFileSize)
 	if err != nil {
 		return nil, fmt.Errorf("%w %s: %w", errUnread, f.Path, err)
@@ -97,6 +111,14 @@ func (c *Catalog) planEdit(cluster string, key resource.Key, values resource.Val
 	} else if def == nil {
 		return nil, fmt.Errorf("%s is not defined for cluster %s", advice.ShownKey(key), cluster)
 	}
+	for field, v := range values {
+		if acl, _ := resource.ParseACL(field); !v.IsSet && slices.Contains(def.Granted, field) {
+			return nil, fmt.Errorf("ACL %s comes with being among the readers or writers of %s", acl, acl.Name)
+		}
+	}
+	if def.Partial {
+		return nil, fmt.Errorf("%s has no definition of its own", advice.ShownKey(key))
+	}
 	e := &edit{Placed: s.sources[identityOf(key)], catalog: c, cluster: cluster, parts: s.parts[key], changes: resource.Values{}}
 	e.others = c.otherClusters(e.Placed, cluster)
 	if e.removes = values[resource.Exists] == resource.Absent; e.removes {
@@ -107,7 +129,7 @@ func (c *Catalog) planEdit(cluster string, key resource.Key, values resource.Val
 		if name == resource.Exists || field.Equal(def.Fields.Get(name), value) {
 			continue
 		}
-		if shared, found := s.shared.ConfigMapWith(e.Placed, name); found {
+		if shared, found := s.shared.For(e.Placed).ConfigMapWith(e.Placed, name); found {
 			return nil, fmt.Errorf("%s comes from %s %s at %s, which wins over a definition's own values and is never edited", resource.ShortName(name), shared.Kind, advice.Shown(shared.Name), shared)
 		}
 		if value.IsSet {

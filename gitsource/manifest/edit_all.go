@@ -132,26 +132,34 @@ func (b *batch) revise(file *resolve.File, revisions []revision) error {
 
 // throughProfiles returns a revision of each profile whose users are all to change alike, and the other edits.
 func (b *batch) throughProfiles(edits []*edit) (revisions []revision, rest []*edit) {
-	s, users, editsOf := b.catalog.For(b.cluster), map[string]int{}, map[string][]*edit{}
+	s, users, editsOf := b.catalog.For(b.cluster), map[resolve.Placed]int{}, map[resolve.Placed][]*edit{}
+	profileOf := func(p resolve.Placed) (profile resolve.Placed) {
+		if name, _ := p.ProfileOn(b.cluster); len(s.shared.For(p)[name]) == 1 {
+			return s.shared.For(p)[name][0]
+		}
+		return profile
+	}
 	for _, p := range s.sources {
-		name, _ := p.ProfileOn(b.cluster)
-		users[name]++
+		users[profileOf(p)]++
 	}
+	var profiles []resolve.Placed
 	for _, e := range edits {
-		name, _ := e.ProfileOn(b.cluster)
-		editsOf[name] = append(editsOf[name], e)
+		profile := profileOf(e.Placed)
+		if editsOf[profile] = append(editsOf[profile], e); len(editsOf[profile]) == 1 {
+			profiles = append(profiles, profile)
+		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(editsOf)) {
-		all := editsOf[name]
+	for _, profile := range profiles {
+		all := editsOf[profile]
 		differs := func(e *edit) bool {
 			own := func(field string) bool { return e.Base.Mentions(field) || e.Overrides[b.cluster].Mentions(field) }
-			return e.removes || len(e.others) > 0 || e.Kind != all[0].Kind || !maps.Equal(e.changes, all[0].changes) || e.touchesParts() || slices.ContainsFunc(e.changes.Names(), own)
+			return e.removes || e.Kind != all[0].Kind || !maps.Equal(e.changes, all[0].changes) || e.touchesParts() || slices.ContainsFunc(e.changes.Names(), own)
 		}
-		if len(s.shared[name]) != 1 || len(all) < max(2, users[name]) || slices.ContainsFunc(all, differs) {
+		if profile.Document == nil || len(all) < max(2, users[profile]) || slices.ContainsFunc(all, differs) {
 			rest = append(rest, all...)
 			continue
 		}
-		revisions = append(revisions, revision{s.shared[name][0], []way{b.profileEdit(s.shared[name][0], all)}, all})
+		revisions = append(revisions, revision{profile, []way{b.profileEdit(profile, all)}, all})
 	}
 	return revisions, rest
 }
@@ -160,7 +168,14 @@ func (b *batch) throughProfiles(edits []*edit) (revisions []revision, rest []*ed
 func (b *batch) profileEdit(profile resolve.Placed, users []*edit) way {
 	asDefinition := *profile.Document
 	asDefinition.Key, asDefinition.Base = users[0].Key, *profile.ByKind[users[0].Kind]
+	asDefinition.Overrides = map[string]*document.Layer{b.cluster: profile.ByKind[document.OnCluster(users[0].Kind, b.cluster)]}
 	e := &edit{Placed: resolve.Placed{Document: &asDefinition, File: profile.File}, catalog: b.catalog, cluster: b.cluster, changes: users[0].changes}
+	elsewhere := func(c Cluster) bool {
+		return c.Name != b.cluster && c.holds(profile.File.Path) && c.Broker == resource.KindNamed(users[0].Kind).Broker
+	}
+	if slices.ContainsFunc(b.catalog.clusters, elsewhere) || slices.ContainsFunc(users, func(user *edit) bool { return len(user.others) > 0 }) {
+		return e.writeOverride
+	}
 	return e.writeInPlace
 }
 
@@ -185,5 +200,9 @@ func (c *Catalog) with(changed map[string][]byte) *Catalog {
 		}
 	}
 	slices.SortFunc(files, func(a, b resolve.File) int { return strings.Compare(a.Path, b.Path) })
-	return newCatalog(c.loader, c.tree, c.clusters, files, c.kustomized)
+	edited := newCatalog(c.loader, c.tree, c.clusters, files, c.kustomized)
+	edited.changed = map[string][]byte{}
+	maps.Copy(edited.changed, c.changed)
+	maps.Copy(edited.changed, changed)
+	return edited
 }

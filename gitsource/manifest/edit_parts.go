@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"topicsync/gitsource/manifest/internal/document"
+	"topicsync/gitsource/manifest/internal/layout"
 	"topicsync/gitsource/manifest/internal/resolve"
 	"topicsync/reconcile/resource"
 )
@@ -63,7 +64,7 @@ func (s *partsEdit) revisePart(i int, changes resource.Values) (resource.Values,
 		return nil, errors.New("the edit would lose a document")
 	}
 	part, left := parts[i], resource.Values{}
-	data, err := s.content(part.File)
+	data, err := s.now.read(part.File)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +104,7 @@ func (s *partsEdit) addParts(changes resource.Values) error {
 		return err
 	}
 	stem, text := s.Format.Parts.Create(d, s.Key, fields)
-	s.store(freePath(path.Dir(s.File.Path), resource.Key{Name: stem}, takenPaths(s.catalog.tree)), []byte(text))
+	s.store(layout.Of(s.catalog.tree.Files).Free(layout.In(path.Dir(s.File.Path), resource.Key{Name: stem}), resource.Key{Name: stem}), []byte(text))
 	return nil
 }
 
@@ -115,7 +116,7 @@ func (s *partsEdit) editDefinition(changes resource.Values) error {
 	if e.Document == nil {
 		return errors.New("the edit would lose a document")
 	}
-	data, err := s.content(e.File)
+	data, err := s.now.read(e.File)
 	if err != nil {
 		return err
 	}
@@ -124,13 +125,6 @@ func (s *partsEdit) editDefinition(changes resource.Values) error {
 	}
 	s.store(e.File.Path, data)
 	return nil
-}
-
-func (s *partsEdit) content(f *resolve.File) ([]byte, error) {
-	if data, changed := s.files[f.Path]; changed {
-		return data, nil
-	}
-	return s.catalog.read(f)
 }
 
 // store takes nil for a file to delete.

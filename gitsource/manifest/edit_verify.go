@@ -29,7 +29,7 @@ func (e *edit) verify(edited *document.Content) error {
 		}
 		after = slices.Delete(after, i, i+1)
 	}
-	if !slices.EqualFunc(before, after, document.Same) || len(edited.Skipped) != len(e.File.Skipped) || len(edited.Rules) != len(e.File.Rules) {
+	if !slices.EqualFunc(before, after, document.Same) || edited.Len()-len(edited.Documents) != e.File.Len()-len(e.File.Documents) {
 		return errors.New("the edit would change another document")
 	}
 	return nil
@@ -62,7 +62,7 @@ func (e *edit) verifyDefinition(edited resolve.Placed) error {
 		}
 		return nil
 	}
-	shared := e.catalog.For(e.cluster).shared
+	shared := e.catalog.For(e.cluster).shared.For(e.Placed)
 	before, after := resolve.WithoutParts(e.Placed, e.cluster, shared).Definition, resolve.WithoutParts(edited, e.cluster, shared).Definition
 	if before == nil || !sameDefinition(e.changed(before), after) || !document.SameScope(e.Document, edited.Document) {
 		return errors.New("the edited definition would not have exactly the intended values")
@@ -72,21 +72,47 @@ func (e *edit) verifyDefinition(edited resolve.Placed) error {
 
 // differsOnlyBy requires that, on every cluster, another catalog's definitions differ in the intended way and no other.
 func (c *Catalog) differsOnlyBy(edited *Catalog, cluster string, edits ...*edit) error {
+	changed := map[resource.Key]*resource.Definition{}
+	for _, e := range edits {
+		if key := e.KeyOn(cluster); !e.removes {
+			changed[key] = e.changed(c.For(cluster).Definitions[key])
+		} else {
+			changed[key] = nil
+		}
+	}
+	return c.differsOnlyIn(edited, cluster, changed)
+}
+
+// differsOnlyIn takes nil for a definition that goes.
+func (c *Catalog) differsOnlyIn(edited *Catalog, cluster string, changed map[resource.Key]*resource.Definition) error {
 	for _, name := range c.clusterNames() {
 		before, after := c.For(name), edited.For(name)
-		want := maps.Clone(before.Definitions)
-		for i := 0; i < len(edits) && name == cluster; i++ {
-			if key := edits[i].KeyOn(cluster); edits[i].removes {
-				delete(want, key)
-			} else {
-				want[key] = edits[i].changed(want[key])
-			}
+		want, got := maps.Clone(before.Definitions), maps.Clone(after.Definitions)
+		if name == cluster {
+			maps.Copy(want, changed)
 		}
-		if !maps.EqualFunc(want, after.Definitions, sameDefinition) || len(after.Invalid) != len(before.Invalid) || len(after.Broken) != len(before.Broken) || len(after.Rules) != len(before.Rules) {
+		withoutGrants(want)
+		withoutGrants(got)
+		if !maps.EqualFunc(want, got, sameDefinition) || len(after.Invalid) != len(before.Invalid) || len(after.Broken) != len(before.Broken) || len(after.Rules) != len(before.Rules) {
 			return fmt.Errorf("the edit would not give cluster %s exactly the intended values", name)
 		}
 	}
 	return nil
+}
+
+// withoutGrants leaves what is written in each definition itself, since the rest follows from that.
+func withoutGrants(defs map[resource.Key]*resource.Definition) {
+	for key, def := range defs {
+		if def == nil || def.Partial {
+			delete(defs, key)
+		} else if len(def.Granted) > 0 {
+			own := *def
+			own.Fields, own.Granted, defs[key] = maps.Clone(def.Fields), nil, &own
+			for _, field := range def.Granted {
+				delete(own.Fields, field)
+			}
+		}
+	}
 }
 
 func sameDefinition(a, b *resource.Definition) bool {
@@ -96,5 +122,11 @@ func sameDefinition(a, b *resource.Definition) bool {
 	x := *a
 	x.Line, x.Lines = b.Line, b.Lines
 	x.Kept = b.Kept // it follows from the parts
+	if len(x.Readers)+len(b.Readers) == 0 {
+		x.Readers = b.Readers
+	}
+	if len(x.Writers)+len(b.Writers) == 0 {
+		x.Writers = b.Writers
+	}
 	return reflect.DeepEqual(&x, b)
 }

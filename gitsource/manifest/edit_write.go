@@ -174,6 +174,6 @@ func (e *edit) setBeneath(field string, inOverride bool) bool {
 	if inOverride && e.Base.Mentions(field) {
 		return e.Base.Fields.Get(field).IsSet
 	}
-	profile, _ := e.catalog.For(e.cluster).shared.Profile(e.Placed, e.cluster)
+	profile, _ := e.catalog.For(e.cluster).shared.For(e.Placed).Profile(e.Placed, e.cluster)
 	return profile.Mentions(field)
 }

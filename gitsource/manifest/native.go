@@ -10,21 +10,23 @@ import (
 func Render(def resource.Definition) []byte { return Resolved{Definition: def}.Render() }
 
 // Render is as the function Render, and keeps the description and the clusters too.
-func (r Resolved) Render() []byte { return native.Render(r.Definition, r.Description, r.Clusters) }
+func (r Resolved) Render() []byte {
+	return native.Render(r.Definition, native.Heading{Description: r.Description, Clusters: r.Clusters})
+}
 
 // Keys describes the keys of native documents that are no field of a resource.
 type Keys struct {
 	Name, Description, Profile, Clusters, Overrides *resource.Field
 	// Managing lists those that say how a resource is managed, such as onDrift. An override may have them too.
 	Managing []*resource.Field
-	// Rule lists those that only a rule has.
-	Rule []*resource.Field
+	// Topic, Rule and Team list those that only a document of that kind has.
+	Topic, Rule, Team []*resource.Field
 }
 
 // NativeKeys returns the descriptions by which those keys are read. They must not be modified.
 func NativeKeys() Keys {
 	return Keys{
 		Name: native.NameKey, Description: native.DescriptionKey, Profile: native.ProfileKey, Clusters: native.ClustersKey, Overrides: native.OverridesKey,
-		Managing: native.ManagingKeys, Rule: native.RuleKeys,
+		Managing: native.ManagingKeys(nil), Topic: native.ManagingKeys(resource.Topic), Rule: native.RuleKeys, Team: native.TeamKeys,
 	}
 }

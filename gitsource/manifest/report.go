@@ -16,6 +16,7 @@ type Report struct {
 	Definitions []Resolved
 	// Skipped lists the documents that are plainly something else, by file and line.
 	Skipped []Skipped
+	Teams   []*resource.Team
 }
 
 // Resolved is one definition on one cluster.
@@ -42,10 +43,12 @@ type Skipped struct {
 
 // Report lists what the catalog holds for its clusters.
 func (c *Catalog) Report() *Report {
-	report := &Report{Problems: slices.Clone(c.problems)}
+	report := &Report{Problems: slices.Clone(c.problems), Teams: c.Teams()}
 	for cluster, s := range c.sets {
 		for _, def := range s.Definitions {
-			report.add(s.sources[identityOf(def.Key)], cluster, resolve.Result{Definition: def})
+			if !def.Partial {
+				report.add(s.sources[identityOf(def.Key)], cluster, resolve.Result{Definition: def})
+			}
 		}
 	}
 	listed := map[[3]string]bool{}

@@ -5,15 +5,16 @@ import (
 	"slices"
 
 	"topicsync/gitsource/manifest/internal/resolve"
+	"topicsync/gitsource/manifest/internal/team"
 	"topicsync/reconcile/resource"
 	"topicsync/reconcile/rule"
 )
 
 // enforceLikelyRules gives each definition its rules when there are no cluster paths to go
 // by. A rule is for the definitions in and below its folder or, if there are none, for all.
-func (r *Report) enforceLikelyRules(files []resolve.File) {
+func (r *Report) enforceLikelyRules(files []resolve.File, teams team.Teams) {
 	for i := range files {
-		rules, folder := files[i].PlacedRules(), path.Dir(files[i].Path)
+		rules, folder := teams.Confine(files[i].PlacedRules()), path.Dir(files[i].Path)
 		if len(rules) == 0 {
 			continue
 		}

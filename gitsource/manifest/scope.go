@@ -1,7 +1,10 @@
 package manifest
 
 import (
+	"strings"
+
 	"topicsync/gitsource/manifest/internal/advice"
+	"topicsync/gitsource/manifest/internal/document"
 	"topicsync/gitsource/manifest/internal/resolve"
 	"topicsync/reconcile/resource"
 )
@@ -14,7 +17,7 @@ func (c *Catalog) checkScope(p resolve.Placed) {
 		case !configured:
 			c.report(p.Problem(resource.Warning, line, "cluster %s is not in the configuration. %s",
 				advice.Shown(name), advice.Or(name, c.clusterNames(), "Correct the name, unless another controller has that cluster")))
-		case p.Allows(name) && !cluster.accepts(p):
+		case p.Allows(name) && p.SharedName() == "" && !cluster.accepts(p):
 			c.report(p.Problem(resource.Warning, line, "this has no effect on cluster %s: the file is outside its path, or its broker has no %s. Move the file, or remove the name", name, p.Kind))
 		}
 	}
@@ -23,6 +26,11 @@ func (c *Catalog) checkScope(p resolve.Placed) {
 	}
 	for name, override := range p.Overrides {
 		check(name, override.Line)
+	}
+	for key, override := range p.ByKind {
+		if name, is := strings.CutPrefix(key, document.OnCluster(resource.Topic.Name, "")); is {
+			check(name, override.Line)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"topicsync/gitsource/manifest/internal/document"
 	"topicsync/gitsource/manifest/internal/format"
 	"topicsync/gitsource/manifest/internal/resolve"
+	"topicsync/gitsource/manifest/internal/team"
 	"topicsync/reconcile/resource"
 )
 
@@ -18,7 +19,8 @@ type Set struct {
 	Broken map[string]bool
 	Rules  []resource.Rule
 
-	shared  resolve.Shared
+	teams   team.Teams
+	shared  team.Shared
 	sources map[resource.Key]resolve.Placed // by identity
 	parts   map[resource.Key][]resolve.Placed
 	broken  []*resolve.File
@@ -30,9 +32,11 @@ type Set struct {
 func (c *Catalog) newSet(cluster Cluster) *Set {
 	s := &Set{
 		Invalid: map[resource.Key]resource.Problem{}, Broken: map[string]bool{},
-		shared: resolve.Shared{}, parts: map[resource.Key][]resolve.Placed{}, skipped: map[string]string{},
+		parts: map[resource.Key][]resolve.Placed{}, skipped: map[string]string{},
 	}
-	definitions, unrouted := c.gather(s, cluster)
+	var problems []resource.Problem
+	s.teams, problems = teamsOf(c.files, cluster)
+	definitions, unrouted, trespassing := c.gather(s, cluster)
 	s.Definitions = make(map[resource.Key]*resource.Definition, len(definitions))
 	s.sources = make(map[resource.Key]resolve.Placed, len(definitions))
 	for _, p := range definitions {
@@ -42,6 +46,12 @@ func (c *Catalog) newSet(cluster Cluster) *Set {
 		problem := c.unclearRoute(p, cluster.Name)
 		c.report(problem)
 		s.invalidate(p.KeyOn(cluster.Name), p, problem)
+	}
+	for _, p := range trespassing { // they hold up nothing that its owner defines
+		problem, key := *s.teams.Trespass(p), p.KeyOn(cluster.Name)
+		if problems = append(problems, problem); s.sources[identityOf(p.Key)].Document == nil {
+			s.invalidate(key, p, problem)
+		}
 	}
 	for key, parts := range s.parts {
 		for _, part := range parts {
@@ -54,11 +64,14 @@ func (c *Catalog) newSet(cluster Cluster) *Set {
 		s.invalidateForBrokenParts(parts)
 	}
 	c.blockKustomized(s, cluster)
+	c.report(append(problems, s.addGrants()...)...)
 	return s
 }
 
-// gather gives a set what its definitions draw on. It returns them, and the documents that may or may not be for the cluster.
-func (c *Catalog) gather(s *Set, cluster Cluster) (definitions, unrouted []resolve.Placed) {
+// gather gives a set what its definitions draw on. It returns them, the documents that
+// may or may not be for the cluster, and those in the folder of a team that does not own them.
+func (c *Catalog) gather(s *Set, cluster Cluster) (definitions, unrouted, trespassing []resolve.Placed) {
+	var shared []resolve.Placed
 	definitions = make([]resolve.Placed, 0, len(c.files))
 	for i := range c.files {
 		f := &c.files[i]
@@ -66,12 +79,14 @@ func (c *Catalog) gather(s *Set, cluster Cluster) (definitions, unrouted []resol
 			continue
 		}
 		s.noteUnread(f)
-		s.Rules = append(s.Rules, f.PlacedRules()...)
+		s.Rules = append(s.Rules, s.teams.Confine(f.PlacedRules())...)
 		for _, doc := range f.Documents {
 			p := resolve.Placed{Document: doc, File: f}
 			switch route := c.route(p, cluster); {
 			case doc.SharedName() != "":
-				c.addShared(s, p)
+				shared = append(shared, p)
+			case route != elsewhere && s.teams.Trespass(p) != nil:
+				trespassing = append(trespassing, p)
 			case route == unclear:
 				unrouted = append(unrouted, p)
 			case route == here && doc.IsPart:
@@ -81,7 +96,13 @@ func (c *Catalog) gather(s *Set, cluster Cluster) (definitions, unrouted []resol
 			}
 		}
 	}
-	return append(definitions, s.takeStandIns(definitions)...), unrouted
+	s.shared = s.teams.Share(shared)
+	for _, p := range shared {
+		if first := s.shared.For(p)[p.SharedName()][0]; first != p {
+			c.report(clash(first, p))
+		}
+	}
+	return append(definitions, s.takeStandIns(definitions)...), unrouted, trespassing
 }
 
 func (s *Set) invalidate(key resource.Key, p resolve.Placed, problem resource.Problem) {
@@ -106,16 +127,8 @@ func (s *Set) noteUnread(f *resolve.File) {
 	}
 }
 
-func (c *Catalog) addShared(s *Set, p resolve.Placed) {
-	name := p.SharedName()
-	if others := s.shared[name]; len(others) > 0 {
-		c.report(clash(others[0], p))
-	}
-	s.shared[name] = append(s.shared[name], p)
-}
-
 func (c *Catalog) addDefinition(s *Set, p resolve.Placed, cluster string) {
-	result, identity := resolve.Definition(p, cluster, s.shared, s.parts[p.Key]), identityOf(p.Key)
+	result, identity := s.teams.Bound(p, s.parts[p.Key], resolve.Definition(p, cluster, s.shared.For(p), s.parts[p.Key])), identityOf(p.Key)
 	c.report(result.Problems...)
 	if first, taken := s.sources[identity]; taken {
 		problem := clash(first, p)

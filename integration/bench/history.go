@@ -26,15 +26,10 @@ func (b *bench) adoptingProject(ctx context.Context, before, after int) (*stage,
 	}
 	b.progress.say("making a repository of %s commits", showCount(before+after))
 	s := *filled
-	dir, err := os.MkdirTemp(s.dir, "project-")
-	if err != nil {
+	if err := s.newEmptyProject(ctx); err != nil {
 		return nil, err
 	}
-	if s.repo, err = newRepository(ctx, filepath.Join(dir, "topics.git")); err != nil {
-		return nil, err
-	}
-	s.config = filepath.Join(dir, "topicsync.yaml")
-	err = errors.Join(s.configure(time.Minute), s.repo.pad(ctx, before), s.repo.define(ctx, b.small, s.value), s.repo.pad(ctx, after), s.repo.pack(ctx))
+	err = errors.Join(s.repo.pad(ctx, before), s.repo.define(ctx, b.small, s.value), s.repo.pad(ctx, after), s.repo.pack(ctx))
 	if err == nil {
 		_, err = s.topicsync(ctx, "sync", counts{adoptOrRelease: b.small})
 	}

@@ -36,6 +36,7 @@ var benchmarks = []benchmark{
 	{"webhook", (*bench).webhook},
 	{"fill", (*bench).fill},
 	{"commit", (*bench).commit},
+	{"teams", (*bench).teams},
 	{"memory", (*bench).memory},
 	{"refs", (*bench).refs},
 	{"repack", (*bench).repack},

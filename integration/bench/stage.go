@@ -93,6 +93,14 @@ func (b *bench) emptyStage(ctx context.Context, size int) (s *stage, stop func()
 
 // newProject starts again from one commit of definitions, with no record and no cache.
 func (s *stage) newProject(ctx context.Context) error {
+	if err := s.newEmptyProject(ctx); err != nil {
+		return err
+	}
+	s.value = floor.Initial
+	return s.repo.define(ctx, len(s.names), s.value)
+}
+
+func (s *stage) newEmptyProject(ctx context.Context) error {
 	dir, err := os.MkdirTemp(s.dir, "project-")
 	if err != nil {
 		return err
@@ -100,11 +108,8 @@ func (s *stage) newProject(ctx context.Context) error {
 	if s.repo, err = newRepository(ctx, filepath.Join(dir, "topics.git")); err != nil {
 		return err
 	}
-	s.config, s.value = filepath.Join(dir, "topicsync.yaml"), floor.Initial
-	if err := s.configure(time.Minute); err != nil {
-		return err
-	}
-	return s.repo.define(ctx, len(s.names), s.value)
+	s.config = filepath.Join(dir, "topicsync.yaml")
+	return s.configure(time.Minute)
 }
 
 // configure leaves all else at its default, discovery included.

@@ -80,6 +80,7 @@ func (p *planner) accept(f gathered) {
 	delete(p.entry.Offered, name)
 	delete(p.entry.Merged, name)
 	delete(p.entry.Rejected, name)
+	p.releaseCompanion(name)
 	if p.adopted(name); p.OnDrift() == resource.Revert && !f.field.Equal(f.live, v) {
 		p.entry.Unadopted = append(p.entry.Unadopted, name) // or the policy would apply what the merge must not
 	}

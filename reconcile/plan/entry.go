@@ -24,6 +24,9 @@ type Entry struct {
 	Ignored []string `json:"ignored,omitempty"`
 	// Kept is Definition.Kept as it last was.
 	Kept map[string]string `json:"kept,omitempty"`
+	// Granted and Partial are the definition's, as they last were. Granted keeps a field until it has been revoked.
+	Granted []string `json:"granted,omitempty"`
+	Partial bool     `json:"partial,omitempty"`
 	// Unadopted lists the declared fields, and resource.Exists, that are still as they were before adoption.
 	Unadopted []string `json:"unadopted,omitempty"`
 
@@ -123,6 +126,17 @@ func (e *Entry) Clone() *Entry {
 	c.Merged, c.Rejected = cloned(e.Merged), cloned(e.Rejected)
 	c.Unadopted = slices.Clone(e.Unadopted)
 	return &c
+}
+
+// LastSeen returns the values that the cluster had when it was last compared.
+func (e *Entry) LastSeen() resource.Fields {
+	fields := cloned(e.Echoed)
+	for name, seen := range e.Drift {
+		if fields.Put(name, seen.Value); name == resource.Exists {
+			return nil
+		}
+	}
+	return fields
 }
 
 // Offer notes that a merge could bring the value into Git.

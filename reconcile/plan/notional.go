@@ -21,6 +21,7 @@ func (p *planner) occupy() {
 // wholeAction says whether the writes bring such a resource about or end it, or returns None.
 func (s *situation) wholeAction() Action {
 	switch {
+	case s.onlyRevoking():
 	case s.kind.Notional && s.Definition == nil:
 		return Delete
 	case s.vacant() && len(s.entry.Echoed) == 0:
@@ -29,7 +30,7 @@ func (s *situation) wholeAction() Action {
 	return None
 }
 
-// strip plans a deletion: every field that is not ignored is removed.
+// strip plans a deletion: every field that is not ignored is removed. Short of one, only the grants are.
 func (p *planner) strip() {
 	e := p.entry
 	clear(e.Drift)
@@ -40,7 +41,7 @@ func (p *planner) strip() {
 		live := p.Live.Fields.Get(name)
 		_, inFlight := e.Intent[name]
 		switch reason := p.Live.WhyUnread(name); {
-		case resource.IgnoresField(ignored, name):
+		case !slices.Contains(e.Granted, name) && (p.onlyRevoking() || resource.IgnoresField(ignored, name)):
 			delete(e.Intent, name)
 		case reason != "":
 			p.report(Blocked, "", "Its definition was removed, but not all of it can be deleted: %s.", reason)
@@ -51,7 +52,9 @@ func (p *planner) strip() {
 			}
 		}
 	}
-	if len(p.writes) == 0 && p.step.Status != Blocked {
+	if len(p.writes) == 0 && p.step.Status != Blocked && p.onlyRevoking() && !e.Partial {
+		p.release("It stays on the cluster, and is no longer managed.")
+	} else if len(p.writes) == 0 && p.step.Status != Blocked {
 		p.release("Its definition was removed, and nothing that it managed is left on the cluster.")
 	}
 }
@@ -59,7 +62,11 @@ func (p *planner) strip() {
 // finishStripping forgets a resource whose deletion has been read back.
 func (p *planner) finishStripping() {
 	if p.kind.Notional && p.Definition == nil && p.step.Status == InSync && len(p.entry.Intent) == 0 {
-		p.happened(Happening(Delete), ByCommit, Change{resource.Exists, resource.Present, resource.Absent})
+		if !p.onlyRevoking() {
+			p.happened(Happening(Delete), ByCommit, Change{resource.Exists, resource.Present, resource.Absent})
+		} else if !p.entry.Partial {
+			return // the next pass releases the rest, and says so
+		}
 		p.entry = nil
 	}
 }

@@ -10,6 +10,9 @@ import (
 // defined plans a readable resource that Git defines.
 func (p *planner) defined() {
 	def := p.Definition
+	if !p.changeExtent() {
+		return
+	}
 	p.recoverExistence()
 	if def.Unmanaged {
 		p.follow()

@@ -71,7 +71,7 @@ func Decide(in Input) Step {
 		p.entry = in.Entry.Clone()
 	}
 	switch {
-	case p.Definition == nil && !p.Removal.Delete && p.slowWrite() == "":
+	case p.Definition == nil && !p.Removal.Delete && p.slowWrite() == "" && len(p.entry.Granted) == 0:
 		p.removed() // a release rests on Git alone
 	case p.Live.Unreadable != "":
 		p.report(Failed, "", "It cannot be read, so it is left as it is: %s", p.Live.Unreadable)
@@ -122,6 +122,7 @@ func (p *planner) happened(what Happening, cause Cause, changes ...Change) {
 // finish turns the writes into an intent, and keeps Input.Entry itself if nothing changed.
 func (p *planner) finish() Step {
 	p.holdVetoed()
+	p.noteGrants()
 	p.holdRefused()
 	p.step.Eventually = p.step.Status
 	if len(p.writes) > 0 {

@@ -22,6 +22,8 @@ func (p *planner) removed() {
 		p.report(Blocked, "", "%s", p.Removal.Hold)
 	case gone:
 		p.release("Its definition was removed, and it is already gone from the cluster.")
+	case p.onlyRevoking() && e.Standing == Owned:
+		p.strip()
 	case p.Removal.Spared != "":
 		p.release("It stays on the cluster, and is no longer managed: " + p.Removal.Spared + ".")
 	case !p.Removal.Delete || p.kind.Singleton || e.Standing == Followed:

@@ -45,6 +45,7 @@ func Settle(in Input, step Step, result provider.Result) Step {
 		p.withdraw(refused, reason)
 	}
 	p.finishStripping()
+	p.noteGrants()
 	if p.entry != nil && p.entry.Successor != "" && p.step.Status == InSync {
 		p.entry.ID, p.entry.Successor = p.entry.Successor, ""
 	}

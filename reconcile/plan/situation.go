@@ -35,7 +35,7 @@ func (s *situation) untouched() bool {
 	e, def := s.Entry, s.Definition
 	if e == nil || def == nil || !e.AtRest() || e.Standing != Owned || def.Unmanaged ||
 		!s.Live.Found || s.Live.Unreadable != "" || s.Live.Leftover != "" || len(s.Live.Frozen)+len(s.Live.Unfit) > 0 ||
-		e.ID != s.Live.ID || e.File != def.File || !maps.Equal(e.Kept, def.Kept) || !slices.Equal(e.Ignored, s.ignored) ||
+		e.ID != s.Live.ID || e.File != def.File || e.Partial != def.Partial || !slices.Equal(e.Granted, def.Granted) || !maps.Equal(e.Kept, def.Kept) || !slices.Equal(e.Ignored, s.ignored) ||
 		!def.Fields.Equal(e.Declared) || !e.Declared.Equal(e.Echoed) {
 		return false
 	}
@@ -52,7 +52,11 @@ func (s *situation) untouched() bool {
 
 // tracks reports whether a field is ours to compare.
 func (s *situation) tracks(name string) bool {
-	if resource.IgnoresField(s.ignored, name) {
+	if s.granted(name) {
+		return true
+	} else if s.Definition.Partial { // but for what a definition that is being deleted has left
+		return s.entry != nil && s.entry.Declared[name] != ""
+	} else if resource.IgnoresField(s.ignored, name) {
 		return false
 	}
 	if _, declared := s.Definition.Fields[name]; declared {

@@ -31,4 +31,13 @@ type Definition struct {
 	DeleteOnRemove bool
 	Unmanaged      bool
 	IgnoreFields   []string
+
+	// Team owns its name, if any does.
+	Team string
+	// Readers and Writers are a topic's. They are none of its fields: each adds some to a principal's.
+	Readers, Writers []string
+	// Granted lists, in order, the fields that a principal has only from those. Partial says that
+	// it has no definition of its own, so that no other field of it is compared or written.
+	Granted []string
+	Partial bool
 }

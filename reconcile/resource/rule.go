@@ -15,6 +15,8 @@ type Rule struct {
 	Severity       Severity
 	// Clusters is nil if it names none.
 	Clusters []string
+	// Within starts the path of every file that it reaches.
+	Within string
 	// Invalid says that its document has an error, which has been reported.
 	Invalid bool
 }

@@ -189,7 +189,7 @@ func (s Set) check(cluster string, def *resource.Definition, c *change) (breache
 	}
 	for i := range s.rules {
 		r := &s.rules[i]
-		if r.Clusters != nil && !slices.Contains(r.Clusters, cluster) || r.live && c == nil || c != nil && c.deletes && !r.judgesDeletions() {
+		if !strings.HasPrefix(def.File, r.Within) || r.Within != "" && def.Partial || r.Clusters != nil && !slices.Contains(r.Clusters, cluster) || r.live && c == nil || c != nil && c.deletes && !r.judgesDeletions() {
 			continue
 		}
 		met, err := r.met(vars)

@@ -39,8 +39,9 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(10_000),
 		quantity("millis", resource.Duration), quantity("byteCount", resource.Size),
 		cel.Variable("before", cel.DynType), cel.Variable("after", cel.DynType), cel.Variable("impact", cel.DynType),
+		cel.Variable("readers", cel.DynType), cel.Variable("writers", cel.DynType),
 	}
-	for _, name := range []string{"kind", "name", "cluster", "file", "onRemove", "action"} {
+	for _, name := range []string{"kind", "name", "cluster", "file", "onRemove", "action", "team"} {
 		options = append(options, cel.Variable(name, cel.StringType))
 	}
 	for _, key := range slices.Sorted(maps.Keys(shape(resource.Topic, nil))) {
@@ -75,6 +76,7 @@ func variables(cluster string, def *resource.Definition, c *change) map[string]a
 	vars := shape(kind, def.Fields)
 	vars["kind"], vars["name"], vars["cluster"], vars["file"] = def.Kind, def.Name, cluster, def.File
 	vars["onRemove"] = map[bool]string{true: "delete", false: "keep"}[def.DeleteOnRemove]
+	vars["team"], vars["readers"], vars["writers"] = def.Team, append([]string{}, def.Readers...), append([]string{}, def.Writers...)
 	vars["before"], vars["after"] = nil, nil
 	if c == nil {
 		return vars

@@ -98,3 +98,38 @@ func (s *Scenario) ForgeReads() int {
 	defer s.proxy.mu.Unlock()
 	return s.proxy.reads
 }
+
+// RequireCodeOwners has Gitea refuse a merge into main until each code owner has approved. A push still goes through.
+func (s *Scenario) RequireCodeOwners() {
+	s.t.Helper()
+	s.Must(s.callForge(http.MethodPost, "/branch_protections", map[string]any{"rule_name": "main", "enable_push": true, "block_on_official_review_requests": true}, nil))
+}
+
+// Asked returns the accounts that have been asked to review.
+func (p *PullRequest) Asked() (logins []string) {
+	p.s.t.Helper()
+	var now struct {
+		Reviewers []struct{ Login string } `json:"requested_reviewers"`
+	}
+	p.s.Must(p.s.callForge(http.MethodGet, p.path(), nil, &now))
+	for _, reviewer := range now.Reviewers {
+		logins = append(logins, reviewer.Login)
+	}
+	return logins
+}
+
+// Approve is the reviewer's approval.
+func (p *PullRequest) Approve() {
+	p.s.t.Helper()
+	p.s.Must(p.s.callForge(http.MethodPost, p.path()+"/reviews", map[string]any{"event": "APPROVED"}, nil))
+}
+
+// TryMerge returns what Gitea says against a merge, once it has checked for conflicts.
+func (p *PullRequest) TryMerge() (err error) {
+	p.s.t.Helper()
+	p.s.Await("Gitea to check "+p.String(), func() bool {
+		err = p.s.callForge(http.MethodPost, p.path()+"/merge", map[string]any{"Do": "merge"}, nil)
+		return err == nil || !strings.Contains(err.Error(), "try again later")
+	})
+	return err
+}

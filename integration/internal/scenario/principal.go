@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"topicsync/provider/kafka/kafkatest"
@@ -159,4 +160,21 @@ func (r *Report) ExpectPrincipal(name, status, action, words string) *Report {
 		r.t.Fatalf("%s is %s with action %s (%s), want %s with action %s (%s)", name, row.Status, row.Action, row.Message, status, action, words)
 	}
 	return r
+}
+
+// Can returns the operations that the broker's own authorizer allows the user on a topic, as definitions spell them.
+func (u *User) Can(topic *Topic) (operations []string) {
+	u.s.t.Helper()
+	client := u.client()
+	defer client.Close()
+	request := &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic.Name}}, IncludeTopicAuthorizedOperations: true}
+	response, err := request.RequestWith(u.s.t.Context(), client)
+	u.s.Must(err)
+	for i, operation := range resource.ACLOperations {
+		if allowed := response.Topics[0].AuthorizedOperations; allowed > 0 && allowed&(1<<(i+2)) != 0 {
+			operations = append(operations, operation)
+		}
+	}
+	slices.Sort(operations)
+	return operations
 }

@@ -20,20 +20,17 @@ type Request struct{ Operation, Resource, Name string }
 
 // Who returns the principals that may make a request from some host, in order.
 func (all ACLs) Who(r Request) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(principal string) bool { return len(all.allowing(principal, r)) == 0 })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(principal string) bool {
+		return !slices.ContainsFunc(all[principal], func(a resource.ACL) bool { return !a.Deny && covers(a, r) && !all.denies(principal, a.Host, r) })
+	})
 }
 
-// allowing returns a principal's own entries that allow a request, less those that a denial cancels.
-func (all ACLs) allowing(principal string, r Request) (entries []resource.ACL) {
-	for _, allow := range all[principal] {
-		cancels := func(deny resource.ACL) bool {
-			return deny.Deny && covers(deny, r) && (deny.Host == resource.AnyHost || deny.Host == allow.Host)
-		}
-		if !allow.Deny && covers(allow, r) && !slices.ContainsFunc(all[principal], cancels) && !slices.ContainsFunc(all[Everyone], cancels) {
-			entries = append(entries, allow)
-		}
+// denies reports whether a request is denied to a principal from all of the hosts that another entry allows.
+func (all ACLs) denies(principal, host string, r Request) bool {
+	cancels := func(a resource.ACL) bool {
+		return a.Deny && covers(a, r) && (a.Host == resource.AnyHost || a.Host == host)
 	}
-	return entries
+	return slices.ContainsFunc(all[principal], cancels) || slices.ContainsFunc(all[Everyone], cancels)
 }
 
 // implied gives the operation that comes with being allowed another. A denial implies nothing.

@@ -24,8 +24,8 @@ func Event(r *record.Record, s *review.Planned, e plan.Event, after, commit stri
 		event.File = s.Entry.File
 	}
 	behind, decided := r.Get(s.Key).Proposal, e.What == plan.Accepted || e.Cause == plan.ByRejection
-	if s.Discovered {
-		behind, decided = r.Discovery, true
+	if found := r.Get(s.Key).Found; s.Discovered && found != nil {
+		behind, decided = r.DiscoveryOf(found.Team), true
 	}
 	if behind != nil && decided {
 		event.Review, event.Reviewer = behind.URL, behind.EndedBy

@@ -188,11 +188,11 @@ func (r *Record) decodeHeader(data []byte) error {
 
 // format returns the oldest in which no reader drops any of the record.
 func (r *Record) format() int {
-	if len(r.Endpoints)+len(r.Pauses) > 0 || r.originals[headerFile] != nil || slices.ContainsFunc(r.shards[:], func(s shard) bool { return len(s.originals)+len(s.others) > 0 }) {
+	if len(r.Endpoints)+len(r.Pauses)+len(r.TeamDiscoveries) > 0 || r.originals[headerFile] != nil || slices.ContainsFunc(r.shards[:], func(s shard) bool { return len(s.originals)+len(s.others) > 0 }) {
 		return openFormat
 	}
-	for _, item := range r.InReview() {
-		if item.Proposal != nil && item.Proposal.Shared != "" {
+	for _, item := range r.All() {
+		if item.Proposal != nil && item.Proposal.Shared != "" || item.Entry != nil && len(item.Entry.Granted) > 0 || item.Found != nil && item.Found.Team != "" {
 			return openFormat
 		}
 	}

@@ -22,11 +22,13 @@ type Header struct {
 	// Endpoints holds the ID of each of the cluster's other endpoints, by name.
 	Endpoints map[string]string `json:"endpoints,omitempty"`
 	// Commit is the definitions' commit when the record last changed, at Changed.
-	Commit    string      `json:"commit,omitempty"`
-	Changed   time.Time   `json:"changed,omitzero"`
-	Lease     *Lease      `json:"lease,omitempty"`
-	Discovery *Review     `json:"discovery,omitempty"`
-	Pauses    []hold.Hold `json:"pauses,omitempty"`
+	Commit    string    `json:"commit,omitempty"`
+	Changed   time.Time `json:"changed,omitzero"`
+	Lease     *Lease    `json:"lease,omitempty"`
+	Discovery *Review   `json:"discovery,omitempty"`
+	// TeamDiscoveries holds the discovery of each team's names, beside that of the rest. Replace it; do not change it.
+	TeamDiscoveries map[string]*Review `json:"teamDiscoveries,omitempty"`
+	Pauses          []hold.Hold        `json:"pauses,omitempty"`
 }
 
 // IDOf returns the ID of an endpoint. The brokers are the one with no name.
@@ -46,6 +48,40 @@ func (h *Header) SetID(endpoint, id string) {
 		maps.Copy(ids, h.Endpoints)
 		h.Endpoints, ids[endpoint] = ids, id
 	}
+}
+
+// DiscoveryOf returns a team's discovery, or for "" that of the names which no team owns.
+func (h *Header) DiscoveryOf(team string) *Review {
+	if team == "" {
+		return h.Discovery
+	}
+	return h.TeamDiscoveries[team]
+}
+
+// SetDiscovery sets what DiscoveryOf returns.
+func (h *Header) SetDiscovery(team string, r *Review) {
+	if team == "" {
+		h.Discovery = r
+		return
+	}
+	all := map[string]*Review{}
+	maps.Copy(all, h.TeamDiscoveries)
+	if all[team] = r; r == nil {
+		delete(all, team)
+	}
+	if h.TeamDiscoveries = all; len(all) == 0 {
+		h.TeamDiscoveries = nil
+	}
+}
+
+// Discoveries returns them all, in the order of their teams.
+func (h *Header) Discoveries() (teams []string, reviews []*Review) {
+	for _, team := range append([]string{""}, slices.Sorted(maps.Keys(h.TeamDiscoveries))...) {
+		if r := h.DiscoveryOf(team); r != nil {
+			teams, reviews = append(teams, team), append(reviews, r)
+		}
+	}
+	return teams, reviews
 }
 
 // Lease says who may write to the cluster, and until when.
@@ -75,6 +111,8 @@ type Found struct {
 	Since time.Time `json:"since"`
 	// Shown is a digest of the definition that the discovery shows for it.
 	Shown string `json:"shown,omitempty"`
+	// Team names the team whose discovery that is, if any.
+	Team string `json:"team,omitempty"`
 	// Offered holds the digest of each definition that a merge could still bring into Git.
 	Offered []string `json:"offered,omitempty"`
 }

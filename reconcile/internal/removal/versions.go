@@ -144,6 +144,8 @@ func (q *inquiry) versionsIn(catalog *manifest.Catalog) (*versions, error) {
 	for key, recorded := range q.Removed {
 		_, invalid := set.Invalid[key]
 		switch def := set.Definitions[key]; {
+		case def != nil && def.Partial && !invalid: // it is no definition of the principal's own
+			v.named = true
 		case def != nil && def.DeleteOnRemove && !def.Unmanaged:
 			v.of[key] = deletes
 		case def != nil:

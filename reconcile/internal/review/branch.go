@@ -26,6 +26,8 @@ type content struct {
 	files    map[string][]byte
 	shown    resource.Values
 	note     bool
+	// about is whose owners are asked to review it.
+	about []resource.Key
 }
 
 const (
@@ -181,11 +183,39 @@ func (rs *Reviews) describe(ctx context.Context, r *record.Review, c content) er
 	if r.Number == 0 {
 		_, existed := rs.openFrom(ctx, r.Branch)
 		pr, err := rs.Forge.Create(ctx, forge.Draft{Branch: r.Branch, Base: rs.Refs.Tracked, Title: c.title, Body: body})
-		if r.Number, r.URL = pr.Number, pr.URL; err != nil || !existed {
+		if r.Number, r.URL = pr.Number, pr.URL; err != nil {
 			return err
+		} else if rs.askOwners(ctx, r, c); !existed {
+			return nil
 		}
+	} else if r.Shared != "" { // it may have gained another team's resources
+		rs.askOwners(ctx, r, c)
 	}
 	return rs.Forge.Edit(ctx, r.Number, c.title, body)
+}
+
+// askOwners asks the teams that own a review's resources, or the topics whose readers and writers it edits.
+func (rs *Reviews) askOwners(ctx context.Context, r *record.Review, c content) {
+	var reviewers []string
+	set := rs.Catalog.For(rs.Cluster)
+	for _, key := range c.about {
+		owners := []*resource.Team{set.Owner(key)}
+		for _, field := range c.shown.Names() {
+			if acl, _ := resource.ParseACL(field); set.Definitions[key] != nil && slices.Contains(set.Definitions[key].Granted, field) {
+				owners = append(owners, set.Owner(resource.Key{Kind: resource.Topic.Name, Name: acl.Name}))
+			}
+		}
+		for _, owner := range owners {
+			if owner != nil {
+				reviewers = append(reviewers, owner.Reviewers...)
+			}
+		}
+	}
+	if requester, can := rs.Forge.Forge.(forge.Requester); can && len(reviewers) > 0 {
+		if err := requester.RequestReview(ctx, r.Number, reviewers); err != nil {
+			rs.Unasked = append(rs.Unasked, fmt.Errorf("not all of the team's reviewers were asked to look at %s: %w", r.URL, err))
+		}
+	}
 }
 
 func (rs *Reviews) openFrom(ctx context.Context, branch string) (number int, found bool) {

@@ -80,16 +80,17 @@ func (m merges) noticeLateMerges(ctx context.Context, offers map[string]string) 
 	if len(offers) == 0 {
 		return nil
 	}
-	discovered, squashed, err := m.stillAsAdded(ctx, offers[discoveryID(m.Cluster)])
+	discovered, err := m.discoveredFiles(ctx, offers)
 	if err != nil {
 		return err
 	}
-	// A squash may hold a reviewer's edits and additions, which the record of a standing discovery can tell better.
-	r := m.Record.Discovery
-	standing := r != nil && (r.State == record.Merged || m.edited[r.Branch])
 	for _, key := range m.Due {
 		def, entry := m.Definition(key), m.Record.Get(key).Entry
-		whole := def != nil && discovered[def.File] && (!squashed || !standing && m.Record.Get(key).Found == nil)
+		whole := false
+		if def != nil {
+			file, is := discovered[def.File]
+			whole = is && (file.added || entry == nil) && (!file.squashed || !file.standing && m.Record.Get(key).Found == nil)
+		}
 		if entry == nil && whole {
 			m.noteOffered(def)
 		} else if entry != nil {
@@ -123,19 +124,32 @@ func (m merges) sharedOffer(offers map[string]string, key resource.Key, name str
 	return false, nil
 }
 
-// stillAsAdded returns the files that a commit added and that nothing has changed since, and whether another made it.
-func (m merges) stillAsAdded(ctx context.Context, id string) (added map[string]bool, squashed bool, err error) {
-	if id == "" {
-		return nil, false, nil
+// discoveredFile is one that a discovery's commit added or extended, and that nothing has changed since.
+type discoveredFile struct {
+	added bool
+	// A squash may hold a reviewer's edits and additions, which the record of a standing discovery can tell better.
+	squashed, standing bool
+}
+
+func (m merges) discoveredFiles(ctx context.Context, offers map[string]string) (map[string]discoveredFile, error) {
+	files := map[string]discoveredFile{}
+	for _, team := range append([]*resource.Team{{}}, m.Catalog.For(m.Cluster).Teams()...) {
+		id, r := offers[discoveryID(m.Cluster, team.Name)], m.Record.DiscoveryOf(team.Name)
+		if id == "" {
+			continue
+		}
+		commit, errCommit := m.History.Commit(ctx, id)
+		changes, errChanges := m.History.Changed(ctx, id)
+		if err := errors.Join(errCommit, errChanges); err != nil {
+			return nil, err
+		}
+		for _, change := range changes {
+			if now, _ := record.FindFile(m.Catalog.Tree().Files, change.Path); now == change.After {
+				files[change.Path] = discoveredFile{change.Before.ID == "", !commit.Ours, r != nil && (r.State == record.Merged || m.edited[r.Branch])}
+			}
+		}
 	}
-	commit, errCommit := m.History.Commit(ctx, id)
-	changes, errChanges := m.History.Changed(ctx, id)
-	added = map[string]bool{}
-	for _, change := range changes {
-		now, _ := record.FindFile(m.Catalog.Tree().Files, change.Path)
-		added[change.Path] = change.Before.ID == "" && now == change.After
-	}
-	return added, !commit.Ours, errors.Join(errCommit, errChanges)
+	return files, nil
 }
 
 func changedInGit(def *resource.Definition, entry *plan.Entry) resource.Values {

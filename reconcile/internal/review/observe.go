@@ -32,8 +32,11 @@ func (rs *Reviews) Observe(ctx context.Context) {
 			})
 		}
 	}
-	if rs.observe(ctx, rs.discoverySlot()) {
-		rs.takeDiscoveryVerdict()
+	teams, _ := rs.Record.Discoveries()
+	for _, team := range teams {
+		if rs.observe(ctx, rs.discoverySlot(team)) {
+			rs.takeDiscoveryVerdict(team)
+		}
 	}
 }
 
@@ -135,10 +138,10 @@ func (rs *Reviews) noteClosed(ctx context.Context, r *record.Review, closed stri
 			return err
 		}
 		// Declining a discovery writes nothing, so it holds whatever was done to the branch.
-		rejected = !o.untouched && (o.patch != "" || isFor(r.Branch, rs.folder("discover")))
+		rejected = !o.untouched && (o.patch != "" || rs.isDiscovery(r.Branch))
 	}
 	// If the edit was undone since the last pass, the body still says that a close restores nothing.
-	if r.State = record.Dismissed; rejected && (r.Told == "" || isFor(r.Branch, rs.folder("discover"))) {
+	if r.State = record.Dismissed; rejected && (r.Told == "" || rs.isDiscovery(r.Branch)) {
 		r.State = record.Rejected
 	}
 	return nil

@@ -45,7 +45,8 @@ func (rs *Reviews) Prepare(ctx context.Context, subject func(resource.Key) (Plan
 	}
 	orphans := rs.orphans()
 	rs.noteFindings(found)
-	busy := len(orphans) > 0 || len(found.Definitions) > 0 || rs.Record.Discovery != nil || slices.ContainsFunc(subjects, rs.concernsForge)
+	_, discoveries := rs.Record.Discoveries()
+	busy := len(orphans)+len(found.Definitions)+len(discoveries) > 0 || slices.ContainsFunc(subjects, rs.concernsForge)
 	if !busy || rs.Refs.Head() == "" {
 		return
 	}
@@ -64,7 +65,7 @@ func (rs *Reviews) Prepare(ctx context.Context, subject func(resource.Key) (Plan
 		}
 	}
 	rs.openInTurn(ctx, rs.tendShared(ctx, drifted), reverted)
-	rs.tendDiscovery(ctx, found)
+	rs.tendDiscoveries(ctx, found)
 	rs.clearOrphans(orphans)
 	rs.retarget(ctx)
 }
@@ -76,7 +77,8 @@ func (rs *Reviews) retarget(ctx context.Context) {
 	}
 	open, _ := rs.listOpen(ctx)
 	mover, can := rs.Forge.Forge.(forge.Retargeter)
-	for _, r := range rs.openReviews(rs.Record.Discovery) {
+	_, discoveries := rs.Record.Discoveries()
+	for _, r := range rs.openReviews(discoveries...) {
 		if can && slices.ContainsFunc(open, func(pr forge.PullRequest) bool { return pr.Number == r.Number && pr.Base != rs.Refs.Tracked }) {
 			rs.unsent = append(rs.unsent, func(ctx context.Context) error { return mover.Retarget(ctx, r.Number, rs.Refs.Tracked) })
 		}
@@ -107,7 +109,7 @@ func (rs *Reviews) openReviews(all ...*record.Review) []*record.Review {
 func (rs *Reviews) orphans() []string {
 	tips := maps.Clone(rs.Refs.Tips)
 	maps.DeleteFunc(tips, func(branch, _ string) bool {
-		return rs.clearing[branch] || !strings.HasPrefix(branch, rs.folder("drift")+"/") && !isFor(branch, rs.folder("discover"))
+		return rs.clearing[branch] || !strings.HasPrefix(branch, rs.folder("drift")+"/") && !rs.isDiscovery(branch)
 	})
 	if len(tips) == 0 {
 		return nil
@@ -117,8 +119,9 @@ func (rs *Reviews) orphans() []string {
 			delete(tips, item.Proposal.Branch)
 		}
 	}
-	if rs.Record.Discovery != nil {
-		delete(tips, rs.Record.Discovery.Branch)
+	_, discoveries := rs.Record.Discoveries()
+	for _, r := range discoveries {
+		delete(tips, r.Branch)
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(tips)), rs.taken)
 }

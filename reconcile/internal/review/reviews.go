@@ -54,6 +54,8 @@ type Reviews struct {
 
 	// Notes says, after Prepare, why a resource's drift has no open review.
 	Notes map[resource.Key]string
+	// Unasked says, after Publish, which of the teams' reviewers the forge would not ask.
+	Unasked []error
 	// Waiting counts, after Prepare, what is not offered because a person has edited the discovery.
 	Waiting int
 
@@ -106,10 +108,10 @@ func (rs *Reviews) revertedSlot(key resource.Key) slot {
 	}
 }
 
-func (rs *Reviews) discoverySlot() slot {
+func (rs *Reviews) discoverySlot(team string) slot {
 	return slot{
-		get: func() *record.Review { return rs.Record.Discovery },
-		set: func(r *record.Review) { rs.Record.Discovery = r },
+		get: func() *record.Review { return rs.Record.DiscoveryOf(team) },
+		set: func(r *record.Review) { rs.Record.SetDiscovery(team, r) },
 	}
 }
 

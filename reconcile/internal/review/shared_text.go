@@ -42,6 +42,9 @@ func (rs *Reviews) sharedContent(alike []Planned, drift resource.Values) (c cont
 		what = resource.ShortName(name) + " → " + kind.Field(name).Human(drift[name])
 	}
 	c = content{title: inert.Line(fmt.Sprintf("Drift on %s: %s: %s", rs.Cluster, counted(len(shown), kind.Name), what)), files: files, shown: drift}
+	for _, s := range shown {
+		c.about = append(c.about, s.Key)
+	}
 	c.body = func(ctx context.Context) string { return rs.sharedBody(ctx, shown, drift) }
 	return c, shown, nil
 }

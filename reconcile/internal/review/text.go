@@ -21,7 +21,7 @@ import (
 
 const (
 	obsoleteComment     = "Git has since taken these values, or no longer defines the resource, so there is nothing left to review."
-	nothingFoundComment = "Everything that this offered is now defined or gone, so there is nothing left to review."
+	nothingFoundComment = "Everything that this offered is now defined, gone, or offered to its team, so there is nothing left to review."
 	orphanComment       = "topicsync's record no longer knows this proposal, so its values may be stale. `topicsync status` shows where things stand."
 
 	editedNotice = "Someone has pushed to this branch, so topicsync no longer updates or closes it.\n\n" +
@@ -129,7 +129,7 @@ func (rs *Reviews) proposalContent(s Planned, drift resource.Values) (content, e
 	}
 	facts := fmt.Sprintf("%s %s. First seen %s.\n\n%s", rs.heading(s), how, since.UTC().Format(timeLayout), table(all, "Live"))
 
-	c := content{title: rs.title("Drift", s, all), shown: drift}
+	c := content{title: rs.title("Drift", s, all), shown: drift, about: []resource.Key{s.Key}}
 	manual, err := rs.edit(&c, s, facts)
 	merge := "accepts the live values into Git. Nothing is written to the cluster."
 	switch {
@@ -186,7 +186,7 @@ func (rs *Reviews) revertedContent(s Planned, undone resource.Values, since time
 	}
 	facts := fmt.Sprintf("%s was %s. Recorded %s.\n\n%s", rs.heading(s), what, since.UTC().Format(timeLayout), table(all, "Undone"))
 
-	c := content{title: rs.title("Reverted", s, all), shown: undone}
+	c := content{title: rs.title("Reverted", s, all), shown: undone, about: []resource.Key{s.Key}}
 	manual, err := "", error(nil)
 	if deleted || named(all, func(r row) bool { return r.field.Shrinks(r.git, r.live) }) != "" { // neither can be done again
 		rs.addNote(&c, s, facts)
@@ -238,7 +238,7 @@ func (rs *Reviews) addNote(c *content, s Planned, text string) {
 
 const discoveriesListed = 100
 
-func (rs *Reviews) discoveryContent(defs []resource.Definition, internal int) (content, error) {
+func (rs *Reviews) discoveryContent(team string, defs []resource.Definition, internal int) (content, error) {
 	count := fmt.Sprintf("%d resources", len(defs))
 	if len(defs) == 1 {
 		count = "1 resource"
@@ -247,18 +247,25 @@ func (rs *Reviews) discoveryContent(defs []resource.Definition, internal int) (c
 	fmt.Fprintf(&body, "Found on %s and not in Git: %s.\n\n", inert.Code(rs.Cluster), count)
 	body.WriteString("- **Merge** adopts them as they are. Nothing is written to the cluster.\n" +
 		"- **Close** leaves them unmanaged, and they are not offered again.\n" +
-		"- To leave some out, delete their files on this branch before you merge.\n\n| Kind | Name | Definition |\n|---|---|---|\n")
+		"- To leave some out, delete their files, or undo their edits, on this branch before you merge.\n\n| Kind | Name | Definition |\n|---|---|---|\n")
 	for _, def := range defs[:min(len(defs), discoveriesListed)] {
 		fmt.Fprintf(&body, "| %s | %s | %s |\n", def.Kind, inert.Cell(def.Name), summary(def))
 	}
 	if more := len(defs) - discoveriesListed; more > 0 {
 		fmt.Fprintf(&body, "\nThe other %d are in the diff.\n", more)
 	}
-	if internal > 0 {
+	if internal > 0 && team == "" {
 		fmt.Fprintf(&body, "\nLeft out since their names look internal: %d. To have them offered, set `discover: all` on the cluster.\n", internal)
 	}
 	files, err := rs.Catalog.Add(rs.Cluster, defs)
-	return content{title: inert.Line("Adopt " + count + " found on " + rs.Cluster), body: func(context.Context) string { return body.String() }, files: files}, err
+	return content{title: rs.discoveryTitle(count, team), about: []resource.Key{defs[0].Key}, body: func(context.Context) string { return body.String() }, files: files}, err
+}
+
+func (rs *Reviews) discoveryTitle(count, team string) string {
+	if team != "" {
+		count += " of team " + team
+	}
+	return inert.Line("Adopt " + count + " found on " + rs.Cluster)
 }
 
 func summary(def resource.Definition) string {

@@ -101,6 +101,7 @@ type Cluster struct {
 	Kafka        Kafka              `yaml:"kafka" doc:"How to reach a Kafka cluster."`
 	Pulsar       Pulsar             `yaml:"pulsar" doc:"How to reach a Pulsar cluster, in place of kafka."`
 	Path         string             `yaml:"path" doc:"Folder of this cluster's definitions, from the repository's root. Default: repo.path."`
+	Layout       string             `yaml:"layout" doc:"Where discovery and export put a new file, under path, with {name}, {kind}, {team} and {cluster} filled in. Default: in its team's folder, or beside its neighbours."`
 	Mode         string             `yaml:"mode" default:"manage" enum:"manage,observe" doc:"With observe, nothing is written to the cluster. Discovery and drift pull requests go on."`
 	Freeze       []Window           `yaml:"freeze" doc:"A list of the times at which nothing is written."`
 	After        After              `yaml:"after" doc:"A cluster that has to have a commit's change before this one gets it."`

@@ -66,6 +66,10 @@ func (r *reader) resolveLayout(c *Config) {
 		if cluster.Path = r.repositoryFolder(key+".path", cluster.Path); !r.written(key + ".path") {
 			cluster.Path = c.Repo.Path
 		}
+		plain := strings.NewReplacer("{name}", "a", "{kind}", "a", "{team}", "a", "{cluster}", "a").Replace(cluster.Layout)
+		if cluster.Layout != "" && (!strings.Contains(cluster.Layout, "{name}") || !layoutPattern.MatchString(plain)) {
+			r.refuse(key+".layout", " must be a relative path that has {name} and ends in .yaml, such as {team}/{name}.yaml. It may also have {kind} and {cluster}")
+		}
 		if r.written(key+".include") && len(cluster.Include) == 0 {
 			r.refuse(key+".include", ` is empty, which could mean every name or none. List patterns, such as ["*"], or remove it`)
 		}
@@ -83,6 +87,8 @@ func (r *reader) repositoryFolder(key, written string) string {
 	}
 	return clean
 }
+
+var layoutPattern = regexp.MustCompile(`^(\w[\w.-]*/)*\w[\w.-]*\.ya?ml$`)
 
 var refPart = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9._-]{0,99}$`)
 

@@ -17,7 +17,7 @@ func openCluster(cfg *config.Config, name string, log *slog.Logger) (reconcile.C
 	c := cfg.Clusters[name]
 	broker, err := openProvider(cfg, name, log)
 	return reconcile.Cluster{
-		Name: name, Broker: c.Broker, Provider: broker, Path: c.Path, Address: cmp.Or(strings.Join(c.Kafka.Brokers, ", "), c.Pulsar.URL),
+		Name: name, Broker: c.Broker, Provider: broker, Path: c.Path, Layout: c.Layout, Address: cmp.Or(strings.Join(c.Kafka.Brokers, ", "), c.Pulsar.URL),
 		OnDrift: c.OnDrift, Adopt: c.Adopt, Discover: c.Discover,
 		Include: c.Include, Exclude: c.Exclude, IgnoreFields: c.IgnoreFields, MaxDeletes: c.MaxDeletes,
 		OnUnread: c.OnUnread, IgnoreGroups: c.IgnoreGroups,

@@ -90,9 +90,23 @@ func (c *Controller) Plan(ctx context.Context, options reconcile.Options) reconc
 // LastSyncs returns when a pass from this cache last got to its end, by cluster.
 func (c *Controller) LastSyncs() map[string]time.Time { return c.cache.lastSyncs() }
 
-// History returns what changed, newest first. An empty cluster or name means all.
-func (c *Controller) History(ctx context.Context, cluster, name string) ([]reconcile.Event, error) {
-	return c.reconciler.History(ctx, cluster, name)
+// Search returns what changed, newest first.
+func (c *Controller) Search(ctx context.Context, search reconcile.Search) ([]reconcile.Event, []resource.Problem) {
+	events, problems := c.reconciler.Search(ctx, search)
+	c.hideIn(problems)
+	return events, problems
+}
+
+// Access returns who can do what, now or at some time.
+func (c *Controller) Access(ctx context.Context, cluster, name string, at time.Time) reconcile.Access {
+	answer := c.reconciler.Access(ctx, cluster, name, at)
+	c.hideIn(answer.Problems)
+	return answer
+}
+
+// Teams returns those on the tracked branch.
+func (c *Controller) Teams(ctx context.Context) ([]*resource.Team, error) {
+	return c.reconciler.Teams(ctx)
 }
 
 // Notified returns what each cluster's record says that people have been told.
@@ -126,8 +140,12 @@ func (c *Controller) Unused(ctx context.Context, cluster string, idle time.Durat
 }
 
 // Export returns a cluster's resources as definition files, by their paths in the repository.
-func (c *Controller) Export(ctx context.Context, cluster string) (map[string][]byte, []resource.Problem, error) {
-	files, problems, err := c.reconciler.Export(ctx, cluster)
+func (c *Controller) Export(ctx context.Context, cluster string, profiles bool) (map[string][]byte, []resource.Problem, error) {
+	export := c.reconciler.Export
+	if profiles {
+		export = c.reconciler.ExportWithProfiles
+	}
+	files, problems, err := export(ctx, cluster)
 	c.hideIn(problems)
 	return files, problems, err
 }

@@ -17,7 +17,7 @@ import (
 
 // event is a state of affairs that is worth one line, for as long as it lasts.
 type event struct {
-	id, cluster, line string
+	id, cluster, team, line string
 }
 
 // subjectOf starts the ID of each event about a resource, before a slash.
@@ -34,6 +34,7 @@ func eventsIn(report reconcile.Report) []event {
 	for _, p := range report.Problems {
 		if p.Severity == resource.Error {
 			e := problemEvent(p)
+			e.team = report.TeamAt(p.File)
 			// A file's error ends only when a pass over a cluster that it concerns finds it gone.
 			if i := slices.IndexFunc(report.Clusters, func(c reconcile.ClusterReport) bool { return report.Concerns(c.Name, p) }); i >= 0 && p.File != "" {
 				e.cluster = report.Clusters[i].Name
@@ -50,7 +51,7 @@ func eventsIn(report reconcile.Report) []event {
 		case res.Status == plan.Blocked || res.Status == plan.Failed:
 			if !repeats(res) {
 				id := subjectOf(res) + "/" + string(res.Status)
-				failures = append(failures, event{id, res.Cluster, describe(res, string(res.Status), res.Message)})
+				failures = append(failures, event{id, res.Cluster, res.Team, describe(res, string(res.Status), res.Message)})
 			}
 		case res.Status == plan.Drifted:
 			drifts = append(drifts, driftEvent(res, "drifted"))
@@ -66,10 +67,10 @@ func holdEvents(h reconcile.Held, report reconcile.Report) (events []event) {
 	const forgottenAfter = 24 * time.Hour
 	waits := func(res reconcile.Resource) bool { return res.Cluster == h.Cluster && res.Held != "" }
 	if h.Cause == hold.Paused || h.Cause == hold.Frozen && slices.ContainsFunc(report.Resources, waits) {
-		events = append(events, event{identify(h.Cluster, h.Pattern, h.String()), h.Cluster, "On " + code(h.Cluster) + ", " + code(render.Hold(h))})
+		events = append(events, event{identify(h.Cluster, h.Pattern, h.String()), h.Cluster, "", "On " + code(h.Cluster) + ", " + code(render.Hold(h))})
 	}
 	if h.Cause == hold.Paused && h.Until.IsZero() && report.ReadAt.Sub(h.Since) > forgottenAfter {
-		events = append(events, event{identify(h.Cluster, h.Pattern, "forgotten"), h.Cluster, "A pause on " + code(h.Cluster) + " has lasted a day, and may be forgotten: " + code(render.Hold(h))})
+		events = append(events, event{identify(h.Cluster, h.Pattern, "forgotten"), h.Cluster, "", "A pause on " + code(h.Cluster) + " has lasted a day, and may be forgotten: " + code(render.Hold(h))})
 	}
 	return events
 }
@@ -100,7 +101,7 @@ func driftEvent(res reconcile.Resource, what string) event {
 		}
 	}
 	slices.Sort(liveValues)
-	return event{subjectOf(res) + "/" + identify(what, liveValues), res.Cluster, describe(res, what, strings.Join(details, "; "))}
+	return event{subjectOf(res) + "/" + identify(what, liveValues), res.Cluster, res.Team, describe(res, what, strings.Join(details, "; "))}
 }
 
 var linkable = regexp.MustCompile(`^https?://[\w.:/%~+=?#-]+$`)

@@ -9,9 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -31,21 +33,22 @@ var client = http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []
 
 // Notifier keeps its outbox in a cache folder.
 type Notifier struct {
-	url     func() (string, error)
+	// urls holds each channel's, and under "" the one for the rest.
+	urls    map[string]func() (string, error)
 	dir     string
 	records Records
 	log     *slog.Logger
 	wake    chan struct{}
 }
 
-// New returns a Notifier, which does nothing if url is nil.
-func New(url func() (string, error), cacheDir string, records Records, log *slog.Logger) *Notifier {
-	return &Notifier{url: url, dir: cacheDir, records: records, log: log, wake: make(chan struct{}, 1)}
+// New returns a Notifier, which does nothing if there is no URL.
+func New(urls map[string]func() (string, error), cacheDir string, records Records, log *slog.Logger) *Notifier {
+	return &Notifier{urls: urls, dir: cacheDir, records: records, log: log, wake: make(chan struct{}, 1)}
 }
 
 // Note queues what is new in a pass. It does not use the network.
 func (n *Notifier) Note(report reconcile.Report) {
-	if n.url == nil {
+	if len(n.urls) == 0 {
 		return
 	}
 	records, errRecords := n.records.Notified()
@@ -53,7 +56,7 @@ func (n *Notifier) Note(report reconcile.Report) {
 		if errRecords == nil {
 			o.catchUp(records)
 		}
-		o.note(report)
+		o.note(report, n.channelOf(report))
 	})
 	if err != nil {
 		n.log.Warn("cannot queue notifications", "error", err)
@@ -62,6 +65,17 @@ func (n *Notifier) Note(report reconcile.Report) {
 	case n.wake <- struct{}{}:
 	default:
 	}
+}
+
+// channelOf returns where an event goes, and whether that is anywhere.
+func (n *Notifier) channelOf(report reconcile.Report) func(event) (string, bool) {
+	channels := map[string]string{}
+	for _, team := range report.Teams {
+		if n.urls[team.Channel] != nil {
+			channels[team.Name] = team.Channel
+		}
+	}
+	return func(e event) (string, bool) { return channels[e.team], n.urls[channels[e.team]] != nil }
 }
 
 // Run sends what is queued until ctx ends, and retries with back-off.
@@ -85,7 +99,7 @@ func (n *Notifier) Run(ctx context.Context) {
 // Send makes one try at what is queued, and logs a failure. It cannot be
 // cancelled, since a message that arrived and was not noted would be sent twice.
 func (n *Notifier) Send() (ok bool) {
-	if n.url == nil {
+	if len(n.urls) == 0 {
 		return true
 	}
 	err := n.send()
@@ -104,19 +118,25 @@ func (n *Notifier) send() error {
 	}
 	defer sender.Close()
 	var sent outbox
-	if err := update(n.dir, func(o *outbox) { sent = *o }); err != nil || len(sent.Unsent)+sent.More == 0 {
-		return err
+	err := update(n.dir, func(o *outbox) { sent = *o })
+	for _, channel := range slices.Sorted(maps.Keys(sent.Queues)) {
+		var failure error
+		q := sent.Queues[channel]
+		if url := n.urls[channel]; url != nil { // else it has been taken out of the configuration
+			failure = post(url, q.message())
+		}
+		if failure == nil {
+			failure = update(n.dir, func(o *outbox) { o.sent(channel, q) })
+		} else if channel != "" {
+			failure = fmt.Errorf("channel %s: %w", channel, failure)
+		}
+		err = errors.Join(err, failure)
 	}
-	if err := n.post(sent.message()); err != nil {
-		return err
-	}
-	return update(n.dir, func(o *outbox) {
-		o.Unsent, o.More = o.Unsent[min(len(sent.Unsent), len(o.Unsent)):], max(o.More-sent.More, 0)
-	})
+	return err
 }
 
-func (n *Notifier) post(text string) error {
-	address, err := n.url()
+func post(to func() (string, error), text string) error {
+	address, err := to()
 	if err != nil {
 		return err
 	}
@@ -132,7 +152,7 @@ func (n *Notifier) post(text string) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("the webhook answered %d %s. Check notify.url", response.StatusCode, http.StatusText(response.StatusCode))
+		return fmt.Errorf("the webhook answered %d %s. Check its URL under notify", response.StatusCode, http.StatusText(response.StatusCode))
 	}
 	return nil
 }

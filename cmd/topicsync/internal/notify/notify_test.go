@@ -28,6 +28,8 @@ func outage(message string) reconcile.Report {
 	}
 }
 
+func toEveryone(event) (string, bool) { return "", true }
+
 func TestEachEventIsQueuedOnce(t *testing.T) {
 	drifted, unreadable := pass(drift("orders", "2")), drift("orders", "2")
 	unreadable.Status, unreadable.Fields = plan.Failed, nil
@@ -43,12 +45,12 @@ func TestEachEventIsQueuedOnce(t *testing.T) {
 		"outage whose message changes": {[]reconcile.Report{outage("refused"), outage("timed out")}, 1},
 		"two outages":                  {[]reconcile.Report{outage("refused"), pass(), outage("refused")}, 2},
 	} {
-		o := outbox{Known: map[string]string{}}
+		o := outbox{Known: map[string]string{}, Queues: map[string]queue{}}
 		for _, report := range c.passes {
-			o.note(report)
+			o.note(report, toEveryone)
 		}
-		if len(o.Unsent) != c.want {
-			t.Errorf("%s: want %d lines, got %q", name, c.want, o.Unsent)
+		if len(o.Queues[""].Unsent) != c.want {
+			t.Errorf("%s: want %d lines, got %q", name, c.want, o.Queues[""].Unsent)
 		}
 	}
 }
@@ -58,9 +60,9 @@ func TestBurstIsSummarisedAndMentionsNobody(t *testing.T) {
 	for i := range 500 {
 		report.Resources = append(report.Resources, drift(fmt.Sprint("`<!channel> @here\n", i), "2"))
 	}
-	o := outbox{Known: map[string]string{}}
-	o.note(report)
-	text := o.message()
+	o := outbox{Known: map[string]string{}, Queues: map[string]queue{}}
+	o.note(report, toEveryone)
+	text := o.Queues[""].message()
 	if !strings.Contains(text, "500 events") || !strings.Contains(text, "490 more") || strings.Count(text, "\n") != 11 ||
 		strings.Contains(text, "<") || strings.Contains(text, "@here") {
 		t.Error(text)

@@ -28,22 +28,40 @@ type outbox struct {
 	Known map[string]string `json:"known"`
 	// Kept is the same as the records last had it.
 	Kept map[string]string `json:"kept,omitempty"`
-	// Unsent holds the next message's lines, and More counts those that did not fit.
-	Unsent []string `json:"unsent"`
-	More   int      `json:"more"`
+	// Queues holds what each channel has yet to be told.
+	Queues map[string]queue `json:"queues,omitempty"`
+	// queue is where an earlier release left what it had yet to send.
+	queue
+}
+
+// queue is the next message's lines. More counts those that did not fit.
+type queue struct {
+	Unsent []string `json:"unsent,omitempty"`
+	More   int      `json:"more,omitempty"`
+}
+
+// sent takes off a channel's queue what was in it earlier.
+func (o *outbox) sent(channel string, earlier queue) {
+	q := o.Queues[channel]
+	q = queue{q.Unsent[min(len(earlier.Unsent), len(q.Unsent)):], max(q.More-earlier.More, 0)}
+	if o.Queues[channel] = q; len(q.Unsent)+q.More == 0 {
+		delete(o.Queues, channel)
+	}
 }
 
 // note queues what is new in a pass, and forgets what has ended, so that its return is news.
-func (o *outbox) note(report reconcile.Report) {
+func (o *outbox) note(report reconcile.Report, channelOf func(event) (string, bool)) {
 	current := map[string]bool{}
 	for _, e := range eventsIn(report) {
-		if _, known := o.Known[e.id]; !known && len(o.Unsent) < linesInMessage {
-			o.Unsent = append(o.Unsent, e.line)
-		} else if !known {
-			o.More++
-		}
-		if _, known := o.Known[e.id]; !known {
-			o.Known[e.id] = e.cluster
+		channel, heard := channelOf(e)
+		if _, known := o.Known[e.id]; !known && heard {
+			q := o.Queues[channel]
+			if len(q.Unsent) < linesInMessage {
+				q.Unsent = append(q.Unsent, e.line)
+			} else {
+				q.More++
+			}
+			o.Queues[channel], o.Known[e.id] = q, e.cluster
 		}
 		current[e.id] = true
 	}
@@ -63,13 +81,13 @@ func (o *outbox) note(report reconcile.Report) {
 	})
 }
 
-func (o *outbox) message() string {
-	text := "topicsync: " + render.Count(len(o.Unsent)+o.More, "event")
-	for _, line := range o.Unsent {
+func (q queue) message() string {
+	text := "topicsync: " + render.Count(len(q.Unsent)+q.More, "event")
+	for _, line := range q.Unsent {
 		text += "\n• " + line
 	}
-	if o.More > 0 {
-		text += fmt.Sprintf("\nand %d more. See them with `topicsync status`.", o.More)
+	if q.More > 0 {
+		text += fmt.Sprintf("\nand %d more. See them with `topicsync status`.", q.More)
 	}
 	return text
 }
@@ -88,6 +106,12 @@ func update(dir string, change func(*outbox)) error {
 	before := file.Load()
 	if json.Unmarshal(before, &o) != nil || o.Known == nil {
 		o = outbox{Known: map[string]string{}}
+	}
+	if o.Queues == nil {
+		o.Queues = map[string]queue{}
+	}
+	if len(o.Unsent) > 0 {
+		o.Queues[""], o.queue = o.queue, queue{}
 	}
 	change(&o)
 	after, err := json.Marshal(o)

@@ -47,7 +47,7 @@ func (o *outbox) catchUp(records map[string][]string) {
 // keep writes to the records that differ from the outbox, unless something in that is yet to be sent.
 func (n *Notifier) keep() error {
 	var o outbox
-	if err := update(n.dir, func(now *outbox) { o = *now }); err != nil || len(o.Unsent)+o.More > 0 || maps.Equal(o.Known, o.Kept) {
+	if err := update(n.dir, func(now *outbox) { o = *now }); err != nil || len(o.Queues) > 0 || maps.Equal(o.Known, o.Kept) {
 		return err
 	}
 	records, err := n.records.Notified()

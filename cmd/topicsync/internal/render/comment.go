@@ -16,7 +16,7 @@ import (
 // Each part of a comment has its own room, in bytes, so that none crowds out
 // another. Together they stay under GitHub's 65,536, the lowest of the forges' limits.
 const (
-	roomForList   = 9_000
+	roomForList   = 7_500
 	roomForTables = 25_000
 	longestText   = 400 // characters
 	mostDetails   = 12
@@ -25,7 +25,7 @@ const (
 // Comment words what merging a pull request would do, with what is hardest to undo first.
 // Only its dated parts differ between two plans that say the same.
 func Comment(report reconcile.Report) string {
-	var deletions, losses, upheavals, failures, warnings []string
+	var deletions, losses, upheavals, failures, budgets, warnings []string
 	said := map[string]bool{}
 	for _, problem := range report.Problems {
 		said[problem.String()] = true
@@ -37,6 +37,9 @@ func Comment(report reconcile.Report) string {
 	}
 	sections := layOut(Plan, Result{Report: report}).sections
 	for _, s := range sections {
+		for _, budget := range s.budgets {
+			budgets = append(budgets, "- On "+code(s.cluster)+", "+code(budget))
+		}
 		for _, h := range s.holds {
 			warnings = append(warnings, "- On "+code(s.cluster)+": "+code(clip(h)))
 		}
@@ -57,6 +60,7 @@ func Comment(report reconcile.Report) string {
 	writeList(&out, "⚠️ **What else follows**", upheavals)
 	writeList(&out, "❌ **To fix before merging**", failures)
 	writeTables(&out, sections)
+	writeList(&out, "**Budgets**", budgets)
 	writeList(&out, "**Warnings**", warnings)
 	if len(report.Clusters) > 0 && !report.ReadAt.IsZero() {
 		out.WriteString("\n<sub>As of " + forge.Dated(moment(report.ReadAt)) + ", when the cluster was read.</sub>\n")

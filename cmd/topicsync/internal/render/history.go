@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -84,14 +85,20 @@ func describeChanges(event reconcile.Event) []string {
 
 func cause(event reconcile.Event) string {
 	var parts []string
-	if event.By != "" {
+	merger, _, _ := strings.Cut(event.By, " <")
+	if event.PullRequest != "" && event.Author != "" && event.Author != merger && event.Author != event.By {
+		parts = append(parts, "by "+event.Author, "merged by "+event.By)
+	} else if event.By != "" {
 		parts = append(parts, "by "+event.By)
+	}
+	if len(event.Approvers) > 0 {
+		parts = append(parts, "approved by "+strings.Join(event.Approvers, " and "))
 	}
 	if event.Commit != "" {
 		parts = append(parts, "commit "+ShortCommit(event.Commit))
 	}
-	if event.Review != "" {
-		parts = append(parts, event.Review)
+	if link := cmp.Or(event.PullRequest, event.Review); link != "" {
+		parts = append(parts, link)
 	}
 	return strings.Join(parts, ", ")
 }

@@ -23,11 +23,11 @@ type layout struct {
 
 // section is one cluster.
 type section struct {
-	cluster      string
-	facts, holds []string
-	rows         []row
-	discovery    string
-	offer        *reconcile.Review
+	cluster               string
+	facts, holds, budgets []string
+	rows                  []row
+	discovery             string
+	offer                 *reconcile.Review
 	// remarks are about what is on the cluster and not in Git.
 	remarks []string
 }
@@ -78,6 +78,7 @@ func layOut(view View, result Result) layout {
 		s.cluster, s.holds = h.Cluster, append(s.holds, Hold(h))
 		sections[h.Cluster] = s
 	}
+	addTeams(view, result.Report, sections)
 	repeats := Repeats(result.Report)
 	for _, res := range result.Resources {
 		if repeats(res) {
@@ -100,7 +101,7 @@ func layOut(view View, result Result) layout {
 		sections[left.Cluster] = s
 	}
 	for _, name := range slices.Sorted(maps.Keys(sections)) {
-		if s := sections[name]; len(s.rows)+len(s.facts)+len(s.holds)+len(s.remarks) > 0 || s.discovery != "" {
+		if s := sections[name]; len(s.rows)+len(s.facts)+len(s.holds)+len(s.budgets)+len(s.remarks) > 0 || s.discovery != "" {
 			slices.SortStableFunc(s.rows, func(a, b row) int { return cmp.Compare(a.mark.rank, b.mark.rank) })
 			p.sections = append(p.sections, s)
 		}
@@ -170,6 +171,9 @@ func resourceRow(view View, res reconcile.Resource) (row, bool) {
 	}
 	if r.mark == markStuck && res.File != "" && r.message != "" {
 		r.message = resource.Problem{File: res.File, Line: res.Line, Message: r.message}.String()
+	}
+	if view == Status && res.Team != "" && r.mark != markNote {
+		r.details = append(r.details, detail{text: "team " + res.Team})
 	}
 	if view == Status {
 		if !res.DriftSince.IsZero() {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"topicsync/reconcile"
@@ -44,7 +45,7 @@ func writeMarkdownSection(out *bytes.Buffer, s section) {
 	} else if s.discovery != "" {
 		fmt.Fprintf(out, "\n%s.\n", s.discovery)
 	}
-	for _, remark := range s.remarks {
+	for _, remark := range slices.Concat(s.budgets, s.remarks) {
 		fmt.Fprintf(out, "\n%s\n", code(remark))
 	}
 }

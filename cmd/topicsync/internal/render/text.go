@@ -106,6 +106,9 @@ func writeTextSection(out *bytes.Buffer, s section, colours palette) {
 		}
 		fmt.Fprintf(out, "  %s %s\n", colours.paint(cyan, "?"), Plain(line))
 	}
+	for _, budget := range s.budgets {
+		fmt.Fprintf(out, "  %s\n", colours.paint(dim, Plain(budget)))
+	}
 	for _, remark := range s.remarks {
 		fmt.Fprintf(out, "  %s %s\n", colours.paint(cyan, "?"), Plain(remark))
 	}

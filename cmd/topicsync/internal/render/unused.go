@@ -36,11 +36,11 @@ func (p Printer) Unused(topics []reconcile.UnusedTopic, idle string, problems []
 		for _, g := range t.Groups {
 			groups = append(groups, g.Name)
 		}
-		rows = append(rows, []string{t.Cluster, t.Name, size, messages, lastWrite, cmp.Or(strings.Join(groups, ", "), "none"), cmp.Or(t.File, "not in Git")})
+		rows = append(rows, []string{t.Cluster, t.Name, size, messages, lastWrite, cmp.Or(strings.Join(groups, ", "), "none"), cmp.Or(t.Team, "none"), cmp.Or(t.File, "not in Git")})
 	}
 	closing := fmt.Sprintf("%s with no write in %s and no known reader. A reader outside any group cannot be seen, so ask before you delete.", Count(len(topics), "topic"), idle)
 	if len(topics) == 0 {
 		closing = "No topic is known to have gone unused for " + idle + "."
 	}
-	return p.table([]string{"Cluster", "Topic", "Size", "Messages", "Last write", "Idle groups", "File"}, rows, closing)
+	return p.table([]string{"Cluster", "Topic", "Size", "Messages", "Last write", "Idle groups", "Team", "File"}, rows, closing)
 }

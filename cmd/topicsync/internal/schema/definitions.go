@@ -32,7 +32,7 @@ func Definitions() []byte {
 			documents = append(documents, all.define(kind.Name+".withProfile", layered.definition), all.define(resource.ProfileKind+".for"+kind.Name, own.profile))
 		}
 	}
-	all["document"] = anyOf(append(documents, all.define(resource.RuleKind, rule))...)
+	all["document"] = anyOf(append(documents, all.define(resource.RuleKind, rule), all.define(resource.TeamKind, team))...)
 	root := anyOf(ref("document"), &node{Type: "array", Items: ref("document")}, &node{Type: "null"})
 	root.Title, root.Definitions = "topicsync definitions", all
 	return root.encode()
@@ -85,7 +85,15 @@ func description() *node {
 	return &node{Description: keys.Description.Doc, Type: []string{"string", "number", "boolean", "null"}}
 }
 
-func (l layer) profile() *node { return document(l.values(), resource.ProfileKind, profileDoc) }
+func (l layer) profile() *node {
+	n := document(l.values(), resource.ProfileKind, profileDoc)
+	n.Properties[keys.Overrides.Name] = &node{Description: keys.Overrides.Doc, Type: mapOrNothing, Others: l.define(l.kind.Name+".profileOverride", func() *node {
+		override := layer{l.named, l.kind, true}.values()
+		override.Type = mapOrNothing
+		return override
+	})}
+	return n
+}
 
 // document adds a kind and a name to an object.
 func document(n *node, kind, doc string) *node {
@@ -105,6 +113,9 @@ func (l layer) override() *node {
 func (l layer) addManaging(n *node) {
 	for _, key := range keys.Managing {
 		n.Properties[key.Name] = l.define(key.Name, func() *node { return valueOf(key) })
+	}
+	for i := 0; i < len(keys.Topic) && l.kind == resource.Topic; i++ {
+		n.Properties[keys.Topic[i].Name] = anyOf(textOrList(), &node{Type: "null"}).described(keys.Topic[i].Doc)
 	}
 	if l.kind.Singleton {
 		n.Properties["onRemove"] = choice([]string{"keep"}).described("It cannot be deleted.")

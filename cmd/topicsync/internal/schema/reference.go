@@ -23,12 +23,12 @@ Every field of a [definition](definitions.md), and every key of the [configurati
 func Reference() []byte {
 	p := &page{}
 	p.WriteString(referenceHead)
-	p.table("## Every kind", "A `Profile` has only `kind`, `name`, `description`, and the fields of the kind that it is for.", "Field", "Takes", "Meaning")
+	p.table("## Every kind", "A `Profile` has only `kind`, `name`, `description`, `overrides`, and the fields of the kind that it is for.", "Field", "Takes", "Meaning")
 	var kinds []string
 	for _, kind := range resource.Kinds() {
 		kinds = append(kinds, kind.Name)
 	}
-	p.row("`kind`", "one of "+codeList(append(kinds, resource.ProfileKind, resource.RuleKind)), "What the document defines.")
+	p.row("`kind`", "one of "+codeList(append(kinds, resource.ProfileKind, resource.RuleKind, resource.TeamKind)), "What the document defines.")
 	p.fields(slices.Concat([]*resource.Field{keys.Name, keys.Description, keys.Profile, keys.Clusters}, keys.Managing))
 	p.row("`"+keys.Overrides.Name+"`", "a map", keys.Overrides.Doc)
 	for _, kind := range resource.Kinds() {
@@ -36,6 +36,8 @@ func Reference() []byte {
 	}
 	p.table("## "+resource.RuleKind, ruleDoc, "Field", "Takes", "Meaning")
 	p.fields(keys.Rule)
+	p.table("## "+resource.TeamKind, teamDoc, "Field", "Takes", "Meaning")
+	p.fields(keys.Team)
 	p.configuration("## Configuration", "", "", reflect.TypeFor[config.Config]())
 	return p.Bytes()
 }
@@ -67,6 +69,9 @@ func (p *page) kind(kind *resource.Kind) {
 		lead += " Any other setting under `config` gets a warning, and the broker decides."
 	}
 	p.table("## "+kind.Name, lead, "Field", "Takes", "Meaning")
+	if kind == resource.Topic {
+		p.fields(keys.Topic)
+	}
 	p.fields(kind.Fields)
 	for _, entries := range kind.Maps {
 		p.row("`"+entries.Name+".NAME`", takes(entries), entries.Doc)

@@ -103,7 +103,7 @@ func (s *service) prepare() (*setup, error) {
 	if s.Cluster != "" {
 		clusters = []string{s.Cluster}
 	}
-	return &setup{cfg, clusters, c, webhook.New(cfg.WebhookSecret(), cfg.Repo.BranchPrefix, s.Log), notify.New(cfg.NotifyURL(), cfg.CacheDir, c, s.Log)}, nil
+	return &setup{cfg, clusters, c, webhook.New(cfg.WebhookSecret(), cfg.Repo.BranchPrefix, s.Log), notify.New(cfg.NotifyURLs(), cfg.CacheDir, c, s.Log)}, nil
 }
 
 // install has the server and the metrics show a setup.

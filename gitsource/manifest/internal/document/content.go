@@ -11,6 +11,7 @@ import (
 type Content struct {
 	Documents []*Document
 	Rules     []resource.Rule
+	Teams     []resource.Team
 	Skipped   []Skipped
 	Problems  []resource.Problem
 	// Broken says that an error may hide a definition.
@@ -36,8 +37,11 @@ func Unreadable(message string) *Content {
 
 // HoldsOne reports whether the file surely holds one document and nothing else.
 func (c *Content) HoldsOne() bool {
-	return len(c.Documents)+len(c.Rules)+len(c.Skipped) == 1 && !c.Broken
+	return c.Len() == 1 && !c.Broken
 }
+
+// Len counts the documents of every sort.
+func (c *Content) Len() int { return len(c.Documents) + len(c.Rules) + len(c.Teams) + len(c.Skipped) }
 
 // WordSet returns the words of a text, for Content.Words.
 func WordSet(text string) map[string]bool {

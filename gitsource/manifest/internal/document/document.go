@@ -43,9 +43,12 @@ type Document struct {
 	// ProblemsIfUsed holds a ConfigMap's problems, which count only if a definition uses it.
 	ProblemsIfUsed []resource.Problem
 
-	// ByKind holds a profile's values, as each kind reads them.
+	// ByKind holds a profile's values, as each kind reads them, and under OnCluster its overrides.
 	ByKind map[string]*Layer
 }
+
+// OnCluster is the key in ByKind of a profile's override.
+func OnCluster(kind, cluster string) string { return kind + " " + cluster }
 
 // Identity is what Kubernetes calls a document.
 type Identity struct{ Group, Kind, Name string }

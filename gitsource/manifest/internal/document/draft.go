@@ -112,7 +112,7 @@ func (c *Content) RewriteEach(data []byte, changes map[*Document][]func(Draft) e
 			}
 		}
 	}
-	if emptied == len(c.Documents)+len(c.Rules)+len(c.Skipped) && !c.Broken {
+	if emptied == c.Len() && !c.Broken {
 		return nil, done
 	} else if data, err = encoding.Encode(strings.Join(lines, "")); err != nil {
 		return nil, nil

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,9 @@ import (
 // ManagingKey says how a resource is managed, whatever its kind. An override may have one too.
 type ManagingKey struct {
 	resource.Field
-	// Annotation stands for it in another tool's document, after our prefix.
+	// Only is the one kind that has it, if not all do.
+	Only *resource.Kind
+	// Annotation stands for it in another tool's document, after our prefix, if anything does.
 	Annotation string
 	// Of returns the value that a definition has, and whether that needs writing.
 	Of func(def resource.Definition) (yamldoc.Value, bool)
@@ -22,7 +25,7 @@ type ManagingKey struct {
 }
 
 // ManagingKeys is the one list of them. Reading, annotations, Render, the JSON Schema and the reference follow from it.
-var ManagingKeys = []*ManagingKey{onDrift, OnRemove, Adopt, Managed, ignoreFields}
+var ManagingKeys = []*ManagingKey{onDrift, OnRemove, Adopt, Managed, ignoreFields, readers, writers}
 
 var (
 	onDrift = &ManagingKey{
@@ -68,6 +71,21 @@ var (
 	}
 )
 
+var (
+	readers = listKey(resource.Readers, "Principals that may read it.", func(def *resource.Definition) *[]string { return &def.Readers })
+	writers = listKey(resource.Writers, "Principals that may write to it.", func(def *resource.Definition) *[]string { return &def.Writers })
+)
+
+func listKey(name, doc string, list func(*resource.Definition) *[]string) *ManagingKey {
+	return &ManagingKey{
+		Field: resource.Field{Name: name, Type: resource.Set, Doc: doc}, Only: resource.Topic,
+		Of: func(def resource.Definition) (yamldoc.Value, bool) {
+			return yamldoc.Value{IsList: true, Items: *list(&def)}, len(*list(&def)) > 0
+		},
+		apply: func(def *resource.Definition, v yamldoc.Value) { *list(def) = v.Items },
+	}
+}
+
 func truth(is bool) yamldoc.Value { return yamldoc.Value{Text: strconv.FormatBool(is), Typed: true} }
 
 // Managing reads an entry as that key, whatever the entry's own key is.
@@ -75,6 +93,10 @@ func (r *Reader) Managing(key *ManagingKey, e yamldoc.Entry) {
 	switch {
 	case key == OnRemove && r.Kind.Singleton && strings.EqualFold(strings.TrimSpace(e.Value.Text), "delete"):
 		r.Fail(e.Key.Line, "a %s cannot be deleted. Remove this line; to reset a setting, remove its key", r.Kind.Name)
+	case key.Only != nil && key.Only != r.Kind:
+		r.Fail(e.Key.Line, "only a %s has %s. Remove this line", key.Only.Name, key.Name)
+	case key.Only != nil:
+		r.Layer.managing = append(r.Layer.managing, managingValue{key, yamldoc.Value{IsList: true, Items: readPrincipals(r, e)}})
 	case key == ignoreFields:
 		patterns := r.List(e)
 		r.Layer.managing = append(r.Layer.managing, managingValue{key, yamldoc.Value{IsList: true, Items: patterns}})
@@ -82,6 +104,25 @@ func (r *Reader) Managing(key *ManagingKey, e yamldoc.Entry) {
 	default:
 		r.Layer.Manage(key, r.Option(e, key.Field))
 	}
+}
+
+// readPrincipals takes a key with nothing after it for an empty list, as when its last line is commented out.
+func readPrincipals(r *Reader, e yamldoc.Entry) (names []string) {
+	if e.Value.Null || e.Value.Missing() {
+		return nil
+	}
+	written := []string{e.Value.Text} // a certificate's name has commas
+	if e.Value.Kind != yamldoc.Scalar || !r.FilledIn(e.Value) || !strings.Contains(e.Value.Text, "=") {
+		written = r.List(e)
+	}
+	for _, name := range written {
+		if err := cmp.Or(resource.Principal.CheckName(name), resource.CheckPrincipalField(name, resource.ACLPrefix, "")); err != nil {
+			r.Fail(e.Key.Line, "in %s, %v", e.Key.Text, err)
+		} else if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // checkIgnoreFields refuses a misspelt field, since the one meant would be written to.

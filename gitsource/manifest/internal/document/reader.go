@@ -25,6 +25,8 @@ type Reader struct {
 	Siblings []*Document
 	// Rule is what the document holds, if it is a rule.
 	Rule *resource.Rule
+	// Team is what it holds if it is a team.
+	Team *resource.Team
 	// Skipped is the reason why the document, though it is in a known format, is no definition.
 	Skipped string
 }

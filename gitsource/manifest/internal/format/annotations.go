@@ -16,7 +16,9 @@ const annotationPrefix = "topicsync/"
 var annotations = func() map[string]*document.ManagingKey {
 	all := map[string]*document.ManagingKey{}
 	for _, key := range document.ManagingKeys {
-		all[annotationPrefix+key.Annotation] = key
+		if key.Annotation != "" {
+			all[annotationPrefix+key.Annotation] = key
+		}
 	}
 	return all
 }()

@@ -29,7 +29,7 @@ func Parse(data []byte) *document.Content {
 		addDocument(c, source)
 	})
 	if failure != nil {
-		if other := unrelated(text); other != nil && len(c.Documents)+len(c.Rules)+len(c.Problems) == 0 {
+		if other := unrelated(text); other != nil && len(c.Documents)+len(c.Rules)+len(c.Teams)+len(c.Problems) == 0 {
 			return other
 		}
 		failAll(c, 0, *failure)
@@ -79,6 +79,9 @@ func addObject(c *document.Content, o document.Object, from int) bool {
 	switch {
 	case r.Rule != nil:
 		c.Rules = append(c.Rules, *r.Rule)
+	case r.Team != nil:
+		// Without its folder, nothing says which files it was to confine.
+		c.Teams, c.Broken = append(c.Teams, *r.Team), c.Broken || r.Team.Path == ""
 	case doc == nil:
 		c.Broken, c.UnnamedPart = true, c.UnnamedPart || r.IsPart
 	case r.Skipped != "":

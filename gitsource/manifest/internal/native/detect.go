@@ -9,10 +9,27 @@ import (
 	"topicsync/reconcile/resource"
 )
 
+// commonKinds holds the kinds whose names other tools use too, each with the keys that show a document to be ours.
+var commonKinds = map[string][]string{resource.TeamKind: {"owns", "budget"}}
+
+// establishedKinds holds the others. Only they are guessed at, so a new kind never turns another tool's file into a definition.
+var establishedKinds = slices.DeleteFunc(slices.Clone(kindNames), func(name string) bool { return commonKinds[name] != nil })
+
+func isCommonKindOfOurs(root *yamldoc.Node, kind string) bool {
+	signs, foreign := commonKinds[kind], false
+	for _, e := range root.Entries {
+		if slices.Contains(signs, e.Key.Text) {
+			return true
+		}
+		foreign = foreign || !slices.Contains(identityKeys, e.Key.Text) && !advice.IsTypo(e.Key.Text, teamKeyNames...)
+	}
+	return signs != nil && !foreign
+}
+
 // Claims reports whether a document is meant to be native. It holds for one with a mistyped or missing kind
 // too, because skipping it would pass for the removal of its definition.
 func Claims(root *yamldoc.Node) bool {
-	if kind := root.Get("kind"); kind != nil && IsKind(kind.Text) {
+	if kind := root.Get("kind"); kind != nil && (IsKind(kind.Text) || isCommonKindOfOurs(root, kind.Text)) {
 		return true
 	}
 	named := root.Get(NameKey.Name) != nil
@@ -24,7 +41,7 @@ func Claims(root *yamldoc.Node) bool {
 
 // isMistypedKind asks for a second sign, since many short words are near both kind and Rule: think of id: null, or link: role.
 func isMistypedKind(root *yamldoc.Node, e yamldoc.Entry) bool {
-	if advice.Meant(e.Key.Text, []string{"kind"}) == "" || e.Value.Null || !advice.IsTypo(e.Value.Text, kindNames...) {
+	if advice.Meant(e.Key.Text, []string{"kind"}) == "" || e.Value.Null || !advice.IsTypo(e.Value.Text, establishedKinds...) {
 		return false
 	}
 	if !advice.IsTypo(e.Value.Text, resource.RuleKind, resource.ProfileKind) && (advice.Fold(e.Key.Text) == "kind" || root.Get(NameKey.Name) != nil) {

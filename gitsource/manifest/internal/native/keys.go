@@ -18,18 +18,20 @@ var (
 	ProfileKey     = &resource.Field{Name: "profile", Doc: "The Profile to take values from. With one, null unsets a field."}
 )
 
-// ManagingKeys describes document.ManagingKeys.
-var ManagingKeys = func() (fields []*resource.Field) {
+// ManagingKeys describes those of document.ManagingKeys that only one kind has or, for nil, that all have.
+func ManagingKeys(only *resource.Kind) (fields []*resource.Field) {
 	for _, key := range document.ManagingKeys {
-		fields = append(fields, &key.Field)
+		if key.Only == only {
+			fields = append(fields, &key.Field)
+		}
 	}
 	return fields
-}()
+}
 
 var (
 	identityKeys = []string{"kind", NameKey.Name, DescriptionKey.Name}
 	// overrideKeys are those that an override may have too.
-	overrideKeys   = append(namesOf(ProfileKey), namesOf(ManagingKeys...)...)
+	overrideKeys   = append(namesOf(ProfileKey), namesOf(ManagingKeys(nil)...)...)
 	definitionKeys = slices.Concat(identityKeys, namesOf(ClustersKey, OverridesKey), overrideKeys)
 )
 
@@ -100,6 +102,9 @@ func unknownKey(r *document.Reader, e yamldoc.Entry, holder string, otherKeys []
 		return
 	}
 	key, allowed := e.Key.Text, slices.Concat(valueKeys(r.Kind), otherKeys)
+	if slices.Contains(otherKeys, ProfileKey.Name) {
+		allowed = append(allowed, namesOf(ManagingKeys(r.Kind)...)...)
+	}
 	remedy := advice.Among(key, allowed)
 	if meant := advice.MistakenSetting(r.Kind, key); meant != nil {
 		remedy = "Did you mean " + meant.Name + "?"

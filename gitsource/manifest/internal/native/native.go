@@ -32,7 +32,7 @@ type otherKind struct {
 	read func(r *document.Reader, root *yamldoc.Node) *document.Document
 }
 
-var otherKinds = []otherKind{{resource.ProfileKind, readProfile}, {resource.RuleKind, readRule}}
+var otherKinds = []otherKind{{resource.ProfileKind, readProfile}, {resource.RuleKind, readRule}, {resource.TeamKind, readTeam}}
 
 var (
 	kindNames = func() (names []string) {
@@ -47,8 +47,8 @@ var (
 	addKind = "Add one of: " + strings.Join(kindNames, ", ")
 )
 
-// IsKind reports whether a native document can have that kind.
-func IsKind(name string) bool { return slices.Contains(kindNames, name) }
+// IsKind reports whether a document of that kind is native, whatever else it holds.
+func IsKind(name string) bool { return slices.Contains(establishedKinds, name) }
 
 func read(r *document.Reader, o document.Object) *document.Document {
 	name, hasKind := required(r, o.Node, "kind", addKind)

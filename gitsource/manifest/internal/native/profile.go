@@ -20,8 +20,10 @@ func readProfile(r *document.Reader, root *yamldoc.Node) *document.Document {
 		}
 		inner := &document.Reader{Kind: kind, Layer: &document.Layer{}}
 		for _, entry := range root.Entries {
-			if !readIdentity(inner, entry) && !readValues(inner, entry) {
-				unknownKey(inner, entry, "a Profile", identityKeys)
+			if entry.Key.Text == OverridesKey.Name {
+				readProfileOverrides(inner, doc, entry)
+			} else if !readIdentity(inner, entry) && !readValues(inner, entry) {
+				unknownKey(inner, entry, "a Profile", append(namesOf(OverridesKey), identityKeys...))
 			}
 		}
 		doc.ByKind[kind.Name] = inner.Layer
@@ -39,4 +41,17 @@ func suitsBetter(a, b *document.Reader) bool {
 		return usable
 	}
 	return len(a.Problems) < len(b.Problems)
+}
+
+func readProfileOverrides(r *document.Reader, doc *document.Document, e yamldoc.Entry) {
+	for i := 0; r.IsMap(e) && i < len(e.Value.Entries) && !r.GivesUp(e.Key.Line); i++ {
+		cluster := e.Value.Entries[i]
+		inner := &document.Reader{Kind: r.Kind, Layer: &document.Layer{Line: cluster.Key.Line}, Nullable: true}
+		for n := 0; inner.IsMap(cluster) && n < len(cluster.Value.Entries); n++ {
+			if entry := cluster.Value.Entries[n]; entry.Key.Text != DescriptionKey.Name && !readValues(inner, entry) {
+				unknownKey(inner, entry, "a Profile's override", nil)
+			}
+		}
+		doc.ByKind[document.OnCluster(r.Kind.Name, cluster.Key.Text)], r.Problems = inner.Layer, append(r.Problems, inner.Problems...)
+	}
 }

@@ -21,19 +21,35 @@ var managingInFileOrder = func() []*document.ManagingKey {
 	return append(first, slices.DeleteFunc(slices.Clone(document.ManagingKeys), func(key *document.ManagingKey) bool { return slices.Contains(first, key) })...)
 }()
 
-// Render writes one document. With nil clusters, it is for all.
-func Render(def resource.Definition, description string, clusters []string) []byte {
+// Heading is what a document says beside its definition. With nil Clusters, it is for all.
+type Heading struct {
+	Description, Profile string
+	Clusters             []string
+}
+
+// RenderProfile writes a profile for a kind.
+func RenderProfile(name string, kind *resource.Kind, fields resource.Fields) []byte {
+	out := bytes.NewBuffer(Render(resource.Definition{Key: resource.Key{Kind: resource.ProfileKind, Name: name}}, Heading{}))
+	renderFields(out, kind, fields)
+	return out.Bytes()
+}
+
+// Render writes one document.
+func Render(def resource.Definition, h Heading) []byte {
 	var out bytes.Buffer
 	line := func(key string, value any) { fmt.Fprintf(&out, "%s: %v\n", key, value) }
 	line("kind", yamldoc.Value{Text: def.Kind})
 	if !document.IsSingleton(def.Kind) {
 		line(NameKey.Name, yamldoc.Value{Text: def.Name})
 	}
-	if description = strings.Join(strings.Fields(description), " "); description != "" {
+	if description := strings.Join(strings.Fields(h.Description), " "); description != "" {
 		line(DescriptionKey.Name, yamldoc.Value{Text: description})
 	}
-	if clusters != nil {
-		line(ClustersKey.Name, yamldoc.Value{IsList: true, Items: clusters})
+	if h.Clusters != nil {
+		line(ClustersKey.Name, yamldoc.Value{IsList: true, Items: h.Clusters})
+	}
+	if h.Profile != "" {
+		line(ProfileKey.Name, yamldoc.Value{Text: h.Profile})
 	}
 	for _, key := range managingInFileOrder {
 		if value, needed := key.Of(def); needed {

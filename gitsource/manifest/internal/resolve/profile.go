@@ -28,6 +28,11 @@ func (all Shared) Profile(p Placed, cluster string) (*document.Layer, *resource.
 		return fail("which is defined at both %s and %s. Remove one", found[0], found[1])
 	default:
 		values := found[0].ByKind[p.Kind]
+		if override := found[0].ByKind[document.OnCluster(p.Kind, cluster)]; override != nil {
+			both := &document.Layer{Failure: cmp.Or(values.Failure, override.Failure)}
+			both.Fields, both.Lines = flatten(nil, []*document.Layer{values, override})
+			values = both
+		}
 		if failure := cmp.Or(found[0].Base.Failure, values.Failure); failure != nil {
 			return fail("which has an error at %s:%d. Fix that first", found[0].File.Path, failure.Line)
 		}
