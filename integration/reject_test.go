@@ -98,3 +98,20 @@ func TestCloseByListedBotIsNoDecision(t *testing.T) {
 
 	s.ExpectOpen(0)
 }
+
+func TestCloseThatAllowsUncleanElectionsNeedsTheLabel(t *testing.T) {
+	const unclean = "unclean.leader.election.enable"
+	s := scenario.New(t)
+	orders := s.Topic("orders")
+	s.Deploy(orders.Definition("config:\n  " + unclean + ": true\n"))
+	orders.Set(unclean, "false")
+	s.Sync()
+	pull := s.OnlyOpen()
+	pull.Close()
+
+	s.SyncFailing().Expect(orders, "blocked", "none").ExpectWords("can discard data").ExpectNoBrokerWrites()
+
+	pull.Label(restoreLabel)
+	s.Sync().Expect(orders, "in-sync", "restore")
+	orders.ExpectConfig(unclean, "true")
+}

@@ -11,10 +11,16 @@ var restartSettings = needRestart(slices.Concat([]*Field{
 	{Name: "auto.create.topics.enable", Type: Bool, Doc: "Whether asking for a missing topic creates it."},
 	{Name: "default.replication.factor", Type: Integer, Range: &Range{1, 1<<15 - 1}, Doc: "Copies of a topic that is created without a number."},
 	{Name: "delete.topic.enable", Type: Bool, Doc: "Whether topics can be deleted."},
+	{Name: "log.cleaner.enable", Type: Bool, Discards: turnsOn, Doc: "Whether compaction runs."},
+	{Name: "log.dir", Discards: dropsMember, Doc: "Folder for the partitions, unless log.dirs is set."},
+	{Name: "log.dirs", Discards: dropsMember, Doc: "Folders for the partitions."},
 	{Name: "log.retention.hours", Type: Integer, Range: int32From(-1), Discards: lowersLimit, Doc: "Retention, unless it is set in minutes or ms."},
 	{Name: "log.retention.minutes", Type: Integer, Range: int32From(-1), Discards: lowersLimit, Doc: "Retention, unless it is set in ms."},
+	{Name: "metadata.log.dir", Discards: dropsMember, Doc: "Folder for the cluster's metadata."},
 	{Name: "num.partitions", Type: Integer, Range: int32From(1), Doc: "Partitions of a topic that is created without a number."},
 	{Name: "offsets.retention.minutes", Type: Integer, Range: int32From(1), Discards: lowersLimit, Doc: "How long an idle group's offsets are kept."},
+	{Name: "remote.log.metadata.manager.class.name", Discards: dropsMember, Doc: "Class that tracks what is in tiered storage."},
+	{Name: "remote.log.storage.manager.class.name", Discards: dropsMember, Doc: "Class that reads and writes tiered storage."},
 	{Name: "remote.log.storage.system.enable", Type: Bool, Discards: turnsOff, Doc: "Whether topics may use tiered storage."},
 },
 	named(Integer, `
@@ -63,7 +69,7 @@ var restartSettings = needRestart(slices.Concat([]*Field{
 		transaction.remove.expired.transaction.cleanup.interval.ms transaction.state.log.load.buffer.size transaction.state.log.min.isr
 		transaction.state.log.num.partitions transaction.state.log.replication.factor transaction.state.log.segment.bytes transactional.id.expiration.ms`),
 	named(Bool, `
-		auto.leader.rebalance.enable controlled.shutdown.enable controller.quorum.auto.join.enable log.cleaner.enable
+		auto.leader.rebalance.enable controlled.shutdown.enable controller.quorum.auto.join.enable
 		sasl.oauthbearer.assertion.claim.jti.include ssl.allow.dn.changes ssl.allow.san.changes transaction.two.phase.commit.enable`),
 	named(Decimal, `
 		sasl.kerberos.ticket.renew.jitter sasl.kerberos.ticket.renew.window.factor sasl.login.refresh.window.factor sasl.login.refresh.window.jitter`),
@@ -71,9 +77,9 @@ var restartSettings = needRestart(slices.Concat([]*Field{
 		alter.config.policy.class.name authorizer.class.name client.quota.callback.class config.providers controller.listener.names
 		controller.quorum.bootstrap.servers controller.quorum.voters create.topic.policy.class.name early.start.listeners group.consumer.assignors
 		group.consumer.migration.policy group.coordinator.rebalance.protocols group.share.assignors inter.broker.listener.name inter.broker.protocol.version
-		kafka.metrics.reporters listener.security.protocol.map log.dir log.dirs log.message.format.version metadata.log.dir metrics.recording.level
-		principal.builder.class remote.log.metadata.manager.class.name remote.log.metadata.manager.class.path remote.log.metadata.manager.impl.prefix
-		remote.log.metadata.manager.listener.name remote.log.storage.manager.class.name remote.log.storage.manager.class.path
+		kafka.metrics.reporters listener.security.protocol.map log.message.format.version metrics.recording.level
+		principal.builder.class remote.log.metadata.manager.class.path remote.log.metadata.manager.impl.prefix
+		remote.log.metadata.manager.listener.name remote.log.storage.manager.class.path
 		remote.log.storage.manager.impl.prefix replica.selector.class sasl.client.callback.handler.class sasl.enabled.mechanisms sasl.kerberos.kinit.cmd
 		sasl.kerberos.principal.to.local.rules sasl.kerberos.service.name sasl.login.callback.handler.class sasl.login.class
 		sasl.mechanism.controller.protocol sasl.mechanism.inter.broker.protocol sasl.oauthbearer.assertion.algorithm sasl.oauthbearer.assertion.claim.aud

@@ -8,6 +8,19 @@ import (
 )
 
 // The rules for Field.Discards. Each answers yes when a value is not known.
+//
+// A field has one if a change to it can make the broker itself drop what it already holds. One that
+// only leaves less to spare when a machine fails, such as min.insync.replicas or flush.ms, has none.
+
+// vendorGuards holds the rules for unlisted settings that their names do not give away.
+var vendorGuards = map[string]func(from, to Value) bool{
+	"confluent.tier.cleaner.enable": turnsOn,
+	"confluent.tier.enable":         turnsOff,
+	"confluent.tier.feature":        turnsOff,
+	"redpanda.iceberg.delete":       turnsOn,
+	"redpanda.remote.allowgaps":     turnsOn,
+	"redpanda.storage.mode":         leavesObjectStorage,
+}
 
 // lowersLimit is for limits in which a negative number means no limit.
 func lowersLimit(from, to Value) bool {
@@ -38,6 +51,13 @@ func turnsOff(from, to Value) bool {
 	return !strings.EqualFold(from.Text, "false") && !strings.EqualFold(to.Text, "true")
 }
 
+var turnsOn = becomes("true")
+
+// leavesObjectStorage counts Redpanda's mode "unset" as either, since other settings then decide.
+func leavesObjectStorage(from, to Value) bool {
+	return from.Text != "local" && (to.Text == "local" || to.Text == "unset" || !to.IsSet)
+}
+
 // lowersExpiry is for times after which data goes, in which 0 means never.
 func lowersExpiry(from, to Value) bool {
 	unlimited := func(v Value) Value {
@@ -52,5 +72,7 @@ func lowersExpiry(from, to Value) bool {
 func dropsMember(from, to Value) bool { return addsMember(to, from) }
 
 func becomes(harmful string) func(from, to Value) bool {
-	return func(from, to Value) bool { return from.Text != harmful && (to.Text == harmful || !to.IsSet) }
+	return func(from, to Value) bool {
+		return !strings.EqualFold(from.Text, harmful) && (strings.EqualFold(to.Text, harmful) || !to.IsSet)
+	}
 }

@@ -37,7 +37,7 @@ func sharedPolicies() []*Field {
 				Doc: "Size of the read messages that each topic keeps; -1 is no limit, 0 none."}),
 		backlogQuota(),
 		object("inactiveTopicPolicies",
-			&Field{Name: "deleteWhileInactive", Type: Bool, Discards: becomes("true"), Doc: "Whether Pulsar deletes an idle topic."},
+			&Field{Name: "deleteWhileInactive", Type: Bool, Discards: turnsOn, Doc: "Whether Pulsar deletes an idle topic."},
 			&Field{Name: "inactiveTopicDeleteMode", Type: Enum, Choices: []string{"delete_when_no_subscriptions", "delete_when_subscriptions_caught_up"},
 				Discards: becomes("delete_when_subscriptions_caught_up"), DiscardsUnder: whileIdleGoes, Doc: "What counts as idle."},
 			&Field{Name: "maxInactiveDurationInSeconds", Type: Integer, Range: int32From(0), Discards: lowersLimit, DiscardsUnder: whileIdleGoes,

@@ -47,7 +47,7 @@ func vendorSetting(name string) *Field {
 	if !isSetting {
 		return nil
 	}
-	field := &Field{Name: name, Type: unitInName(key), Inherits: true}
+	field := &Field{Name: name, Type: unitInName(key), Inherits: true, Discards: vendorGuards[key]}
 	if strings.Contains(key, "retention.") || strings.Contains(key, ".hotset.") {
 		field.Discards = lowersLimit
 	}

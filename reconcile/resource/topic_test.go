@@ -21,10 +21,48 @@ func TestDiscards(t *testing.T) {
 		{"cleanup.policy", Of("compact,delete"), Of("compact"), false},
 		{"remote.storage.enable", Of("true"), Of("false"), true},
 		{"remote.storage.enable", Of("false"), Of("true"), false},
+		{"unclean.leader.election.enable", Of("false"), Of("TRUE"), true},
+		{"unclean.leader.election.enable", Of("false"), Value{}, true},
+		{"unclean.leader.election.enable", Of("true"), Of("false"), false},
+		{"remote.log.delete.on.disable", Of("false"), Of("true"), true},
+		{"redpanda.remote.delete", Of("false"), Of("true"), true},
+		{"redpanda.remote.delete", Of("true"), Of("false"), false},
+		{"redpanda.remote.allowgaps", Of("false"), Of("true"), true},
+		{"redpanda.iceberg.delete", Value{}, Of("true"), true},
+		{"redpanda.storage.mode", Of("tiered"), Of("local"), true},
+		{"redpanda.storage.mode", Of("unset"), Of("local"), true},
+		{"redpanda.storage.mode", Of("tiered"), Value{}, true},
+		{"redpanda.storage.mode", Of("unset"), Of("tiered"), false},
+		{"redpanda.storage.mode", Of("local"), Of("unset"), false},
+		{"confluent.tier.enable", Of("true"), Of("false"), true},
+		{"confluent.tier.cleaner.enable", Of("false"), Of("true"), true},
 	} {
-		if got := setting(tc.name).Discards(tc.from, tc.to); got != tc.want {
-			t.Errorf("%s: Discards(%v, %v) = %t", tc.name, tc.from, tc.to, got)
-		}
+		expectGuard(t, setting(tc.name), tc.from, tc.to, tc.want)
+	}
+}
+
+func TestBrokerSettingsThatDiscard(t *testing.T) {
+	for _, tc := range []struct {
+		name, from, to string
+		want           bool
+	}{
+		{"unclean.leader.election.enable", "false", "true", true},
+		{"log.cleaner.enable", "false", "true", true},
+		{"log.dirs", "/a,/b", "/a", true},
+		{"log.dirs", "/a", "/b,/a", false},
+		{"metadata.log.dir", "/a", "/b", true},
+		{"remote.log.storage.manager.class.name", "a.Store", "b.Store", true},
+		{"confluent.tier.feature", "true", "false", true},
+		{"num.io.threads", "8", "4", false},
+	} {
+		expectGuard(t, BrokerConfig.Field(ConfigPrefix+tc.name), Of(tc.from), Of(tc.to), tc.want)
+	}
+}
+
+func expectGuard(t *testing.T, field *Field, from, to Value, want bool) {
+	t.Helper()
+	if got := field.Discards != nil && field.Discards(from, to); got != want {
+		t.Errorf("%s: Discards(%v, %v) = %t", field.Name, from, to, got)
 	}
 }
 
