@@ -35,8 +35,8 @@ func TestOneRefusalStopsNothingElse(t *testing.T) {
 		r.says(results[i].Refused["exists"]+results[i].Refused[retention], want)
 	}
 	r.equal(r.accepted(results[0]).Found, true)
-	r.equal(sortedNames(results[4].Refused), []string{retention, "config.segment.ms"})
-	r.equal(results[4].After.Fields, resource.Fields{"partitions": "3", factorField: "1"})
+	r.equal(sortedNames(results[4].Refused), []string{retention})
+	r.equal(results[4].After.Fields, resource.Fields{"partitions": "3", factorField: "1", "config.segment.ms": "5"})
 }
 
 func TestCreationsStayUnderTheRecordCap(t *testing.T) {

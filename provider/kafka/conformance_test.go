@@ -128,9 +128,9 @@ func TestMSKServerlessIsKnownByItsHost(t *testing.T) {
 	r.Create("orders", 1, 3, nil)
 	r.equal(sortedNames(r.read("orders").Fixed), []string{"config.cleanup.policy", factorField})
 
-	result := r.apply(r.plan("orders", "config.cleanup.policy=compact", retention+"=1000"))
+	result := r.apply(r.plan("orders", "config.cleanup.policy=compact", retention+"=-1"))
 	r.says(result.Refused["config.cleanup.policy"], "only when it creates")
-	r.equal(result.After.Fields[retention], "1000")
+	r.equal(result.After.Fields[retention], "-1")
 }
 
 func TestConfluentCloudsPolicyIsQuoted(t *testing.T) {

@@ -24,6 +24,7 @@ const (
 	readOrders   = "acls.allow read topic orders"
 	readRefunds  = "acls.allow read topic refunds"
 	producerRate = "quotas.producer_byte_rate"
+	mutationRate = "quotas.controller_mutation_rate"
 	granted      = "=" + resource.ACLPresent
 )
 

@@ -65,6 +65,7 @@ const (
 func Apache() Service {
 	s := Service{Name: "Apache Kafka", ClusterID: "emulated-kafka", defaults: map[string]string{
 		"cleanup.policy": "delete", "compression.type": "producer", "max.message.bytes": "1048588",
+		"max.compaction.lag.ms": "9223372036854775807", "min.compaction.lag.ms": "0",
 		"min.cleanable.dirty.ratio": "0.5", "min.insync.replicas": "1",
 		"retention.bytes": "-1", "retention.ms": "604800000", "segment.bytes": "1073741824", "segment.ms": "604800000",
 		"leader.replication.throttled.replicas": "", "follower.replication.throttled.replicas": "",
@@ -97,7 +98,10 @@ func Redpanda() Service {
 	s := Apache()
 	s.Name, s.ClusterID, s.setsFactor = "Redpanda", "redpanda.emulated", true
 	s.versions = map[kmsg.Key]int16{kmsg.Metadata: 8, kmsg.DeleteTopics: 4}
-	ignored := []string{"min.insync.replicas", "min.cleanable.dirty.ratio", "leader.replication.throttled.replicas", "follower.replication.throttled.replicas"}
+	ignored := []string{
+		"min.insync.replicas", "min.cleanable.dirty.ratio", "max.compaction.lag.ms", "min.compaction.lag.ms",
+		"leader.replication.throttled.replicas", "follower.replication.throttled.replicas",
+	}
 	maps.DeleteFunc(s.defaults, func(key, _ string) bool { return slices.Contains(ignored, key) })
 	s.copied = []string{remoteRead, remoteWrite}
 	s.defaults[remoteRead], s.defaults[remoteWrite], s.defaults["redpanda.remote.delete"] = "true", "true", "true"

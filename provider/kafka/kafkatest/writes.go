@@ -189,8 +189,20 @@ func (c *Cluster) alterTopic(name string, edits map[string]*string, replace, val
 			return refused
 		}
 	}
+	if refused := c.admitTogether(t.Settings); refused != nil {
+		return refused
+	}
 	if !validateOnly {
 		c.state.topics[name] = t
+	}
+	return nil
+}
+
+// admitTogether is one of Kafka's checks of a topic's settings against each other.
+func (c *Cluster) admitTogether(settings map[string]string) *refusal {
+	least, _ := strconv.Atoi(settings["min.compaction.lag.ms"])
+	if most, err := strconv.Atoi(settings["max.compaction.lag.ms"]); err == nil && least > most {
+		return refuse(kerr.InvalidConfig, "conflict topic config setting min.compaction.lag.ms (%d) > max.compaction.lag.ms (%d)", least, most)
 	}
 	return nil
 }

@@ -94,7 +94,7 @@ func (k *Kind) Check(ctx context.Context, w *wire.Writer, changes []provider.Cha
 	b.sendQuotas(ctx)
 	rights, noRight := clusterRights(ctx, w.Cluster)
 	if noRight == nil && !slices.Contains(rights, "alter") {
-		noRight = provider.Refusal("topicsync may not change ACLs. Grant Alter on the cluster")
+		noRight = wire.Denial("topicsync may not change ACLs. Grant Alter on the cluster")
 	}
 	verdicts := make([]error, len(b.attempts))
 	for i, a := range b.attempts {
@@ -182,23 +182,29 @@ func (b *batch) confirmQuotas(ctx context.Context) {
 		for field := range a.quotas {
 			if err := a.Overtaken(field, now); err != nil {
 				a.Report(err, field)
-				delete(a.quotas, field)
 			}
 		}
 	}
 }
 
 func (b *batch) sendQuotas(ctx context.Context) {
-	quotas := map[string]resource.Values{}
+	edits := wire.Edits{}
 	for _, a := range b.attempts {
-		if len(a.quotas) > 0 {
-			quotas[a.Name] = a.quotas
-		}
+		edits[&a.Attempt] = a.quotas
 	}
-	outcomes := b.w.Run(ctx, alterQuotas(b.w, quotas))
-	for _, a := range b.attempts {
-		a.Report(outcomes[a.Name], a.quotas.Names()...)
-	}
+	b.w.Edit(ctx, edits, wire.Editor{
+		Send: func(quotas map[string]resource.Values) map[string]error {
+			return b.w.Run(ctx, alterQuotas(b.w, quotas))
+		},
+		Reread: func(names []string) map[string]resource.Live {
+			b.careful.poll(ctx)
+			lives := map[string]resource.Live{}
+			for _, name := range names {
+				lives[name], _ = b.careful.live(name)
+			}
+			return lives
+		},
+	})
 }
 
 // readBack waits until every broker shows what was acknowledged, for as long as more keeps showing.

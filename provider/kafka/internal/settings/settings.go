@@ -69,7 +69,7 @@ func (k *Kind) Check(ctx context.Context, w *wire.Writer, changes []provider.Cha
 		}
 		a := &wire.Attempt{Change: &change}
 		dynamic, rolled, _ := k.split(ctx, w, a)
-		setDefaults(ctx, w, a, dynamic)
+		k.setDefaults(ctx, w, a, dynamic)
 		if verdicts[i] = a.FirstError(a.Set.Names()); verdicts[i] == nil && len(rolled) > 0 {
 			verdicts[i] = provider.ErrUnchecked
 		}
@@ -83,7 +83,7 @@ func (k *Kind) Apply(ctx context.Context, w *wire.Writer, changes []provider.Cha
 	for i, change := range changes {
 		a := &wire.Attempt{Change: &change}
 		dynamic, rolled, before := k.split(ctx, w, a)
-		setDefaults(ctx, w, a, dynamic)
+		k.setDefaults(ctx, w, a, dynamic)
 		a.Result.After = k.readBack(ctx, w, a, before)
 		if len(rolled) > 0 {
 			// The defaults are not read again: a change by hand during a long roll is no echo.
@@ -121,25 +121,27 @@ func (k *Kind) split(ctx context.Context, w *wire.Writer, a *wire.Attempt) (dyna
 			a.Report(overtaken, field)
 		case field == wire.MinInSync && now.holds(field, value): // any write of it makes Kafka forget its eligible leaders
 		default:
-			dynamic[resource.ShortName(field)] = value
+			dynamic[field] = value
 		}
 	}
 	return dynamic, rolled, now
 }
 
-func setDefaults(ctx context.Context, w *wire.Writer, a *wire.Attempt, settings resource.Values) {
-	if len(settings) == 0 {
+func (k *Kind) setDefaults(ctx context.Context, w *wire.Writer, a *wire.Attempt, settings resource.Values) {
+	if reason := whyNoDefaults(w.Cluster); reason != "" {
+		a.Report(provider.Refusal(reason), settings.Names()...)
 		return
 	}
-	var err error = provider.Refusal(whyNoDefaults(w.Cluster))
-	if whyNoDefaults(w.Cluster) == "" {
-		op := w.AlterSettings(kmsg.ConfigResourceTypeBroker, map[string]resource.Values{clusterDefaults: settings})
-		op.Permission = "AlterConfigs on the cluster"
-		err = w.Run(ctx, op)[clusterDefaults]
-	}
-	for key := range settings {
-		a.Report(err, resource.ConfigPrefix+key)
-	}
+	w.Edit(ctx, wire.Edits{a: settings}, wire.Editor{
+		Send: func(edits map[string]resource.Values) map[string]error {
+			op := w.AlterSettings(kmsg.ConfigResourceTypeBroker, map[string]resource.Values{clusterDefaults: edits[a.Name]})
+			op.Permission = "AlterConfigs on the cluster"
+			return map[string]error{a.Name: w.Run(ctx, op)[clusterDefaults]}
+		},
+		Reread: func([]string) map[string]resource.Live {
+			return map[string]resource.Live{a.Name: k.readCarefully(ctx, w.Cluster, a.Set.Fields()).Live}
+		},
+	})
 }
 
 // whyNoDefaults says why this cluster's defaults are never written, or returns "".

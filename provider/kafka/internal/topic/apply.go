@@ -139,21 +139,26 @@ func (b *batch) alter(ctx context.Context) {
 		if b.w.Stale(ctx) {
 			b.confirm(ctx, attempts)
 		}
-		edits := map[string]resource.Values{}
+		edits := make(wire.Edits, len(attempts))
 		for _, a := range attempts {
-			if settings := a.settings(); len(settings) > 0 {
-				edits[a.Name] = settings
-			}
+			edits[&a.Attempt] = a.settings()
 		}
-		attempts = where(attempts, func(a *attempt) bool { return edits[a.Name] != nil })
-		outcomes := b.writeSettings(ctx, attempts, edits)
-		for _, a := range attempts {
-			for key := range edits[a.Name] {
-				a.Report(outcomes[a.Name], resource.ConfigPrefix+key)
-			}
-		}
+		b.w.Edit(ctx, edits, wire.Editor{
+			Send:   func(edits map[string]resource.Values) map[string]error { return b.writeSettings(ctx, attempts, edits) },
+			Reread: func(names []string) map[string]resource.Live { return b.reread(ctx, attempts, names) },
+		})
 		b.w.ExpectWork(len(attempts), timePerAlter)
 	}
+}
+
+func (b *batch) reread(ctx context.Context, attempts []*attempt, names []string) map[string]resource.Live {
+	attempts = where(attempts, func(a *attempt) bool { return slices.Contains(names, a.Name) })
+	b.refresh(ctx, attempts)
+	lives := map[string]resource.Live{}
+	for _, a := range attempts {
+		lives[a.Name] = a.now.Live
+	}
+	return lives
 }
 
 // writeSettings falls back, on a broker with no incremental alter, to sending
@@ -163,13 +168,14 @@ func (b *batch) writeSettings(ctx context.Context, attempts []*attempt, edits ma
 		return b.w.Run(ctx, b.w.AlterSettings(kmsg.ConfigResourceTypeTopic, edits))
 	}
 	whole, unsafe := map[string]map[string]string{}, map[string]error{}
-	for _, a := range attempts {
-		if err := cmp.Or(a.changedMeanwhile(), b.canReplace(a.now, edits[a.Name])); err != nil {
+	for _, a := range where(attempts, func(a *attempt) bool { return edits[a.Name] != nil }) {
+		settings := wire.SettingsOf(edits[a.Name])
+		if err := cmp.Or(a.changedMeanwhile(), b.canReplace(a.now, settings)); err != nil {
 			unsafe[a.Name] = err
 			continue
 		}
 		whole[a.Name] = wire.SettingsOf(a.now.Fields)
-		for key, value := range edits[a.Name] {
+		for key, value := range settings {
 			resource.Fields(whole[a.Name]).Put(key, value)
 		}
 	}

@@ -48,12 +48,12 @@ func (a *attempt) count(field string, bits int) (int, error) {
 	return int(n), nil
 }
 
-// settings returns the settings still to be written, under the broker's names.
+// settings returns the settings still to be written.
 func (a *attempt) settings() resource.Values {
 	settings := resource.Values{}
 	for field, value := range a.Set {
-		if key, isSetting := strings.CutPrefix(field, resource.ConfigPrefix); isSetting && !a.Reported(field) {
-			settings[key] = value
+		if strings.HasPrefix(field, resource.ConfigPrefix) && !a.Reported(field) {
+			settings[field] = value
 		}
 	}
 	return settings

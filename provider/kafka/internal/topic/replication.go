@@ -128,7 +128,7 @@ func (b *batch) releaseMinInSync(ctx context.Context) {
 			if err := a.Overtaken(minInSync, a.now.Live); err != nil {
 				a.Report(err, minInSync)
 			} else {
-				edits[a.Name] = resource.Values{resource.ShortName(minInSync): a.Set[minInSync]}
+				edits[a.Name] = resource.Values{minInSync: a.Set[minInSync]}
 			}
 		}
 	}

@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 
 	"topicsync/provider"
 	"topicsync/reconcile/resource"
@@ -13,6 +15,8 @@ type Attempt struct {
 	Result provider.Result
 	// Awaited lists the fields that the broker has acknowledged and not yet shown.
 	Awaited []string
+	// denied lists the refused fields that topicsync has no right to write.
+	denied []string
 }
 
 // Fields lists what the result reports on.
@@ -35,23 +39,29 @@ func (a *Attempt) Report(err error, fields ...string) {
 		case err == nil:
 			a.Awaited = append(a.Awaited, field)
 		case IsRefusal(err):
-			Note(&a.Result.Refused, field, err.Error())
+			if Note(&a.Result.Refused, field, err.Error()); isDenial(err) {
+				a.denied = append(a.denied, field)
+			}
 		default:
 			Note(&a.Result.Failed, field, err.Error())
 		}
 	}
 }
 
-// FirstError returns the first refusal among some fields, or else the first failure.
-func (a *Attempt) FirstError(fields []string) (failure error) {
+// FirstError returns the first refusal of what is in some fields, or else the first Denial, or else the first failure.
+func (a *Attempt) FirstError(fields []string) error {
+	var denial, failure error
 	for _, field := range fields {
-		if words := a.Result.Refused[field]; words != "" {
-			return provider.Refusal(words)
-		} else if words := a.Result.Failed[field]; words != "" && failure == nil {
-			failure = errors.New(words)
+		switch {
+		case slices.Contains(a.denied, field):
+			denial = cmp.Or[error](denial, Denial(a.Result.Refused[field]))
+		case a.Result.Refused[field] != "":
+			return provider.Refusal(a.Result.Refused[field])
+		case a.Result.Failed[field] != "":
+			failure = cmp.Or(failure, errors.New(a.Result.Failed[field]))
 		}
 	}
-	return failure
+	return cmp.Or(denial, failure)
 }
 
 // Running notes a field that was accepted and has not finished.

@@ -43,11 +43,21 @@ func BrokerError(code int16, message *string) error {
 
 // WithGrant adds the permission to grant, if that is what is missing.
 func WithGrant(err error, permission string) error {
-	if errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.ClusterAuthorizationFailed) {
+	if isDenial(err) {
 		return fmt.Errorf("%w. Grant %s", err, permission)
 	}
 	return err
 }
+
+func isDenial(err error) bool {
+	return errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.ClusterAuthorizationFailed)
+}
+
+// Denial is a refusal that is only for lack of a right.
+type Denial string
+
+func (d Denial) Error() string   { return string(d) }
+func (d Denial) Unwrap() []error { return []error{provider.Refusal(d), provider.ErrNotAllowed} }
 
 // IsRefusal reports whether nothing was written, and asking again will not help.
 func IsRefusal(err error) bool {

@@ -20,8 +20,8 @@ const MinInSync = resource.ConfigPrefix + "min.insync.replicas"
 type Setting = kmsg.DescribeConfigsResponseResourceConfig
 
 // SettingsOf returns the settings among some fields, under the broker's names.
-func SettingsOf(fields resource.Fields) map[string]string {
-	settings := map[string]string{}
+func SettingsOf[Value any](fields map[string]Value) map[string]Value {
+	settings := map[string]Value{}
 	for field, value := range fields {
 		if key, isSetting := strings.CutPrefix(field, resource.ConfigPrefix); isSetting {
 			settings[key] = value
@@ -78,7 +78,7 @@ func (c *Cluster) DescribeBroker(ctx context.Context, b Broker, names []string) 
 	return byName, WithGrant(BrokerError(answer.ErrorCode, answer.ErrorMessage), "DescribeConfigs on the cluster")
 }
 
-// AlterSettings touches only the given keys; an unset value resets its key.
+// AlterSettings touches only the given settings, which may be named as fields. An unset value resets one.
 func (w *Writer) AlterSettings(of kmsg.ConfigResourceType, settings map[string]resource.Values) Operation {
 	return Operation{
 		Names:      slices.Sorted(maps.Keys(settings)),
@@ -89,9 +89,9 @@ func (w *Writer) AlterSettings(of kmsg.ConfigResourceType, settings map[string]r
 			request.ValidateOnly = w.ValidateOnly
 			for _, name := range names {
 				r := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: of, ResourceName: name}
-				for _, key := range settings[name].Names() {
-					edit := kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: key, Op: kmsg.IncrementalAlterConfigOpDelete}
-					if value := settings[name][key]; value.IsSet {
+				for _, field := range settings[name].Names() {
+					edit := kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: resource.ShortName(field), Op: kmsg.IncrementalAlterConfigOpDelete}
+					if value := settings[name][field]; value.IsSet {
 						edit.Op, edit.Value = kmsg.IncrementalAlterConfigOpSet, &value.Text
 					}
 					r.Configs = append(r.Configs, edit)
