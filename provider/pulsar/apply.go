@@ -145,7 +145,7 @@ func (a *attempt) note(err error, fields ...string) {
 func (a *attempt) retryAdvice(err error) string {
 	switch {
 	case !a.Deletes():
-		return ". Change the definition or, once the cause is gone, run: topicsync sync --restore " + a.Name
+		return ". Change the definition or, once the cause is gone, run: topicsync sync --restore " + resource.ShellWord(a.Name)
 	case admin.IsDenied(err) || a.Kind != topicKind:
 		return ". Once the cause is gone, run: topicsync sync --allow-deletes N"
 	}

@@ -21,7 +21,7 @@ import (
 type stub struct {
 	answers                sync.Map
 	reads, writes, deletes atomic.Int32
-	stalled                atomic.Bool
+	stalled, refusing      atomic.Bool
 }
 
 // status is an answer that is Pulsar's own error.
@@ -29,7 +29,10 @@ type status int
 
 func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodGet {
-		if s.writes.Add(1); r.Method == http.MethodDelete {
+		s.writes.Add(1)
+		if s.refusing.Load() {
+			http.Error(w, `{"reason":"no"}`, http.StatusPreconditionFailed)
+		} else if r.Method == http.MethodDelete {
 			s.deletes.Add(1)
 			s.answers.Delete(strings.TrimPrefix(r.URL.Path, "/admin/v2/"))
 		}
@@ -196,5 +199,15 @@ func TestAClusterThatStallsEndsALongApply(t *testing.T) {
 	results := p.Apply(t.Context(), changes, func() error { return nil })
 	if reads := s.reads.Load(); reads > topics/2 || results[topics-1].Failed[messageTTL] == "" {
 		t.Errorf("it sent %d reads, and ended with %+v", reads, results[topics-1])
+	}
+}
+
+func TestASuggestedCommandCanBePasted(t *testing.T) {
+	s, p, _ := start(t, 1)
+	s.refusing.Store(true)
+	change := provider.Change{Key: resource.Key{Kind: topicKind, Name: "persistent://a/b/it's $x"}, Set: resource.Values{messageTTL: resource.Of("5")}}
+	result := p.Apply(t.Context(), []provider.Change{change}, func() error { return nil })[0]
+	if want := `--restore 'persistent://a/b/it'\''s $x'`; !strings.HasSuffix(result.Refused[messageTTL], want) {
+		t.Errorf("got %+v, want it to end in %s", result, want)
 	}
 }

@@ -4,9 +4,10 @@ package inert
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"topicsync/reconcile/resource"
 )
 
 const longest = 300
@@ -48,15 +49,8 @@ func Code(text string) string {
 // Cell is Code for a table cell, where even a code span ends at a bar.
 func Cell(text string) string { return Code(strings.ReplaceAll(text, "|", "¦")) }
 
-var plainWord = regexp.MustCompile(`^[\w@%+:,./-]+$`)
-
-// Word quotes a name, if need be, so that a shell takes it as one argument when a suggested command is pasted.
-func Word(name string) string {
-	if plainWord.MatchString(name) {
-		return name
-	}
-	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
-}
+// Word makes a name safe in a suggested command.
+func Word(name string) string { return resource.ShellWord(name) }
 
 // Some lists the first few names, and counts the rest.
 func Some(names []string) string {
