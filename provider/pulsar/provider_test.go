@@ -211,3 +211,25 @@ func TestASuggestedCommandCanBePasted(t *testing.T) {
 		t.Errorf("got %+v, want it to end in %s", result, want)
 	}
 }
+
+// Up to Pulsar 4.0.6, once its idle partitions have been removed.
+func TestAPartitionedTopicWhosePoliciesAreNotFoundIsStillThere(t *testing.T) {
+	s, p, query := start(t, 2)
+	for i, partitions := range []any{map[string]int{"partitions": 3}, status(http.StatusNotFound)} {
+		query.Wanted[i].Declared[resource.Partitions] = "3"
+		s.answers.Store(pathOf(topicKey(i))+"/partitions", partitions)
+		for _, policy := range topicPolicies {
+			s.answers.Store(pathOf(topicKey(i))+"/"+policy.path, status(http.StatusNotFound))
+		}
+	}
+	s.answers.Store("persistent/a/b/partitioned", []string{topicKey(0).Name, topicKey(1).Name})
+	if _, err := p.List(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	for _, query.Careful = range []bool{false, true} {
+		lives, err := p.Read(t.Context(), query)
+		if err != nil || !lives[0].Found || lives[0].Fields[resource.Partitions] != "3" || lives[0].WhyUnread(messageTTL) == "" || lives[1].Found {
+			t.Errorf("got %+v, %v", lives, err)
+		}
+	}
+}

@@ -12,6 +12,10 @@ import (
 	"topicsync/reconcile/resource"
 )
 
+// noPartitions explains a partitioned topic that is there, and for whose policies Pulsar says that it is not.
+const noPartitions = "its idle partitions have been removed, and before 4.0.7 Pulsar then hides its policies. " +
+	"Run pulsar-admin topics create-missed-partitions for it, or upgrade Pulsar"
+
 func (r *reading) readTopic(ctx context.Context, want provider.Want) (resource.Live, error) {
 	key := want.Key
 	parent, err := r.namespace(ctx, parentOf(key))
@@ -19,7 +23,12 @@ func (r *reading) readTopic(ctx context.Context, want provider.Want) (resource.L
 		return resource.Live{}, err
 	}
 	own, err := r.topicFields(ctx, key, want.Declared)
-	if admin.IsMissing(err) {
+	var unread map[string]string
+	if admin.IsMissing(err) && isPartitioned(own) {
+		own, unread = resource.Fields{}, map[string]string{resource.ConfigPrefix + "*": noPartitions}
+		err = r.fetchPartitions(ctx, key, own)
+	}
+	if admin.IsMissing(err) || err == nil && unread != nil && !isPartitioned(own) {
 		return resource.Live{Lapsed: r.lapse(want.Declared, parent)}, nil
 	} else if err != nil {
 		return resource.Live{}, err
@@ -27,7 +36,7 @@ func (r *reading) readTopic(ctx context.Context, want provider.Want) (resource.L
 	// A topic's own list of grants would have its namespace's mixed in.
 	decodeGrants(dig(parent.topicGrants, key.Name), own)
 	live := r.describe(want, own, parent.inEffect)
-	if want.Deleting {
+	if live.Unread = unread; want.Deleting {
 		live.Loss = r.loss(ctx, key, isPartitioned(own))
 	}
 	return live, nil
@@ -35,6 +44,7 @@ func (r *reading) readTopic(ctx context.Context, want provider.Want) (resource.L
 
 // topicFields costs a request for each policy. So a quick read asks for the
 // declared ones, and takes the rest from the last time that it asked for all.
+// If a policy cannot be read, it still returns the partitions.
 func (r *reading) topicFields(ctx context.Context, key resource.Key, declared resource.Fields) (resource.Fields, error) {
 	partitioned, listed := r.listed[key]
 	own, known := r.lastSeen.recall(key)
@@ -50,7 +60,7 @@ func (r *reading) topicFields(ctx context.Context, key resource.Key, declared re
 	for _, policy := range topicPolicies {
 		if whole || len(among(policy, declared)) > 0 {
 			if err := r.fetchPolicy(ctx, key, policy, own); err != nil {
-				return nil, err
+				return own, err
 			}
 		}
 	}
