@@ -59,7 +59,9 @@ func TestPulsarDeletionWarnsAndIsNeverForced(t *testing.T) {
 	u.pulsar.Do(http.MethodPut, topicPath+"/subscription/billing", "")
 	u.Must(u.pulsar.Produce(t.Context(), u.pulsar.Expand(topicPath)))
 	u.Repo.RemoveFrom("main", files[0].Path, files[1].Path)
-	u.expect(u.Report(0, "plan"), acmeTopic, "pending", "delete", "billing (1)")
+	planned := u.Report(1, "plan")
+	u.expect(planned, acmeTopic, "pending", "delete", "billing (1)")
+	u.expect(planned, acmeNamespace, "failed", "delete", "still holds persistent://acme/orders/theirs,")
 	u.pulsar.Requests()
 
 	u.expect(u.SyncFailing(), acmeNamespace, "failed", "delete", "still holds persistent://acme/orders/theirs")

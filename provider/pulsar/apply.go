@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/partial"
 	"topicsync/provider/internal/rest"
 	"topicsync/provider/pulsar/internal/admin"
 	"topicsync/reconcile/resource"
@@ -21,6 +22,7 @@ type attempt struct {
 	kind *resource.Kind
 	// live is the resource as it was before any of its fields was written.
 	live    resource.Live
+	risks   partial.Risks
 	proceed func() error
 	// freshUntil is when the read that the call rests on becomes too old to overwrite on.
 	freshUntil time.Time

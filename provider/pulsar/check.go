@@ -1,28 +1,62 @@
 package pulsar
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"topicsync/provider"
 	"topicsync/provider/pulsar/internal/admin"
 	"topicsync/reconcile/resource"
 )
 
-// Check has no trial to ask Pulsar for. It can see the end of the refusals that
-// come from other resources: a missing parent, remaining children, connected clients.
+// checking is one Check. Its changes are judged as if made together, in Apply's order.
+type checking struct {
+	*reading
+	changes map[resource.Key]*attempt
+}
+
+// Check has no trial to ask Pulsar for. It foresees the refusals that follow from a resource's policies,
+// and from other resources: a missing parent, remaining children, connected clients.
 func (p *Provider) Check(ctx context.Context, changes []provider.Change) []error {
+	c := checking{&reading{Provider: p}, map[resource.Key]*attempt{}}
+	for _, change := range changes {
+		c.changes[change.Key] = &attempt{Provider: p, Change: change, kind: resource.KindNamed(change.Kind), live: change.Before}
+	}
 	return each(changes, func(change provider.Change) error {
 		switch {
-		case change.Creates() && change.Kind != tenantKind:
-			return p.checkParent(ctx, change.Key)
 		case change.Deletes() && change.Kind == topicKind:
 			return p.checkUnused(ctx, change.Key, isPartitioned(change.Before.Fields))
 		case change.Deletes():
-			return p.checkEmpty(ctx, change.Key)
+			return p.checkEmpty(ctx, change.Key, c.deletes)
+		case change.Kind == tenantKind:
+			return provider.ErrUnchecked
+		case !change.Creates():
+			return cmp.Or(c.checkPolicies(ctx, c.changes[change.Key]), provider.ErrUnchecked)
 		}
-		return provider.ErrUnchecked
+		return c.checkCreation(ctx, c.changes[change.Key])
 	})
+}
+
+func (c checking) creates(key resource.Key) bool {
+	return c.changes[key] != nil && c.changes[key].Creates()
+}
+func (c checking) deletes(key resource.Key) bool {
+	return c.changes[key] != nil && c.changes[key].Deletes()
+}
+
+func (c checking) checkCreation(ctx context.Context, a *attempt) error {
+	verdict := provider.ErrUnchecked // the parent may itself be refused
+	if !c.creates(parentOf(a.Key)) {
+		verdict = c.checkParent(ctx, a.Key)
+	}
+	// A second try at a refused creation comes with no definition. It needs only the parent, since policies are written afterwards.
+	if a.Declared == nil || verdict != nil && !errors.Is(verdict, provider.ErrUnchecked) {
+		return verdict
+	}
+	return cmp.Or(c.checkPolicies(ctx, a), verdict)
 }
 
 func (p *Provider) checkParent(ctx context.Context, key resource.Key) error {
@@ -34,14 +68,18 @@ func (p *Provider) checkParent(ctx context.Context, key resource.Key) error {
 	return err
 }
 
-func (p *Provider) checkEmpty(ctx context.Context, key resource.Key) error {
+// checkEmpty cannot be sure while there are children that are about to go.
+func (p *Provider) checkEmpty(ctx context.Context, key resource.Key, going func(resource.Key) bool) error {
 	children, err := p.children(ctx, key)
 	if err != nil || len(children) == 0 {
 		return err
 	}
 	var names []string
-	for _, child := range resource.SortedKeys(children) {
+	for _, child := range slices.DeleteFunc(resource.SortedKeys(children), going) {
 		names = append(names, child.Name)
+	}
+	if len(names) == 0 {
+		return provider.ErrUnchecked
 	}
 	return provider.Refusal(fmt.Sprintf("it still holds %s, and nothing is deleted by force. It is deleted once it is empty.", few(names)))
 }

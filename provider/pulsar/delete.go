@@ -20,7 +20,7 @@ func (a *attempt) remove(ctx context.Context) (err error) {
 	case isPulsars(a.Key):
 		return provider.Refusal("Pulsar itself relies on it, so it is never deleted.")
 	case a.Kind != topicKind:
-		err = a.checkEmpty(ctx, a.Key)
+		err = a.checkEmpty(ctx, a.Key, func(resource.Key) bool { return false })
 	case isPartitioned(a.live.Fields):
 		below = "partitions"
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"topicsync/reconcile/resource"
@@ -46,10 +47,9 @@ func (a *attempt) quotaWrites() (writes []write) {
 		case wanted && (had != limit || a.live.Fields[t.policy] != policy || a.Set[t.limit].IsSet):
 			writes = append(writes, a.setQuota(t, limit, policy))
 		case !wanted && has:
-			writes = append(writes, write{
-				policy: backlogPolicy, method: http.MethodDelete, path: "backlogQuota?backlogQuotaType=" + t.name,
-				shows: resource.Values{t.limit: {}}, early: true,
-			})
+			w := a.quotaWrite(t, "-1")
+			w.method, w.shows = http.MethodDelete, resource.Values{t.limit: {}}
+			writes = append(writes, w)
 		}
 	}
 	add(bySize, hasSize, sizePolicy)
@@ -71,15 +71,36 @@ func (a *attempt) setQuota(t quotaType, limit, policy string) write {
 	var errLimit, errPolicy error
 	body[t.limitKey], errLimit = encode(a.kind.Field(t.limit), limit)
 	body["policy"], errPolicy = encode(a.kind.Field(t.policy), policy)
-	return write{
-		policy: backlogPolicy, method: http.MethodPost, path: "backlogQuota?backlogQuotaType=" + t.name, body: body,
-		shows:   resource.Values{t.limit: resource.Of(limit), t.policy: resource.Of(policy)},
-		invalid: errors.Join(errLimit, errPolicy), early: t.fits(limit, a.live.InEffect(t.retention).Text),
-	}
+	w := a.quotaWrite(t, limit)
+	w.method, w.body, w.invalid = http.MethodPost, body, errors.Join(errLimit, errPolicy)
+	w.shows = resource.Values{t.limit: resource.Of(limit), t.policy: resource.Of(policy)}
+	return w
 }
 
-// fits reports whether Pulsar takes the limit beside that retention. If it does,
-// the quota can go first; if not, the retention is being raised and has to.
+// quotaWrite starts a write that leaves a quota at some limit.
+func (a *attempt) quotaWrite(t quotaType, limit string) write {
+	w := write{policy: backlogPolicy, path: "backlogQuota?backlogQuotaType=" + t.name, turn: early}
+	w.fields = among(backlogPolicy, a.Set)
+	if own := slices.DeleteFunc(slices.Clone(w.fields), t.ofTheOther); len(own) > 0 {
+		w.fields = own
+	}
+	before, after := a.live.InEffect(t.retention).Text, cmp.Or(a.coming(retentionPolicy)[t.retention], a.live.Inherited[t.retention])
+	makesWay := t.fits(limit, before) && t.fits(limit, after) && !t.fits(a.live.InEffect(t.limit).Text, after)
+	switch {
+	case a.risks.Discard(w.fields...) && !makesWay:
+		w.turn = discarding
+	case !t.fits(limit, before) && t.fits(limit, after):
+		w.turn = afterRetention
+	}
+	return w
+}
+
+// ofTheOther reports whether a field belongs to the other quota alone.
+func (t quotaType) ofTheOther(field string) bool {
+	return field != t.limit && field != t.policy && field != quotaPolicy
+}
+
+// fits reports whether Pulsar takes the limit beside that retention.
 func (t quotaType) fits(limit, retention string) bool {
 	most, _ := strconv.ParseInt(limit, 10, 64)
 	kept, _ := strconv.ParseInt(retention, 10, 64)

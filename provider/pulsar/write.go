@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/partial"
 	"topicsync/reconcile/resource"
 )
 
@@ -30,19 +31,32 @@ type write struct {
 	shows resource.Values
 	// invalid is why it must not be sent.
 	invalid error
-	// early puts it before the retention.
-	early bool
+	// fields lists those of the change that it writes.
+	fields []string
+	turn   turn
 }
+
+// turn orders writes. Pulsar wants a quota below the retention at every step, and what can discard data
+// comes as late as that allows, so that it can be held back if something that protects the data is refused.
+type turn int
+
+const (
+	early turn = iota - 1
+	usual
+	lowerRetention
+	afterRetention
+	discarding
+)
 
 // writeFields sends one write at a time and waits for each to show. Before
 // Pulsar 4.0.7, a topic's second policy could otherwise overwrite its first.
 func (a *attempt) writeFields(ctx context.Context) {
 	for _, w := range a.writes() {
-		fields := []string{w.field}
-		if w.policy != nil {
-			fields = among(w.policy, a.Set)
+		err := a.risks.Hold(a.result, w.fields...)
+		if err == nil {
+			err = a.perform(ctx, w)
 		}
-		a.note(a.perform(ctx, w), fields...)
+		a.note(err, w.fields...)
 	}
 	// One of a policy's two writes may have got through.
 	for field := range a.result.Failed {
@@ -51,6 +65,7 @@ func (a *attempt) writeFields(ctx context.Context) {
 }
 
 func (a *attempt) writes() (writes []write) {
+	a.risks = partial.Of(provider.Change{Key: a.Key, Set: a.Set, Before: a.live})
 	for _, policy := range policiesOf(a.Kind) {
 		switch changed := among(policy, a.Set); {
 		case len(changed) == 0, changed[0] == replication && a.Creates():
@@ -67,17 +82,23 @@ func (a *attempt) writes() (writes []write) {
 			writes = append(writes, a.fieldWrite(name, "partitions"))
 		}
 	}
-	late := map[bool]int{false: 1}
-	slices.SortStableFunc(writes, func(a, b write) int { return late[a.early] - late[b.early] })
+	slices.SortStableFunc(writes, func(a, b write) int { return cmp.Compare(a.turn, b.turn) })
 	return writes
 }
 
 func (a *attempt) policyWrite(p *policy) write {
-	w := write{policy: p, method: cmp.Or(p.method, http.MethodPost), path: p.path, shows: resource.Values{}, early: p == idlePolicy}
-	values := p.named(a.live, a.Declared, a.Set)
+	w := write{policy: p, method: cmp.Or(p.method, http.MethodPost), path: p.path, shows: resource.Values{}, fields: among(p, a.Set)}
+	switch discards := a.risks.Discard(w.fields...); {
+	case discards && p == retentionPolicy:
+		w.turn = lowerRetention
+	case discards:
+		w.turn = discarding
+	case p == idlePolicy:
+		w.turn = early
+	}
+	values := a.coming(p)
 	switch {
 	case len(values) > 0:
-		values = p.filled(values, a.live.Inherited)
 		w.body, w.invalid = p.body(a.kind, values)
 		if p.inQuery {
 			w.path, w.body = fmt.Sprintf("%s?%[1]s=%v", p.path, w.body), nil
@@ -96,8 +117,19 @@ func (a *attempt) policyWrite(p *policy) write {
 	return w
 }
 
+// coming returns the resource's own values of a policy once the change is made, fillers included.
+func (a *attempt) coming(p *policy) resource.Fields {
+	if len(among(p, a.Set)) == 0 {
+		return p.named(resource.Live{Fields: a.live.Fields}, nil, nil)
+	}
+	if values := p.named(a.live, a.Declared, a.Set); len(values) > 0 {
+		return p.filled(values, a.live.Inherited)
+	}
+	return nil
+}
+
 func (a *attempt) fieldWrite(name, path string) write {
-	w := write{field: name, method: http.MethodDelete, path: path, shows: resource.Values{name: a.Set[name]}}
+	w := write{field: name, fields: []string{name}, method: http.MethodDelete, path: path, shows: resource.Values{name: a.Set[name]}}
 	if value := a.Set[name]; value.IsSet {
 		w.method = http.MethodPost
 		w.body, w.invalid = encode(a.kind.Field(name), value.Text)
