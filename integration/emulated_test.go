@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -22,7 +23,7 @@ func TestEachEmulationSettlesAndStillCatchesDrift(t *testing.T) {
 		service kafkatest.Service
 		extra   map[string]string
 	}{
-		{kafkatest.Redpanda(), redpanda}, {kafkatest.OldRedpanda(), redpanda},
+		{kafkatest.Redpanda(), redpanda}, {kafkatest.NewRedpanda(), redpanda}, {kafkatest.OldRedpanda(), redpanda},
 		{kafkatest.MSKServerless(), nil}, {kafkatest.ConfluentCloud(), nil}, {kafkatest.Minimal(), nil},
 	} {
 		t.Run(tc.service.Name, func(t *testing.T) {
@@ -117,4 +118,19 @@ func TestNewTopicThatIsNotFoundYetIsWaitedFor(t *testing.T) {
 
 	expectSettled(s, 1)
 	expectNoProposal(t, s)
+}
+
+func TestRecordOfARedpandaThatWasStartingHaltsNothing(t *testing.T) {
+	service := kafkatest.Redpanda()
+	s, orders := deployOrders(t, scenario.WithoutForge, scenario.Emulated(service))
+	s.Repo.Git("fetch", "origin")
+	_, path, _ := strings.Cut(strings.TrimSpace(s.Repo.Git("grep", "-l", service.ClusterID, "origin/"+recordBranch)), ":")
+	recorded := func() string { return s.Repo.Git("show", "origin/"+recordBranch+":"+path) }
+	overwriteRecord(s, path, strings.Replace(recorded(), service.ClusterID, "redpanda.initializing", 1))
+
+	s.Sync().Expect(orders, "in-sync", "none").ExpectNoBrokerWrites()
+
+	if s.Repo.Git("fetch", "origin"); !strings.Contains(recorded(), service.ClusterID) {
+		t.Errorf("the record has not taken the cluster's own ID: %s", recorded())
+	}
 }

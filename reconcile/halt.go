@@ -37,11 +37,14 @@ func (p *pass) checkEndpoints(ctx context.Context, s *stock) ([]provider.Listed,
 	return endpoints, endpoints[0].Err
 }
 
+// provisionalID is what any Redpanda answers while it starts. Earlier releases recorded it, and it names no cluster.
+const provisionalID = "redpanda.initializing"
+
 // checkIdentity halts an endpoint that does not look like the one in the record.
 // Carrying on would recreate everything in the wrong place, or propose to remove it all.
 func (p *pass) checkIdentity(ctx context.Context, s *stock, e provider.Listed) error {
 	recorded := p.record.IDOf(e.Name)
-	replaced, rebind := recorded != "" && e.ID != "" && recorded != e.ID, p.opts.Rebind == p.Name
+	replaced, rebind := recorded != "" && recorded != provisionalID && e.ID != "" && recorded != e.ID, p.opts.Rebind == p.Name
 	advice := "so nothing is done on it. Check its address; if it really was replaced, rebuild it from Git with: topicsync sync --rebind " + p.Name
 	if replaced && !rebind {
 		return halt(fmt.Sprintf("The %s's ID is %s, but the record is of %s, %s", cmp.Or(e.Name, "cluster"), e.ID, recorded, advice))

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"net"
+	"slices"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -55,6 +56,19 @@ var redpandaCases = []providertest.Case{
 	},
 }
 
+var newRedpandaCases = []providertest.Case{
+	{
+		Name:     "tombstones are kept for ever",
+		Versions: []resource.Fields{{tombstones: "-1"}, {tombstones: "1000"}, {}, {tombstones: "-1"}, {}},
+		Field:    tombstones, Value: resource.Of("2000"),
+	},
+	{
+		Name:     "no limit is shown as an unsigned number",
+		Versions: []resource.Fields{{"config.flush.bytes": "-1"}},
+		Field:    storageMode, Value: resource.Of("local"),
+	},
+}
+
 func TestEmulationsConform(t *testing.T) {
 	for _, tc := range []struct {
 		service kafkatest.Service
@@ -62,6 +76,7 @@ func TestEmulationsConform(t *testing.T) {
 	}{
 		{service: kafkatest.Apache()},
 		{service: kafkatest.Redpanda(), extra: redpandaCases},
+		{service: kafkatest.NewRedpanda(), extra: slices.Concat(redpandaCases, newRedpandaCases)},
 		{service: kafkatest.OldRedpanda(), extra: redpandaCases},
 		{service: kafkatest.MSKServerless()},
 		{service: kafkatest.ConfluentCloud()},

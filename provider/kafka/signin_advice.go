@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"topicsync/provider/internal/signin"
+	"topicsync/provider/kafka/internal/wire"
 )
 
 // credentialsError is a failure to get credentials from a server other than the broker. It has its own advice.
@@ -40,6 +41,8 @@ func (s *signIn) advice(err error) string {
 		return "That listener does not use SASL. Use the SASL listener's port, or remove kafka.sasl"
 	case errors.Is(err, kerr.UnsupportedSaslMechanism):
 		return "Set kafka.sasl.mechanism to one that the listener offers"
+	case wire.TooManyConnects(err):
+		return "The broker limits how fast all of its clients may sign in. Have the others reconnect less often, or use larger brokers"
 	case s.mechanism != nil && refusedCredentials(err):
 		return s.credentialsAdvice()
 	case strings.Contains(words, "KDC_ERR_S_PRINCIPAL_UNKNOWN"):

@@ -192,11 +192,19 @@ func (f *Field) Equal(a, b Value) bool {
 		n, errN := strconv.ParseFloat(y, 64)
 		return x == y || errM == nil && errN == nil && m == n
 	case Integer, Duration, Size:
-		m, errM := strconv.ParseInt(x, 10, 64)
-		n, errN := strconv.ParseInt(y, 10, 64)
+		m, errM := strconv.ParseInt(signed(x), 10, 64)
+		n, errN := strconv.ParseInt(signed(y), 10, 64)
 		return x == y || errM == nil && errN == nil && m == n
 	}
 	return x == y || isBoolWord(x) && strings.EqualFold(x, y)
+}
+
+// signed reads the largest unsigned number as the -1 that it stands for on Redpanda. Older records hold it.
+func signed(text string) string {
+	if text == "18446744073709551615" {
+		return "-1"
+	}
+	return text
 }
 
 func isBoolWord(text string) bool {

@@ -66,6 +66,12 @@ func expectGuard(t *testing.T, field *Field, from, to Value, want bool) {
 	}
 }
 
+func TestMinusOneEqualsItsUnsignedSpelling(t *testing.T) {
+	if field, recorded := setting("flush.bytes"), Of("18446744073709551615"); !field.Equal(recorded, Of("-1")) || field.Equal(recorded, Of("1")) {
+		t.Error("a record of Redpanda's spelling must equal -1, and nothing else")
+	}
+}
+
 func TestTopicNames(t *testing.T) {
 	for name, legal := range map[string]bool{
 		"a.B_c-1": true, strings.Repeat("x", 249): true, strings.Repeat("x", 250): false, "": false, "..": false, "a b": false, "é": false, "\xff": false,

@@ -80,7 +80,9 @@ func describeBroker(view *state, name string) []setting {
 	for key, value := range view.brokers[id] {
 		settings = append(settings, setting{Name: key, Value: &value, Source: kmsg.ConfigSourceDynamicBrokerConfig})
 	}
-	return settings
+	return append(settings,
+		setting{Name: "num.partitions", Value: new(strconv.Itoa(defaultPartitions)), Source: kmsg.ConfigSourceStaticBrokerConfig},
+		setting{Name: "default.replication.factor", Value: new(strconv.Itoa(brokerCount)), Source: kmsg.ConfigSourceStaticBrokerConfig})
 }
 
 func (c *Cluster) describeTopic(view *state, t *Topic, synonyms bool) []setting {
@@ -93,6 +95,9 @@ func (c *Cluster) describeTopic(view *state, t *Topic, synonyms bool) []setting 
 		}
 		if slices.Contains(c.service.alwaysOverride, key) {
 			s.Source = override
+		}
+		if c.service.relabel != nil {
+			c.service.relabel(&s, inherited)
 		}
 		if synonyms && key != "retention.ms" && key != "segment.ms" {
 			s.ConfigSynonyms = []kmsg.DescribeConfigsResponseResourceConfigConfigSynonym{

@@ -3,6 +3,7 @@ package kafkatest
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,10 +28,14 @@ type Service struct {
 	// labelsAsDefault says whether a key is shown as a default whenever it equals one.
 	labelsAsDefault []string
 	alwaysOverride  []string
-	echoesCounts    bool
-	checkFactor     func(factor int) *refusal
+	// relabel has the last word on how a topic's setting is shown, given what topics inherit.
+	relabel      func(s *setting, inherited string)
+	echoesCounts bool
+	checkFactor  func(factor int) *refusal
 	// setsFactor says that SET replication.factor, and no reassignment, changes the factor.
 	setsFactor bool
+	// allInSync says that a partition shows every replica as in sync, and keeps its last leader.
+	allInSync bool
 }
 
 type refusal struct {
@@ -88,7 +93,7 @@ func Minimal() Service {
 	s := Apache()
 	s.Name, s.versions = "a broker without incremental alters", map[kmsg.Key]int16{
 		kmsg.IncrementalAlterConfigs: -1, kmsg.AlterPartitionAssignments: -1, kmsg.ListPartitionReassignments: -1,
-		kmsg.Metadata: 7, kmsg.DeleteTopics: 3,
+		kmsg.Metadata: 7, kmsg.CreateTopics: 3, kmsg.DeleteTopics: 3,
 	}
 	return s
 }
@@ -96,7 +101,7 @@ func Minimal() Service {
 // Redpanda is Redpanda 24.3, with tiered storage on by default.
 func Redpanda() Service {
 	s := Apache()
-	s.Name, s.ClusterID, s.setsFactor = "Redpanda", "redpanda.emulated", true
+	s.Name, s.ClusterID, s.setsFactor, s.allInSync = "Redpanda", "redpanda.emulated", true, true
 	s.versions = map[kmsg.Key]int16{kmsg.Metadata: 8, kmsg.DeleteTopics: 4}
 	ignored := []string{
 		"min.insync.replicas", "min.cleanable.dirty.ratio", "max.compaction.lag.ms", "min.compaction.lag.ms",
@@ -129,6 +134,26 @@ func Redpanda() Service {
 			return refuse(kerr.InvalidReplicationFactor, "replication factor must be odd")
 		}
 		return nil
+	}
+	return s
+}
+
+// NewRedpanda is Redpanda 26.1. A cluster default for write.caching of "disabled" turns it off for every topic.
+func NewRedpanda() Service {
+	const caching, tombstones, mode = "write.caching", "delete.retention.ms", "redpanda.storage.mode"
+	s := Redpanda()
+	s.Name = "Redpanda 26"
+	maps.Copy(s.defaults, map[string]string{caching: "false", tombstones: "-1", mode: "unset", "flush.bytes": "262144"})
+	s.copied, s.labelsAsDefault = append(s.copied, tombstones, mode), append(s.labelsAsDefault, mode)
+	s.relabel = func(shown *setting, inherited string) {
+		switch value := *shown.Value; {
+		case shown.Name == caching && inherited == "disabled":
+			shown.Value, shown.Source = &inherited, kmsg.ConfigSourceDynamicTopicConfig
+		case shown.Name == tombstones && value == "-1" && inherited == "-1":
+			shown.Source = kmsg.ConfigSourceDefaultConfig
+		case shown.Name == "flush.bytes" && value == "-1":
+			shown.Value = new(strconv.FormatUint(math.MaxUint64, 10))
+		}
 	}
 	return s
 }

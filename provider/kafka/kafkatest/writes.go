@@ -20,7 +20,9 @@ func (c *Cluster) createTopics(request *kmsg.CreateTopicsRequest) kmsg.Response 
 	}
 	for _, asked := range request.Topics {
 		refused := refuse(kerr.PolicyViolation, "Unable to perform excessively large batch operation.")
-		if records <= recordCap {
+		if request.Version < 4 && (asked.NumPartitions == -1 || asked.ReplicationFactor == -1) {
+			refused = refuse(kerr.InvalidPartitions, "Number of partitions must be larger than 0.")
+		} else if records <= recordCap {
 			refused = c.createTopic(asked, request.ValidateOnly)
 		}
 		answer := kmsg.CreateTopicsResponseTopic{Topic: asked.Topic}

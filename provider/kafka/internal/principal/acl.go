@@ -36,13 +36,14 @@ func (h fieldsByName) put(name, field, value string) {
 }
 
 // describeACLs reads every ACL in one request. It leaves out those that no definition could name.
-func describeACLs(ctx context.Context, c *wire.Cluster, address string) (fieldsByName, error) {
+// The filter is nil, or the dialect's.
+func describeACLs(ctx context.Context, c *wire.Cluster, address string, filter *string) (fieldsByName, error) {
 	if !c.Supports(kmsg.DescribeACLs, aclVersion) {
 		return nil, errNoACLs
 	}
 	request := kmsg.NewPtrDescribeACLsRequest()
 	request.ResourceType, request.ResourcePatternType = kmsg.ACLResourceTypeAny, kmsg.ACLResourcePatternTypeAny
-	request.Operation, request.PermissionType = kmsg.ACLOperationAny, kmsg.ACLPermissionTypeAny
+	request.Operation, request.PermissionType, request.Principal = kmsg.ACLOperationAny, kmsg.ACLPermissionTypeAny, filter
 	response, err := wire.Ask[*kmsg.DescribeACLsResponse](ctx, c.At(address), request)
 	if err == nil {
 		err = wire.WithGrant(aclError(response.ErrorCode, response.ErrorMessage), "Describe on the cluster")

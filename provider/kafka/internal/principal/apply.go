@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -63,6 +64,8 @@ func (a *attempt) take(c *wire.Cluster, field string) error {
 		return provider.Refusal("a principal has no field " + field)
 	case !c.Supports(kmsg.AlterClientQuotas, 0):
 		return errNoQuotas
+	case c.Dialect.WholeQuotas && strings.Contains(value.Text, "."):
+		return provider.Refusal(fmt.Sprintf("this broker would drop the fraction of %s. Give a whole number", value.Text))
 	default:
 		a.quotas[field] = value
 	}

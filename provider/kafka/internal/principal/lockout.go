@@ -82,7 +82,7 @@ func (k *Kind) ownAccess(ctx context.Context, survey func(context.Context) (*wir
 	if err != nil {
 		return a, false, err
 	}
-	all, err := describeACLs(ctx, c, c.Controller())
+	all, err := describeACLs(ctx, c, c.Controller(), nil)
 	if err != nil {
 		return a, false, err
 	}

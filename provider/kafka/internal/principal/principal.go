@@ -33,11 +33,17 @@ type listing struct {
 	acls, quotas     fieldsByName
 	noACLs, noQuotas error
 	failure          error
+	// numbered holds the same ACLs under the numbers that Confluent Cloud's principals once had. Definitions may use them, but they are not listed.
+	numbered fieldsByName
 }
 
 func readListing(ctx context.Context, c *wire.Cluster, address string) *listing {
 	l := &listing{}
-	if l.acls, l.noACLs = describeACLs(ctx, c, address); l.noACLs != nil && !wire.IsRefusal(l.noACLs) {
+	if l.acls, l.noACLs = describeACLs(ctx, c, address, nil); l.noACLs == nil && c.Dialect.PrincipalFilter != "" {
+		l.numbered = l.acls
+		l.acls, l.noACLs = describeACLs(ctx, c, address, &c.Dialect.PrincipalFilter)
+	}
+	if l.noACLs != nil && !wire.IsRefusal(l.noACLs) {
 		return &listing{failure: fmt.Errorf("reading ACLs: %w", l.noACLs)}
 	}
 	if l.quotas, l.noQuotas = describeQuotas(ctx, c, address); l.noQuotas != nil && !wire.IsRefusal(l.noQuotas) {
@@ -50,10 +56,14 @@ func (l *listing) live(name string) resource.Live {
 	if l.failure != nil {
 		return resource.Live{Unreadable: l.failure.Error()}
 	}
-	live := resource.Live{Fields: l.acls[name]}
+	acls, listed := l.acls[name]
+	if !listed {
+		acls = l.numbered[name]
+	}
+	live := resource.Live{Fields: acls}
 	if quotas := l.quotas[name]; quotas != nil {
 		live.Fields = maps.Clone(quotas)
-		maps.Copy(live.Fields, l.acls[name])
+		maps.Copy(live.Fields, acls)
 	}
 	live.Found = len(live.Fields) > 0
 	if l.noACLs != nil && resource.TakesACLs(name) {

@@ -72,7 +72,7 @@ func shownValue(setting wire.Setting) resource.Value {
 	if setting.IsSensitive || setting.Value == nil {
 		return resource.Value{}
 	}
-	return resource.Of(*setting.Value)
+	return resource.Of(wire.Signed(*setting.Value))
 }
 
 func (v *view) agreesWith(other *view) bool { return maps.Equal(v.defaults, other.defaults) }

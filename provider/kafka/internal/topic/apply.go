@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -222,6 +224,14 @@ func (b *batch) grow(ctx context.Context) {
 func (b *batch) create(ctx context.Context) {
 	creations := map[string]creation{}
 	folded := map[string]string{}
+	defaults := sync.OnceValue(func() map[string]wire.Setting { return b.countsByDefault(ctx) })
+	orDefault := func(count int, setting string) int {
+		if count != -1 || b.w.Supports(kmsg.CreateTopics, defaultCountsVersion) {
+			return count
+		}
+		n, _ := strconv.Atoi(wire.Text(defaults()[setting].Value))
+		return cmp.Or(n, count)
+	}
 	for _, a := range where(b.attempts, (*attempt).Creates) {
 		partitions, errPartitions := a.count(resource.Partitions, 32)
 		factor, errFactor := a.count(resource.ReplicationFactor, 16)
@@ -235,7 +245,7 @@ func (b *batch) create(ctx context.Context) {
 			continue
 		}
 		folded[resource.Topic.Fold(a.Name)] = a.Name
-		creations[a.Name] = creation{int32(partitions), int16(factor), a.Set}
+		creations[a.Name] = creation{int32(orDefault(partitions, defaultPartitions)), int16(orDefault(factor, defaultFactor)), a.Set}
 	}
 	outcomes := b.w.Run(ctx, createTopics(b.w, creations))
 	for name, err := range outcomes {
@@ -244,6 +254,19 @@ func (b *batch) create(ctx context.Context) {
 		}
 	}
 	b.reportAll(outcomes, resource.Exists)
+}
+
+const (
+	// defaultCountsVersion is Kafka 2.4's, and the first to take -1 for the broker's own count.
+	defaultCountsVersion = 4
+	defaultPartitions    = "num.partitions"
+	defaultFactor        = "default.replication.factor"
+)
+
+// countsByDefault is empty if the broker will not say. Its refusal of -1 then tells the user what to declare.
+func (b *batch) countsByDefault(ctx context.Context) map[string]wire.Setting {
+	settings, _ := b.w.DescribeBroker(ctx, b.w.Reachable[0], []string{defaultPartitions, defaultFactor})
+	return settings
 }
 
 const deleteByIDVersion = 6

@@ -97,12 +97,16 @@ func (d *describer) withSettings(t topic, settings []wire.Setting, version int16
 			if overridden {
 				t.freeze("the broker does not show its value", resource.ConfigPrefix+setting.Name)
 			}
+		case d.Dialect.Masks != nil && d.Dialect.Masks(setting.Name, *setting.Value) != "":
+			t.freeze(d.Dialect.Masks(setting.Name, *setting.Value), resource.ConfigPrefix+setting.Name)
 		case overridden:
 			t.throttled = d.addOverride(setting, s) || t.throttled
+			d.markImplied(&t, setting, true)
 		default:
-			s.inherited = append(s.inherited, pair{setting.Name, *setting.Value})
-			if slices.Contains(d.Dialect.AlwaysOwn, setting.Name) {
-				s.own = append(s.own, pair{setting.Name, *setting.Value})
+			shown := pair{setting.Name, wire.Signed(*setting.Value)}
+			s.inherited = append(s.inherited, shown)
+			if d.markImplied(&t, setting, false) || slices.Contains(d.Dialect.AlwaysOwn, setting.Name) {
+				s.own = append(s.own, shown)
 			}
 		}
 	}
@@ -115,9 +119,21 @@ func (d *describer) withSettings(t topic, settings []wire.Setting, version int16
 	return t
 }
 
+// markImplied reports whether the value is one that Live.Implied is for.
+func (d *describer) markImplied(t *topic, setting *wire.Setting, overridden bool) bool {
+	if d.Dialect.Implies == nil || !d.Dialect.Implies(setting.Name, *setting.Value, overridden) {
+		return false
+	}
+	if t.Implied == nil {
+		t.Implied = map[string]bool{}
+	}
+	t.Implied[resource.ConfigPrefix+setting.Name] = true
+	return true
+}
+
 // addOverride leaves out our own replication throttle, and reports whether it was there.
 func (d *describer) addOverride(setting *wire.Setting, s *scratch) (throttled bool) {
-	value := *setting.Value
+	value := wire.Signed(*setting.Value)
 	if setting.Name == leaderReplicas || setting.Name == followerReplicas {
 		value, throttled = withoutOurThrottle(value)
 	}
@@ -126,7 +142,7 @@ func (d *describer) addOverride(setting *wire.Setting, s *scratch) (throttled bo
 	}
 	if d.defaults != nil {
 		if inherited := d.defaults.beneath(setting); inherited.IsSet {
-			s.inherited = append(s.inherited, pair{setting.Name, inherited.Text})
+			s.inherited = append(s.inherited, pair{setting.Name, wire.Signed(inherited.Text)})
 		}
 	}
 	return throttled

@@ -37,9 +37,18 @@ func (k *Kind) Read(ctx context.Context, c *wire.Cluster, query provider.Query) 
 	}
 	lives := make([]resource.Live, len(names))
 	for i, name := range names {
-		lives[i] = found[name].Live
+		if lives[i] = found[name].Live; len(lives[i].Implied) > 0 && query.Wanted[i].Declared == nil {
+			lives[i].Fields = withoutRedundant(lives[i])
+		}
 	}
 	return lives, nil
+}
+
+// withoutRedundant keeps what any new topic would be given out of a definition that is made from this one.
+func withoutRedundant(live resource.Live) resource.Fields {
+	fields := maps.Clone(live.Fields)
+	maps.DeleteFunc(fields, func(field, value string) bool { return live.Implied[field] && live.Inherited[field] == value })
+	return fields
 }
 
 // readQuickly asks one broker, and only for what the last List did not show.

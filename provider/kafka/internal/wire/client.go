@@ -125,6 +125,9 @@ func (cl *Client) Overview(ctx context.Context, address string) (*Cluster, error
 		return nil, err
 	}
 	c.ID, c.controller = Text(response.ClusterID), response.ControllerID
+	if err := checkStarted(address, c.ID); err != nil {
+		return nil, err
+	}
 	for _, b := range response.Brokers {
 		c.Brokers = append(c.Brokers, Broker{b.NodeID, net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))), Text(b.Rack)})
 	}

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -98,7 +99,7 @@ func (conn Conn) Metadata(ctx context.Context, names []string) ([]kmsg.MetadataR
 		return nil, err
 	}
 	if id := Text(response.ClusterID); id != conn.cluster.ID {
-		return nil, replaced(conn.address, conn.cluster.ID, id)
+		return nil, cmp.Or(checkStarted(conn.address, id), replaced(conn.address, conn.cluster.ID, id))
 	}
 	return response.Topics, nil
 }

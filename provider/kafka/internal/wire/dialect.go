@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,12 +20,20 @@ type Dialect struct {
 	AlwaysOwn []string
 	// NotSettings lists keys that are described as settings and are not.
 	NotSettings []string
+	// Implies, if not nil, picks out the values that a topic holds though nobody need have set them, whatever their label.
+	Implies func(setting, value string, overridden bool) bool
+	// Masks, if not nil, says why a value is shown in place of the topic's own, or returns "".
+	Masks func(setting, value string) string
 	// LooseSources says that a value equal to the default may carry either label.
 	LooseSources bool
 	// FactorSetting, if not empty, is the setting that changes the replication factor.
 	FactorSetting string
 	// NoDefaults, if not empty, is why cluster-wide settings are only compared, and never sent or checked.
 	NoDefaults string
+	// WholeQuotas says that a quota's fraction is dropped.
+	WholeQuotas bool
+	// PrincipalFilter, if not empty, is what to list ACLs by, to get principals by their present names.
+	PrincipalFilter string
 	// fixed gives the reason for each field that cannot change in place.
 	fixed map[string]string
 }
@@ -33,15 +42,39 @@ var (
 	redpanda = Dialect{
 		AlwaysOwn:     []string{"redpanda.remote.read", "redpanda.remote.write"},
 		NotSettings:   []string{"partition_count", "replication_factor"},
+		Implies:       redpandaImplies,
+		Masks:         redpandaMasks,
 		LooseSources:  true,
+		WholeQuotas:   true,
 		FactorSetting: "replication.factor",
 		// It also applies a request that asks only for validation.
 		NoDefaults: "Redpanda does not report most of what is set through Kafka's API. Use rpk cluster config set.",
 	}
-	mskServerless = Dialect{fixed: map[string]string{
+	confluentCloud = Dialect{PrincipalFilter: "UserV2:*"}
+	mskServerless  = Dialect{fixed: map[string]string{
 		"config.cleanup.policy": "MSK Serverless sets cleanup.policy only when it creates a topic",
 	}}
 )
+
+// redpandaImplies covers what a topic is given at its creation, and is labelled as its own once the cluster's default differs.
+func redpandaImplies(setting, value string, overridden bool) bool {
+	return setting == "delete.retention.ms" && value == "-1" || setting == "redpanda.storage.mode" && (value == "unset" || !overridden)
+}
+
+func redpandaMasks(setting, value string) string {
+	if setting == "write.caching" && value == "disabled" {
+		return "the cluster's write_caching_default is disabled, which hides and overrules the topic's own value"
+	}
+	return ""
+}
+
+// checkStarted refuses the ID that every Redpanda gives until it has its own, since that does not tell one cluster from another.
+func checkStarted(address, id string) error {
+	if id == "redpanda.initializing" {
+		return fmt.Errorf("broker %s is still starting, and does not know its cluster's ID yet", address)
+	}
+	return nil
+}
 
 // ErrNoReassignments is the answer of a cluster that cannot move replicas.
 const ErrNoReassignments = provider.Refusal("this broker has no API for moving replicas")
@@ -68,6 +101,8 @@ func dialectOf(c *Cluster) Dialect {
 	switch {
 	case strings.HasPrefix(c.ID, "redpanda."):
 		return redpanda
+	case strings.HasPrefix(c.ID, "lkc-"):
+		return confluentCloud
 	case serverless(Broker{Address: c.Entry}) || slices.ContainsFunc(c.Brokers, serverless):
 		return mskServerless
 	}

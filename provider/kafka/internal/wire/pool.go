@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
+	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -40,8 +43,23 @@ func Ask[R kmsg.Response](ctx context.Context, conn Conn, request kmsg.Request) 
 	return typed, err
 }
 
-// send makes one attempt at a request.
+// send has a request reach the broker at most once. Amazon MSK limits the rate of IAM sign-ins,
+// to as few as four a second, and a connection that it turns away has carried no request.
 func (conn Conn) send(ctx context.Context, request kmsg.Request) (kmsg.Response, error) {
+	for pause := 250 * time.Millisecond; ; pause *= 2 {
+		response, err := conn.sendOnce(ctx, request)
+		if !TooManyConnects(err) || pause > time.Second || Sleep(ctx, pause) != nil {
+			return response, err
+		}
+	}
+}
+
+// TooManyConnects reports whether a sign-in failed only for coming too soon after others.
+func TooManyConnects(err error) bool {
+	return errors.Is(err, kerr.SaslAuthenticationFailed) && strings.Contains(err.Error(), "Too many connects")
+}
+
+func (conn Conn) sendOnce(ctx context.Context, request kmsg.Request) (kmsg.Response, error) {
 	c := conn.cluster.client
 	open, err := c.pool.open(conn.route, c.Options)
 	if err != nil {

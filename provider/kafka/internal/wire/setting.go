@@ -19,6 +19,14 @@ const MinInSync = resource.ConfigPrefix + "min.insync.replicas"
 // Setting is one setting of a topic or a broker, as Kafka describes it.
 type Setting = kmsg.DescribeConfigsResponseResourceConfig
 
+// Signed returns a setting's value as Kafka would show it. Redpanda shows some -1 as the largest unsigned number.
+func Signed(value string) string {
+	if value == "18446744073709551615" {
+		return "-1"
+	}
+	return value
+}
+
 // SettingsOf returns the settings among some fields, under the broker's names.
 func SettingsOf[Value any](fields map[string]Value) map[string]Value {
 	settings := map[string]Value{}
