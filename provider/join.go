@@ -2,7 +2,9 @@ package provider
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"topicsync/reconcile/resource"
@@ -88,6 +90,18 @@ func (j joined) Veto(ctx context.Context, changes []Change) []string {
 		}
 	}
 	return reasons
+}
+
+func (j joined) Condition() Condition {
+	all := Condition{Unhealthy: map[resource.Key]Ailment{}}
+	for _, e := range j {
+		if monitor, ok := e.Provider.(Monitor); ok {
+			own := monitor.Condition()
+			all.Summary = strings.Trim(all.Summary+"; "+own.Summary, "; ")
+			maps.Copy(all.Unhealthy, own.Unhealthy)
+		}
+	}
+	return all
 }
 
 // Apply gives the brokers all of their changes at once, since they have an order of their own:

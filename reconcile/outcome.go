@@ -39,6 +39,7 @@ func (p *pass) addTo(report *Report, r result) {
 	first := len(report.Resources)
 	report.Resources = p.appendResources(report.Resources, r)
 	noteRenames(report.Resources[first:])
+	p.noteHealth(&report.Clusters[len(report.Clusters)-1], report.Resources[first:], r.stock)
 	for i := first; i < len(report.Resources) && p.sync && len(r.planned) > 0; i++ {
 		res := &report.Resources[i]
 		res.undone = r.planned[res.Key] != nil && p.leftUndone(r.planned[res.Key])

@@ -105,6 +105,8 @@ type Resource struct {
 	Action  plan.Action `json:"action"`
 	Message string      `json:"message,omitempty"`
 	Fields  []plan.Diff `json:"fields"`
+	// Health says what of it does not work, such as offline partitions. It has no bearing on Status.
+	Health string `json:"health,omitempty"`
 	// Undeclared lists overrides that were there at creation or adoption and are not in Git.
 	Undeclared resource.Fields `json:"undeclared,omitempty"`
 	DriftSince time.Time       `json:"driftSince,omitzero"`
@@ -148,6 +150,12 @@ type ClusterReport struct {
 	// Discovered counts the resources that are, or are about to be, offered for adoption.
 	Discovered int     `json:"discovered"`
 	Discovery  *Review `json:"discovery,omitempty"`
+
+	// Health says what does not work in the whole cluster. Down counts the reported resources
+	// that have stopped some of their work, and Degraded the others that have a Health.
+	Health   string `json:"health,omitempty"`
+	Down     int    `json:"down,omitempty"`
+	Degraded int    `json:"degraded,omitempty"`
 
 	// distrust says why the commit must not be applied, if it must not.
 	distrust string

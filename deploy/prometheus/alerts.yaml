@@ -42,6 +42,23 @@ groups:
           summary: A pause on {{ $labels.cluster }} has lasted a day, and has no end.
           description: topicsync status says who paused it and why. Lift it with topicsync resume, or give it an end with topicsync pause --for.
 
+      - alert: TopicsyncResourcesDown
+        expr: topicsync_unhealthy_resources{state="down"} > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Topics on {{ $labels.cluster }} have partitions that are offline, or below their minimum of in-sync replicas.
+          description: topicsync status names them. Look for a stopped broker.
+
+      # Long enough for a broker to restart and catch up.
+      - alert: TopicsyncResourcesDegraded
+        expr: topicsync_unhealthy_resources{state="degraded"} > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Topics on {{ $labels.cluster }} are under-replicated.
+          description: topicsync status names them. Look for a stopped or slow broker.
+
       - alert: TopicsyncProblems
         expr: topicsync_problems{severity="error"} > 0
         for: 15m

@@ -10,6 +10,8 @@ tests:
       - {series: 'topicsync_resources{cluster="prod", status="drifted"}', values: 2x100}
       - {series: 'topicsync_resources{cluster="prod", status="failed"}', values: 0+0x100}
       - {series: 'topicsync_resources{cluster="prod", status="blocked"}', values: 0+0x100}
+      - {series: 'topicsync_unhealthy_resources{cluster="prod", state="down"}', values: 0+0x100}
+      - {series: 'topicsync_unhealthy_resources{cluster="prod", state="degraded"}', values: 0+0x100}
       - {series: 'topicsync_problems{cluster="prod", severity="warning"}', values: 3x100}
       - {series: 'topicsync_oldest_drift_age_seconds{cluster="prod"}', values: 0+60x100}
       - {series: 'topicsync_config_reload_success', values: 1x100}
@@ -78,6 +80,28 @@ tests:
           - {labels: '{alertname="TopicsyncResourcesFailed", cluster="prod"}', value: 1}
           - {labels: '{alertname="TopicsyncProblems", cluster="prod"}', value: 1}
           - {labels: '{alertname="TopicsyncResourcesBlocked", cluster="prod"}', value: 1}
+
+  - name: offline partitions fire soon, and under-replicated ones outlast a restart first
+    interval: 1m
+    input_series:
+      - {series: 'up{job="topicsync"}', values: 1x100}
+      - {series: 'topicsync_unhealthy_resources{cluster="prod", state="down"}', values: 3x9 0+0x30}
+      - {series: 'topicsync_unhealthy_resources{cluster="prod", state="degraded"}', values: 7x40}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="TopicsyncResourcesDown", cluster="prod"}', value: 1}
+      - expr: *firing
+        eval_time: 29m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 31m
+        exp_samples:
+          - {labels: '{alertname="TopicsyncResourcesDegraded", cluster="prod"}', value: 1}
 
   - name: drift turns a day old
     interval: 1m

@@ -25,13 +25,14 @@ type kind interface {
 
 type kinds struct {
 	byName     map[string]kind
+	topics     *topic.Kind
 	principals *principal.Kind
 }
 
 func (p *Provider) newKinds() kinds {
 	topics := &topic.Kind{Throttle: p.config.ReassignThrottle}
 	principals := &principal.Kind{Self: p.self, Sees: topics.Listed}
-	return kinds{principals: principals, byName: map[string]kind{
+	return kinds{topics: topics, principals: principals, byName: map[string]kind{
 		resource.Topic.Name:        topics,
 		resource.Principal.Name:    principals,
 		resource.BrokerConfig.Name: &settings.Kind{Roll: settings.RollConfig(p.config.Roll)},

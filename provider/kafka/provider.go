@@ -27,6 +27,7 @@ type Provider struct {
 var (
 	_ provider.Provider = (*Provider)(nil)
 	_ provider.Vetoer   = (*Provider)(nil)
+	_ provider.Monitor  = (*Provider)(nil)
 )
 
 // New checks the configuration. It does not connect.
@@ -131,3 +132,6 @@ func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed
 func (p *Provider) Veto(ctx context.Context, changes []provider.Change) []string {
 	return p.kinds.principals.Veto(ctx, p.client.Survey, changes)
 }
+
+// Condition implements provider.Monitor: it tells of partitions that are offline or short of replicas.
+func (p *Provider) Condition() provider.Condition { return p.kinds.topics.Condition() }

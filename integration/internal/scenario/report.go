@@ -32,11 +32,11 @@ type Problem struct {
 
 // A Resource is one row of a report.
 type Resource struct {
-	Cluster, Kind, Name, Team, File string
-	Line                            int
-	Status, Action, Message, Held   string
-	Fields                          []Field
-	Review                          struct{ Branch, URL string }
+	Cluster, Kind, Name, Team, File       string
+	Line                                  int
+	Status, Action, Message, Held, Health string
+	Fields                                []Field
+	Review                                struct{ Branch, URL string }
 }
 
 // A Field is one that differs. An unset value is "".

@@ -31,6 +31,7 @@ type Cluster struct {
 	mu      sync.Mutex
 	state   *state
 	lagging map[int32]*state
+	fenced  map[int32]bool
 	writes  []kmsg.Key
 	hook    Hook
 	created uint64
@@ -52,7 +53,7 @@ func Start(t testing.TB, service Service, options ...kfake.Opt) *Cluster {
 		t.Fatal(err)
 	}
 	t.Cleanup(fake.Close)
-	c := &Cluster{service: service, fake: fake, lagging: map[int32]*state{}, state: newState(service)}
+	c := &Cluster{service: service, fake: fake, lagging: map[int32]*state{}, fenced: map[int32]bool{}, state: newState(service)}
 	for id, address := range fake.ListenAddrs() {
 		host, port, _ := net.SplitHostPort(address)
 		number, _ := strconv.Atoi(port)
@@ -85,6 +86,9 @@ func (c *Cluster) Lag(broker int32) { c.change(func() { c.lagging[broker] = c.st
 
 // CatchUp ends every broker's lag.
 func (c *Cluster) CatchUp() { c.change(func() { clear(c.lagging) }) }
+
+// Fence makes the cluster count a broker as stopped.
+func (c *Cluster) Fence(broker int32) { c.change(func() { c.fenced[broker] = true }) }
 
 // Create adds a topic.
 func (c *Cluster) Create(name string, partitions, factor int, settings map[string]string) {

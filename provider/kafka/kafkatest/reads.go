@@ -13,7 +13,8 @@ type setting = kmsg.DescribeConfigsResponseResourceConfig
 
 func (c *Cluster) metadata(view *state, request *kmsg.MetadataRequest) kmsg.Response {
 	response := request.ResponseKind().(*kmsg.MetadataResponse)
-	response.ClusterID, response.Brokers, response.ControllerID = &c.service.ClusterID, c.brokers, 0
+	response.ClusterID, response.Brokers, response.ControllerID = &c.service.ClusterID, slices.Clone(c.brokers), 0
+	response.Brokers = slices.DeleteFunc(response.Brokers, func(b kmsg.MetadataResponseBroker) bool { return c.fenced[b.NodeID] })
 	var names []string
 	if request.Topics == nil {
 		names = slices.Collect(maps.Keys(view.topics))
@@ -28,14 +29,28 @@ func (c *Cluster) metadata(view *state, request *kmsg.MetadataRequest) kmsg.Resp
 		if t := view.topics[name]; t != nil {
 			described.ErrorCode, described.TopicID = 0, t.id
 			for i, replicas := range slices.Backward(t.Replicas) { // Kafka promises no order
-				described.Partitions = append(described.Partitions, kmsg.MetadataResponseTopicPartition{
+				described.Partitions = append(described.Partitions, c.withoutFenced(kmsg.MetadataResponseTopicPartition{
 					Partition: int32(i), Leader: replicas[0], Replicas: t.shown(int32(i)), ISR: replicas,
-				})
+				}))
 			}
 		}
 		response.Topics = append(response.Topics, described)
 	}
 	return response
+}
+
+// withoutFenced leaves a partition's last replica listed as in sync, as Kafka does.
+func (c *Cluster) withoutFenced(p kmsg.MetadataResponseTopicPartition) kmsg.MetadataResponseTopicPartition {
+	if len(c.fenced) == 0 || c.service.allInSync {
+		return p
+	}
+	p.OfflineReplicas = slices.DeleteFunc(slices.Clone(p.Replicas), func(id int32) bool { return !c.fenced[id] })
+	if running := slices.DeleteFunc(slices.Clone(p.ISR), func(id int32) bool { return c.fenced[id] }); len(running) > 0 {
+		p.Leader, p.ISR = running[0], running
+	} else {
+		p.Leader, p.ISR, p.ErrorCode = -1, p.ISR[:1], kerr.LeaderNotAvailable.Code
+	}
+	return p
 }
 
 func (c *Cluster) describeCluster(request *kmsg.DescribeClusterRequest) kmsg.Response {

@@ -43,6 +43,12 @@ func examineCluster(ctx context.Context, parts controller.Parts, cluster string)
 	permissions := diagnose(ctx, parts, cluster, func(d provider.Diagnoser, ctx context.Context) []provider.Finding {
 		return d.DiagnosePermissions(ctx, needs)
 	})
+	for _, c := range report.Clusters {
+		if c.Health != "" {
+			message := c.Health + ". That affects " + render.Count(c.Down+c.Degraded, "defined resource") + ". Look for a stopped broker, and see: topicsync status"
+			permissions = append(permissions, provider.Finding{Check: "health", Status: provider.Warning, Message: message})
+		}
+	}
 	return append(permissions, findingsOf("plan", render.Count(len(report.Resources), "resource"), problemsOf(report))...)
 }
 

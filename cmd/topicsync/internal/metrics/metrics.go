@@ -32,6 +32,7 @@ var (
 	holding     = perCluster("hold", "1 while writes are held, by cause.", "cause")
 	held        = perCluster("held_resources", "Resources whose writes are held.")
 	pauseAge    = perCluster("open_pause_age_seconds", "How long ago the oldest pause with no end began, or 0.")
+	unhealthy   = perCluster("unhealthy_resources", "Resources that were down or degraded when the cluster was last read.", "state")
 	driftAge    = perCluster("oldest_drift_age_seconds", "How long ago the oldest drift was first seen, or 0.")
 )
 
@@ -56,6 +57,7 @@ type cluster struct {
 	problems                      map[resource.Severity]int
 	holds                         []reconcile.Held
 	failures, held                int
+	down, degraded                int
 }
 
 // New returns metrics with no clusters yet.
@@ -114,6 +116,9 @@ func (c *cluster) observe(name string, report reconcile.Report) {
 		c.success = report.Clusters[i].LastSync
 		c.holds = slices.DeleteFunc(slices.Clone(report.Holds), func(h reconcile.Held) bool { return h.Cluster != name })
 		c.count(name, report.Resources)
+		if read := report.Clusters[i]; read.Error == "" { // an outage is no recovery
+			c.down, c.degraded = read.Down, read.Degraded
+		}
 	}
 	if c.problems[resource.Error]+c.resources[plan.Failed] > 0 {
 		c.failures++
@@ -161,6 +166,8 @@ func (m *Metrics) collect(out chan<- prometheus.Metric) {
 		for _, cause := range causes {
 			send(holding, prometheus.GaugeValue, inForce[cause], string(cause))
 		}
+		send(unhealthy, prometheus.GaugeValue, float64(c.down), "down")
+		send(unhealthy, prometheus.GaugeValue, float64(c.degraded), "degraded")
 		for _, status := range statuses {
 			send(resources, prometheus.GaugeValue, float64(c.resources[status]), string(status))
 		}

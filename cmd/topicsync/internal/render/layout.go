@@ -123,6 +123,9 @@ func clusterSection(view View, cluster reconcile.ClusterReport) section {
 	if cluster.Error != "" {
 		s.facts = Outage(cluster)
 	}
+	if cluster.Health != "" {
+		s.facts = append(s.facts, "in the whole cluster, "+cluster.Health)
+	}
 	if view != Status {
 		return s
 	}
@@ -168,6 +171,9 @@ func resourceRow(view View, res reconcile.Resource) (row, bool) {
 	}
 	for _, sentence := range res.Consequences {
 		r.details = append(r.details, detail{text: sentence})
+	}
+	if res.Health != "" {
+		r.details = append(r.details, detail{text: res.Health, caution: "unhealthy"})
 	}
 	if r.mark == markStuck && res.File != "" && r.message != "" {
 		r.message = resource.Problem{File: res.File, Line: res.Line, Message: r.message}.String()
@@ -236,10 +242,20 @@ func summarise(view View, result Result) string {
 		failed = fmt.Sprintf(" %d failed,", s.Failed)
 	}
 	line := fmt.Sprintf("%s: %s. %d drifted, %d blocked,%s %d in sync.", label, work, s.Drifted, s.Blocked, failed, s.InSync)
+	if n := unhealthy(result.Clusters); n > 0 {
+		line += fmt.Sprintf(" %d unhealthy.", n)
+	}
 	if errors > 0 {
 		line += " " + Count(errors, "error") + "."
 	}
 	return line
+}
+
+func unhealthy(clusters []reconcile.ClusterReport) (n int) {
+	for _, cluster := range clusters {
+		n += cluster.Down + cluster.Degraded
+	}
+	return n
 }
 
 func isLeft(diff plan.Diff) bool { return diff.Outcome == plan.Drift || diff.Outcome == plan.Block }

@@ -35,6 +35,7 @@ func (k *Kind) Read(ctx context.Context, c *wire.Cluster, query provider.Query) 
 	if err != nil {
 		return nil, fmt.Errorf("reading topics: %w", err)
 	}
+	k.condition.learn(found)
 	lives := make([]resource.Live, len(names))
 	for i, name := range names {
 		if lives[i] = found[name].Live; len(lives[i].Implied) > 0 && query.Wanted[i].Declared == nil {

@@ -20,15 +20,18 @@ type Kind struct {
 	// Throttle limits, in bytes a second, what each broker copies for a change of replication factor.
 	Throttle int64
 
-	listed map[string]topic
+	listed    map[string]topic
+	condition condition
 }
 
 // List asks one broker, and keeps the answer for a quick read.
-func (k *Kind) List(ctx context.Context, c *wire.Cluster) (keys []resource.Key, err error) {
-	if k.listed, err = layouts(ctx, c.At(c.Entry), nil); err != nil {
+func (k *Kind) List(ctx context.Context, c *wire.Cluster) ([]resource.Key, error) {
+	described, err := c.At(c.Entry).Metadata(ctx, nil)
+	if err != nil {
 		return nil, fmt.Errorf("listing topics: %w", err)
 	}
-	keys = make([]resource.Key, 0, len(k.listed))
+	k.listed, k.condition = layoutsOf(described, nil), conditionOf(c, described)
+	keys := make([]resource.Key, 0, len(k.listed))
 	for name, t := range k.listed {
 		if t.Found {
 			keys = append(keys, resource.Key{Kind: resource.Topic.Name, Name: name})
@@ -77,6 +80,10 @@ func layouts(ctx context.Context, conn wire.Conn, names []string) (map[string]to
 	if err != nil {
 		return nil, err
 	}
+	return layoutsOf(described, names), nil
+}
+
+func layoutsOf(described []kmsg.MetadataResponseTopic, names []string) map[string]topic {
 	found := make(map[string]topic, len(described))
 	for _, name := range names {
 		found[name] = unsettled("the broker's answer left it out")
@@ -84,7 +91,7 @@ func layouts(ctx context.Context, conn wire.Conn, names []string) (map[string]to
 	for i := range described {
 		found[wire.Text(described[i].Topic)] = layoutOf(&described[i])
 	}
-	return found, nil
+	return found
 }
 
 func layoutOf(described *kmsg.MetadataResponseTopic) topic {

@@ -30,6 +30,9 @@ type Dialect struct {
 	FactorSetting string
 	// NoDefaults, if not empty, is why cluster-wide settings are only compared, and never sent or checked.
 	NoDefaults string
+	// ByMajority says that a partition needs most of its replicas to work, and that it shows
+	// a leader and every replica in sync regardless. Only the list of running brokers tells.
+	ByMajority bool
 	// WholeQuotas says that a quota's fraction is dropped.
 	WholeQuotas bool
 	// PrincipalFilter, if not empty, is what to list ACLs by, to get principals by their present names.
@@ -45,6 +48,7 @@ var (
 		Implies:       redpandaImplies,
 		Masks:         redpandaMasks,
 		LooseSources:  true,
+		ByMajority:    true,
 		WholeQuotas:   true,
 		FactorSetting: "replication.factor",
 		// It also applies a request that asks only for validation.
