@@ -40,13 +40,21 @@ func TestClusterDefaults(t *testing.T) {
 	p, err := kafka.New(kafka.Config{Brokers: s.Kafka.Addresses})
 	s.Must(err)
 	defer p.Close()
-	providertest.Run(t, providertest.Target{
-		Provider: p, Kind: resource.BrokerConfig,
-		ByHand: func(_ context.Context, _ resource.Key, field string, value resource.Value) error {
-			setDefault(t, s, resource.ShortName(field), value.Text)
-			return nil
-		},
-	})
+	providertest.Run(t, providertest.Target{Provider: p, Kind: resource.BrokerConfig, ByHand: defaultsByHand(t, s)})
+
+	// Kafka lets a pool of threads at most double at a time.
+	s.Repo.Commit(brokerSettings("num.io.threads: 100\nlog.cleaner.backoff.ms: 20s"))
+	expectBrokerConfig(t, s.SyncFailing(), "failed", "num.io.threads")
+	if fields := s.SyncFailing().ExpectNoBrokerWrites().Resources[0].Fields; len(fields) != 1 {
+		t.Errorf("%+v are still to be written, want only the refused one", fields)
+	}
+}
+
+func defaultsByHand(t *testing.T, s *scenario.Scenario) func(context.Context, resource.Key, string, resource.Value) error {
+	return func(_ context.Context, _ resource.Key, field string, value resource.Value) error {
+		setDefault(t, s, resource.ShortName(field), value.Text)
+		return nil
+	}
 }
 
 func TestNoRightToDescribeTheClusterCostsNothing(t *testing.T) {

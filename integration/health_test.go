@@ -10,7 +10,7 @@ import (
 )
 
 func TestStoppedBrokerShowsAsHealthAndNothingElse(t *testing.T) {
-	s := scenario.New(t, scenario.WithoutForge, scenario.OwnKafka(servers.KafkaOptions{Brokers: 2, Heap: "256m"}))
+	s := scenario.NewLong(t, scenario.WithoutForge, scenario.OwnKafka(servers.KafkaOptions{Brokers: 2, Heap: "256m", Properties: quickRestarts}))
 	want := deployAcrossTwoBrokers(s)
 	run := s.Run()
 	awaitUnhealthy := func(down, degraded float64) {

@@ -35,8 +35,9 @@ spec:
 `}
 }
 
+var quickRestarts = map[string]string{"broker.session.timeout.ms": "9000", "broker.heartbeat.interval.ms": "500"}
+
 func TestSettingThatNeedsARestartIsRolled(t *testing.T) {
-	quickRestarts := map[string]string{"broker.session.timeout.ms": "9000", "broker.heartbeat.interval.ms": "500"}
 	s := scenario.NewLong(t, scenario.WithoutForge, scenario.OwnKafka(servers.KafkaOptions{Brokers: 3, Properties: quickRestarts}))
 	const lonely = "not-ours"
 	orders := s.Topic("orders")

@@ -54,6 +54,7 @@ type KafkaOptions struct {
 	Heap       string            // per broker, as for -Xmx; 512m by default
 	Secured    bool              // turns on the authorizer, and adds a listener for SCRAM; plaintext clients are super users
 	RequestLog bool              // needed by Kafka.Writes
+	ZooKeeper  bool              // runs the oldest Kafka that is tested, which cannot be Secured
 
 	flags  []string                // for Java
 	listen func(map[string]string) // adds listeners to a broker's properties
@@ -67,8 +68,9 @@ type Kafka struct {
 
 	Emulation *kafkatest.Cluster // set if an emulation stands in for the brokers
 
-	dir      string
-	requests *requestLog
+	dir       string
+	requests  *requestLog
+	zooKeeper daemon
 }
 
 // KafkaFromEnv returns the cluster that EnvKafka names, or nil if it is unset.
@@ -86,7 +88,11 @@ func KafkaFromEnv() *Kafka {
 
 // StartKafka starts a new, empty cluster and waits until every broker serves.
 func StartKafka(ctx context.Context, options KafkaOptions) (*Kafka, error) {
-	app, err := fetchKafka(ctx)
+	fetch := fetchKafka
+	if options.ZooKeeper {
+		fetch = fetchOldKafka
+	}
+	app, err := fetch(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -124,6 +130,11 @@ func (k *Kafka) boot(ctx context.Context, app javaApp, options KafkaOptions) err
 	if err != nil {
 		return err
 	}
+	if options.ZooKeeper {
+		if err := k.launchZooKeeper(app, controller); err != nil {
+			return err
+		}
+	}
 	var logs []string
 	for id := 1; id <= max(1, options.Brokers); id++ {
 		address, err := FreeAddress()
@@ -143,6 +154,9 @@ func (k *Kafka) boot(ctx context.Context, app javaApp, options KafkaOptions) err
 	group, ctx := errgroup.WithContext(ctx)
 	for _, b := range k.Brokers {
 		properties := b.properties(controller)
+		if options.ZooKeeper {
+			b.useZooKeeper(properties, controller)
+		}
 		if options.Secured {
 			if err := k.secure(properties); err != nil {
 				return errors.Join(err, group.Wait())
@@ -210,6 +224,7 @@ func (k *Kafka) Close() error {
 	for _, b := range k.Brokers {
 		b.daemon.kill()
 	}
+	k.zooKeeper.kill()
 	if k.LogsRequests() {
 		k.requests.close()
 	}

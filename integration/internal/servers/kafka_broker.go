@@ -103,8 +103,8 @@ func (b *Broker) format(ctx context.Context, clusterID string, properties map[st
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		fmt.Fprintf(&text, "%s=%s\n", key, properties[key])
 	}
-	if err := writeFile(b.propertiesFile(), text.String()); err != nil {
-		return err
+	if err := writeFile(b.propertiesFile(), text.String()); err != nil || properties["zookeeper.connect"] != "" {
+		return err // only KRaft's storage is formatted
 	}
 	if b.ID != 1 {
 		// This is all that Kafka's tool would write for a broker that is no controller.

@@ -87,7 +87,7 @@ func (b *batch) inspect(ctx context.Context) {
 	incremental := b.w.Supports(kmsg.IncrementalAlterConfigs, 0)
 	b.confirm(ctx, where(b.attempts, func(a *attempt) bool {
 		if a.Deletes() {
-			return !b.w.Supports(kmsg.DeleteTopics, deleteByIDVersion)
+			return !b.w.Supports(kmsg.DeleteTopics, deleteByIDVersion) || b.w.UsesZooKeeper()
 		}
 		return a.updates(resource.Partitions) || a.updates(resource.ReplicationFactor) ||
 			a.updates(minInSync) && a.Before.Frozen[resource.ReplicationFactor] != "" || !incremental && !a.Creates()
@@ -276,6 +276,9 @@ func (b *batch) delete(ctx context.Context) {
 	byID := b.w.Supports(kmsg.DeleteTopics, deleteByIDVersion)
 	for _, a := range where(b.attempts, func(a *attempt) bool { return a.Deletes() && !a.Reported(resource.Exists) }) {
 		switch {
+		case b.w.UsesZooKeeper() && a.now.offline && a.now.ID == a.Before.ID:
+			// Kafka would hide the topic and keep its name taken until then, with no way to call that off.
+			a.Running(resource.Exists, "the deletion waits for a stopped broker that has a replica. If it is gone for good, move its replicas")
 		case byID && a.Before.ID != "":
 			if id, err := parseID(a.Before.ID); err != nil {
 				a.Report(err, resource.Exists)

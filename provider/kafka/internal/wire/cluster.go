@@ -48,6 +48,9 @@ func (c *Cluster) Supports(key kmsg.Key, version int16) bool {
 	return known && highest >= version
 }
 
+// UsesZooKeeper goes by a request that only such a cluster's controller sends.
+func (c *Cluster) UsesZooKeeper() bool { return c.Supports(kmsg.LeaderAndISR, 0) }
+
 // Controller is where writes go. With KRaft, any broker forwards them.
 func (c *Cluster) Controller() string {
 	for _, b := range c.Reachable {

@@ -1,0 +1,51 @@
+package integration
+
+import (
+	"testing"
+
+	"topicsync/integration/internal/scenario"
+	"topicsync/integration/internal/servers"
+	"topicsync/provider/kafka"
+	"topicsync/provider/kafka/kafkatest"
+	"topicsync/provider/providertest"
+	"topicsync/reconcile/resource"
+)
+
+// The steps share one cluster, and the last stops a broker.
+func TestOldestKafkaWithZooKeeper(t *testing.T) {
+	s := scenario.NewLong(t, scenario.WithoutForge, scenario.OwnKafka(servers.KafkaOptions{
+		ZooKeeper: true, Brokers: 2, Heap: "192m",
+		Properties: map[string]string{"authorizer.class.name": "kafka.security.authorizer.AclAuthorizer", "super.users": "User:ANONYMOUS"},
+	}))
+	p, err := kafka.New(kafka.Config{Brokers: s.Kafka.Addresses})
+	s.Must(err)
+	defer p.Close()
+	byHand := kafkatest.ByHand(t, s.Kafka.Addresses)
+	for _, target := range []providertest.Target{
+		{Kind: resource.Topic, ByHand: byHand, Extra: []providertest.Case{{
+			Name:     "the factor rises and falls",
+			Versions: []resource.Fields{{"replicationFactor": "1"}, {"replicationFactor": "2"}, {"replicationFactor": "1"}},
+			Field:    "config.message.format.version", Value: resource.Of("2.7-IV2"),
+		}}},
+		{Kind: resource.Principal, ByHand: byHand, Prefix: "User:"},
+		{Kind: resource.BrokerConfig, ByHand: defaultsByHand(t, s)},
+	} {
+		target.Provider = p
+		t.Run(target.Kind.Name, func(t *testing.T) { providertest.Run(t, target) })
+	}
+
+	doomed := s.Topic("doomed")
+	s.Deploy(doomed.Definition("onRemove: delete\nreplicationFactor: 2\n"))
+	want := deployAcrossTwoBrokers(s)
+	want[doomed.Name] = "1 of 1 partition is under-replicated"
+	s.Must(s.Kafka.Brokers[1].Stop())
+	awaitHealth(s, want)
+
+	// Kafka would only queue it, and could not be told to drop it again.
+	s.Repo.Remove(doomed)
+	s.Sync().Expect(doomed, "pending", "delete").ExpectWords("stopped broker").ExpectNoBrokerWrites()
+
+	s.Must(s.Kafka.Brokers[1].Start(t.Context()))
+	s.Await("the deletion", func() bool { return s.Sync().Of(doomed).Status == "in-sync" })
+	doomed.ExpectAbsent()
+}
