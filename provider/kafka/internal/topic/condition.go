@@ -31,18 +31,14 @@ type ailment struct {
 	moving    bool
 }
 
-func conditionOf(c *wire.Cluster, topics []kmsg.MetadataResponseTopic) condition {
-	all := condition{unhealthy: map[string]*ailment{}}
-	for i := range topics {
-		a := ailment{partitions: len(topics[i].Partitions)}
-		for j := range topics[i].Partitions {
-			a.count(c, &topics[i].Partitions[j])
-		}
-		if all.partitions += a.partitions; a.offline+len(a.inSync) > 0 {
-			all.unhealthy[wire.Text(topics[i].Topic)] = new(a)
-		}
+func (c *condition) add(cluster *wire.Cluster, name string, partitions []kmsg.MetadataResponseTopicPartition) {
+	a := ailment{partitions: len(partitions)}
+	for i := range partitions {
+		a.count(cluster, &partitions[i])
 	}
-	return all
+	if c.partitions += a.partitions; a.offline+len(a.inSync) > 0 {
+		c.unhealthy[name] = new(a)
+	}
 }
 
 func (a *ailment) count(c *wire.Cluster, p *kmsg.MetadataResponseTopicPartition) {
@@ -64,7 +60,7 @@ func (a *ailment) count(c *wire.Cluster, p *kmsg.MetadataResponseTopicPartition)
 	}
 }
 
-func (c condition) learn(read map[string]topic) {
+func (c *condition) learn(read map[string]topic) {
 	for name, a := range c.unhealthy {
 		if t := read[name]; t.Found {
 			a.minInSync, _ = strconv.Atoi(t.InEffect(minInSync).Text)

@@ -30,10 +30,12 @@ func (k *Kind) List(ctx context.Context, c *wire.Cluster) ([]resource.Key, error
 	if err != nil {
 		return nil, fmt.Errorf("listing topics: %w", err)
 	}
-	k.listed, k.condition = layoutsOf(described, nil), conditionOf(c, described)
-	keys := make([]resource.Key, 0, len(k.listed))
-	for name, t := range k.listed {
-		if t.Found {
+	k.listed, k.condition = make(map[string]topic, len(described)), condition{unhealthy: map[string]*ailment{}}
+	keys := make([]resource.Key, 0, len(described))
+	for i := range described {
+		name, t := wire.Text(described[i].Topic), layoutOf(&described[i])
+		if k.listed[name] = t; t.Found {
+			k.condition.add(c, name, described[i].Partitions)
 			keys = append(keys, resource.Key{Kind: resource.Topic.Name, Name: name})
 		}
 	}
@@ -80,10 +82,6 @@ func layouts(ctx context.Context, conn wire.Conn, names []string) (map[string]to
 	if err != nil {
 		return nil, err
 	}
-	return layoutsOf(described, names), nil
-}
-
-func layoutsOf(described []kmsg.MetadataResponseTopic, names []string) map[string]topic {
 	found := make(map[string]topic, len(described))
 	for _, name := range names {
 		found[name] = unsettled("the broker's answer left it out")
@@ -91,7 +89,7 @@ func layoutsOf(described []kmsg.MetadataResponseTopic, names []string) map[strin
 	for i := range described {
 		found[wire.Text(described[i].Topic)] = layoutOf(&described[i])
 	}
-	return found
+	return found, nil
 }
 
 func layoutOf(described *kmsg.MetadataResponseTopic) topic {
