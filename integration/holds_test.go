@@ -56,9 +56,7 @@ func TestPauseHoldsEveryWriteUntilItIsLifted(t *testing.T) {
 	expectPlan(t, pull, "success", "1 to add", "broker upgrade")
 
 	succeed(t, s, "resume")
-	if writes := s.Sync().ExpectSummary(scenario.Summary{Change: 2}).Writes.Broker; len(writes) != 2 {
-		t.Errorf("the broker got %v, want no stale value", writes)
-	}
+	s.Sync().ExpectSummary(scenario.Summary{Change: 2}).ExpectField(orders, "config.retention.ms", days20, days7)
 	orders.ExpectConfig("retention.ms", days20)
 	refunds.ExpectConfig("retention.ms", days7)
 	expectText(t, succeed(t, s, "history"), "pause", "resume", "by oncall@", "broker upgrade")
@@ -124,6 +122,7 @@ func TestObservingNeedsOnlyTheRightToRead(t *testing.T) {
 	self := s.SignIn("allow describe cluster", "allow describeConfigs cluster", "allow describeConfigs prefixed topic "+s.ID+"-", "allow describe prefixed topic "+s.ID+"-", "allow describe group *")
 	s.ConfigureCluster("exclude", []string{self.Name})
 	s.ConfigureCluster("mode", "observe")
+	s.ConfigureCluster("discover", "user")
 	s.ConfigureCluster("onDrift", "revert")
 	orders, refunds := s.Topic("orders"), s.Topic("refunds")
 	orders.Create(1, map[string]string{"retention.ms": days7})

@@ -29,6 +29,7 @@ func inFolder(team string, file scenario.File) scenario.File {
 
 func TestThreeTeamsShareARepository(t *testing.T) {
 	s := scenario.New(t, scenario.OnSecured)
+	s.ConfigureCluster("discover", "user")
 	everyone, payments := newSlackHook(t), newSlackHook(t)
 	s.Configure("notify", map[string]any{"url": everyone.URL, "channels": map[string]any{"payments": map[string]any{"url": payments.URL}}})
 	s.Repo.Commit(teamsOf(s, map[string]string{"payments": "reviewers: [reviewer, nobody]\nnotify: payments\n", "billing": "reviewers: [reviewer]\n", "search": "reviewers: [reviewer]\n"}))
@@ -96,7 +97,7 @@ func TestThreeTeamsShareARepository(t *testing.T) {
 	// Search tries its luck.
 	search := s.User("search")
 	trying := s.OpenPull("luck", inFolder("search", s.Topic("payments-mine").Definition("")),
-		inFolder("search", search.Definition("acls:\n  - {topicPrefix: "+s.ID+"-, operations: [read]}\n")))
+		inFolder("search", search.Definition("acls:\n  - {topic: "+s.ID+"-, pattern: prefixed, operations: [read]}\n")))
 	settled.Set("retention.ms", days30)
 	s.Sync()
 	expectPlan(t, trying, "failure", "teams/search/payments-mine.yaml:1", "belongs to team payments", "teams/search/"+search.Login+".yaml:4", "team payments")

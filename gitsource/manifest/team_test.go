@@ -34,12 +34,12 @@ func TestTeamKeepsToWhatItOwns(t *testing.T) {
 		"kind: Principal\nname: 'User:*'\n":                                     "belongs to the platform",
 		"kind: BrokerConfig\nconfig: {num.partitions: 2}\n":                     "belongs to the platform",
 		"kind: Team\nname: all\npath: teams\nowns: ['*']\n":                     "Team all is defined in the folder of team billing",
-		billing + "{topicPrefix: billing., operations: [all]}\n":                "",
+		billing + "{topic: billing., pattern: prefixed, operations: [all]}\n":                "",
 		billing + "{group: billing.app, operations: [read]}\n":                  "",
-		billing + "{topic: payments.settled, operations: [read], deny: true}\n": "",
+		billing + "{topic: payments.settled, operations: [read], permission: deny}\n": "",
 		billing + "{topic: payments.settled, operations: [read]}\n":             "x.yaml:4: team billing cannot give User:billing the ACL",
 		billing + "{topic: '*', operations: [read]}\n":                          "belongs to team payments",
-		billing + "{topicPrefix: bill, operations: [read]}\n":                   "belongs to the platform",
+		billing + "{topic: bill, pattern: prefixed, operations: [read]}\n":                   "belongs to the platform",
 		billing + "{group: payments.api, operations: [read]}\n":                 "belongs to team payments",
 		billing + "{cluster: true, operations: [alter]}\n":                      "belongs to the platform",
 		"kind: Principal\nname: User:billing\nprofile: p\n---\nkind: Profile\nname: p\nacls: [{topic: '*', operations: [read]}]\n":   "belongs to team payments",
@@ -81,12 +81,13 @@ func TestFaultyTeamsOpenNoFolder(t *testing.T) {
 		strings.Replace(twoTeams, `"billing.*"`, `"*.settled"`, 1):   "Team billing and team payments, at teams.yaml:1, own some of the same names",
 		strings.Replace(twoTeams, "teams/billing", "teams", 1):       "share a folder",
 		twoTeams + "budget: {topic: 1}\n":                            "Did you mean topics?",
-		strings.Replace(twoTeams, "path: teams/billing", "path:", 1): "cannot be checked until",
-		twoTeams + "reviewers: [\n":                                  "cannot be checked until",
+		strings.Replace(twoTeams, "path: teams/billing", "path:", 1): "path has no value",
+		twoTeams + "reviewers: [\n":                                  "not valid YAML",
 	} {
-		report := files{"teams.yaml": teams, "teams/billing/x.yaml": "kind: Topic\nname: payments.settled\n"}.load(t, prod).Report()
-		if def := report.Definitions[0]; def.Invalid == nil && def.Breach == "" || !strings.Contains(listed(report.Problems)+def.Breach, want) {
-			t.Errorf("%s\ngave %s and %+v", teams, listed(report.Problems), def)
+		catalog := files{"teams.yaml": teams, "teams/billing/x.yaml": "kind: Topic\nname: payments.settled\n"}.load(t, prod)
+		// A rule that is invalid holds every write.
+		if set := catalog.For("prod"); len(set.Definitions) > 0 && len(set.Rules) == 0 || !strings.Contains(listed(catalog.Problems()), want) {
+			t.Errorf("%s\ngave %s and %v", teams, listed(catalog.Problems()), set.Definitions)
 		}
 	}
 }
@@ -104,7 +105,7 @@ func TestLosingAGrantEditsTheOwnersList(t *testing.T) {
 	}{
 		{prod, resource.Values{read: {}}, orders + "readers: [User:audit] # agreed\n"},
 		{prod, resource.Values{read: {}, describe: {}}, orders + "readers: [User:audit] # agreed\n"},
-		{both, resource.Values{read: {}}, repo["a.yaml"] + "overrides:\n  prod:\n    readers: [User:audit]\n"},
+		{both, resource.Values{read: {}}, repo["a.yaml"] + "overrides:\n  prod:\n    readers: [\"User:audit\"]\n"},
 		{prod, resource.Values{describe: {}}, ""},
 	} {
 		if edited, err := repo.load(t, c.clusters).Edit("prod", billingKey, c.lost); string(edited["a.yaml"]) != c.want || (err != nil) != (c.want == "") {

@@ -35,3 +35,15 @@ func TestRisksAreTheDataGuardsAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestACutWaitsForTheSettingThatWouldHaveMadeItHarmless(t *testing.T) {
+	const policy, retention = "config.cleanup.policy", "config.retention.ms"
+	key, was := resource.Key{Kind: resource.Topic.Name, Name: "orders"}, resource.Fields{policy: "delete", retention: "9000"}
+	in := Input{
+		Key: key, Definition: &resource.Definition{Key: key, Fields: resource.Fields{policy: "compact", retention: "1000"}}, Entry: &Entry{Declared: was, Echoed: was},
+		Live: resource.Live{Found: true, Fields: was, Fixed: map[string]string{policy: "this service does not change it"}},
+	}
+	if step := Decide(in); len(step.Set) > 0 || step.Status != Blocked {
+		t.Errorf("it is %s, and writes %v", step.Status, step.Set)
+	}
+}

@@ -121,6 +121,7 @@ func (p *planner) happened(what Happening, cause Cause, changes ...Change) {
 
 // finish turns the writes into an intent, and keeps Input.Entry itself if nothing changed.
 func (p *planner) finish() Step {
+	p.holdUnprotected()
 	p.holdVetoed()
 	p.noteGrants()
 	p.holdRefused()

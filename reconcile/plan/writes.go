@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -78,6 +79,23 @@ func (s *situation) gitFields() resource.Fields {
 		return nil
 	}
 	return orNil(s.Definition.Fields)
+}
+
+// holdUnprotected takes out the writes that can discard data while another, which would have kept more, is blocked.
+// A commit may cut retention only because it also turns deletion off.
+func (p *planner) holdUnprotected() {
+	protects := func(d Diff) bool {
+		field := p.kind.Field(d.Field)
+		return d.Outcome == Block && field.Discards != nil && field.Discards(cmp.Or(d.Git, d.Inherited), p.Live.InEffect(d.Field))
+	}
+	missing := slices.IndexFunc(p.step.Diffs, protects)
+	for i, d := range p.step.Diffs {
+		if _, announced := p.writes[d.Field]; missing >= 0 && announced && d.Outcome == Write && d.Discards && !p.Restore {
+			delete(p.writes, d.Field)
+			p.step.Diffs[i].Outcome = Block
+			p.report(Blocked, d.Field, "%s is held back too, since it can discard data without %s.", resource.ShortName(d.Field), resource.ShortName(p.step.Diffs[missing].Field))
+		}
+	}
 }
 
 func (p *planner) holdVetoed() {

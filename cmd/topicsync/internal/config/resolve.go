@@ -39,6 +39,7 @@ func (r *reader) resolve(c *Config) {
 	}
 	for _, name := range c.ClusterNames() {
 		r.resolveHolds(c, name)
+		r.checkLayout("clusters."+name, c.Clusters[name])
 		if cluster := c.Clusters[name]; cluster.Broker == resource.Pulsar {
 			r.resolvePulsar("clusters."+name+".pulsar", &cluster.Pulsar)
 		} else {
@@ -66,10 +67,6 @@ func (r *reader) resolveLayout(c *Config) {
 		if cluster.Path = r.repositoryFolder(key+".path", cluster.Path); !r.written(key + ".path") {
 			cluster.Path = c.Repo.Path
 		}
-		plain := strings.NewReplacer("{name}", "a", "{kind}", "a", "{team}", "a", "{cluster}", "a").Replace(cluster.Layout)
-		if cluster.Layout != "" && (!strings.Contains(cluster.Layout, "{name}") || !layoutPattern.MatchString(plain)) {
-			r.refuse(key+".layout", " must be a relative path that has {name} and ends in .yaml, such as {team}/{name}.yaml. It may also have {kind} and {cluster}")
-		}
 		if r.written(key+".include") && len(cluster.Include) == 0 {
 			r.refuse(key+".include", ` is empty, which could mean every name or none. List patterns, such as ["*"], or remove it`)
 		}
@@ -86,6 +83,13 @@ func (r *reader) repositoryFolder(key, written string) string {
 		r.refuse(key, ": %q leaves the repository. Give a folder from its root, such as topics", written)
 	}
 	return clean
+}
+
+func (r *reader) checkLayout(key string, cluster *Cluster) {
+	plain := strings.NewReplacer("{name}", "a", "{kind}", "a", "{team}", "a", "{cluster}", "a").Replace(cluster.Layout)
+	if cluster.Layout != "" && (!strings.Contains(cluster.Layout, "{name}") || !layoutPattern.MatchString(plain)) {
+		r.refuse(key+".layout", " must be a relative path that has {name} and ends in .yaml, such as {team}/{name}.yaml. It may also have {kind} and {cluster}")
+	}
 }
 
 var layoutPattern = regexp.MustCompile(`^(\w[\w.-]*/)*\w[\w.-]*\.ya?ml$`)
