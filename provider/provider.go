@@ -72,6 +72,8 @@ type Want struct {
 	resource.Key
 	// Declared holds all that Git declares for it. It is nil if Git has no definition.
 	Declared resource.Fields
+	// Texts holds those of Declared.
+	Texts resource.Texts
 	// Deleting says that it is about to be deleted, and asks for its Loss.
 	Deleting bool
 }
@@ -87,6 +89,7 @@ type Change struct {
 	Before resource.Live
 	// Declared holds all that Git declares for the resource.
 	Declared resource.Fields
+	Texts    resource.Texts
 	// Memo is Live.Memo from before the first attempt at this change.
 	Memo string
 }

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"topicsync/reconcile/internal/record"
@@ -47,7 +48,7 @@ func (p *pass) offerable(key resource.Key) bool {
 }
 
 func (c *Cluster) wants(key resource.Key) bool {
-	if key.Kind == resource.Principal.Name && c.keptToTopics() {
+	if isUser(key) && c.keptToTopics() {
 		return false
 	}
 	return c.inScope(key) && (c.Discover == DiscoverAll || resource.KindNamed(key.Kind).Owner(key.Name) == "")
@@ -109,7 +110,7 @@ var errNotFound = errors.New("it does not exist")
 // describe returns the definition that plans to nothing against a live resource.
 func (c *Cluster) describe(key resource.Key, live resource.Live) (resource.Definition, error) {
 	kind := resource.KindNamed(key.Kind)
-	def := resource.Definition{Key: key, Fields: resource.Fields{}, Unmanaged: kind.Owner(key.Name) != ""}
+	def := resource.Definition{Key: key, Fields: resource.Fields{}, Texts: live.Texts, Unmanaged: kind.Owner(key.Name) != ""}
 	if live.Unreadable != "" {
 		return def, errors.New(live.Unreadable)
 	} else if !live.Found {
@@ -122,9 +123,17 @@ func (c *Cluster) describe(key resource.Key, live resource.Live) (resource.Defin
 	}
 	for name, text := range live.Fields {
 		field := kind.Field(name)
+		if field.Opaque {
+			text = field.Default
+		}
 		ignored := resource.IgnoresField(c.IgnoreFields, name)
 		if canonical, err := field.Parse(text); err == nil && !ignored && !field.Transient && !live.Preset[name] && live.Frozen[name] == "" {
 			def.Fields[name] = canonical
+		}
+	}
+	for _, field := range kind.Fields {
+		if field.Default != "" && def.Fields[field.Name] == "" {
+			return def, fmt.Errorf("its %s is not known", field.Name)
 		}
 	}
 	if (kind.Notional || kind.Singleton) && len(def.Fields) == 0 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rogpeppe/go-internal/diff"
+
 	"topicsync/provider"
 	"topicsync/reconcile/internal/lease"
 	"topicsync/reconcile/internal/record"
@@ -221,7 +223,7 @@ func (p *pass) describeOutcome(res *Resource, s *review.Planned) {
 		res.Status = s.Step.Eventually
 	}
 	if len(s.Step.Diffs) > 0 {
-		res.Fields = s.Step.Diffs
+		res.Fields = shownDiffs(s)
 	}
 	if s.Definition == nil {
 		res.File = s.Entry.File
@@ -237,6 +239,16 @@ func (p *pass) describeOutcome(res *Resource, s *review.Planned) {
 		notes = append(notes, note)
 	}
 	res.Message, res.Consequences, res.Impact, res.awaitsReaders = strings.Join(notes, " "), s.Consequences, s.Impact, s.AwaitsReaders
+}
+
+// shownDiffs adds to each text that differs how it does, from the cluster's to Git's.
+func shownDiffs(s *review.Planned) []plan.Diff {
+	for i, d := range s.Step.Diffs {
+		if live := s.Live.Texts[d.Live.Text]; live != "" && s.Definition != nil && s.Definition.Texts[d.Git.Text] != "" {
+			s.Step.Diffs[i].Patch = string(diff.Diff("live", []byte(resource.LaidOut(live, "  ")), "git", []byte(resource.LaidOut(s.Definition.Texts[d.Git.Text], "  "))))
+		}
+	}
+	return s.Step.Diffs
 }
 
 func describeEntry(res *Resource, e *plan.Entry) {

@@ -23,6 +23,7 @@ func (r *Reconciler) preview(ctx context.Context, snap *snapshot, pr forge.PullR
 	report = newReport()
 	report.Commit, report.ReadAt = pr.Head, r.cfg.Clock.Now().UTC().Truncate(time.Second)
 	defer report.finish()
+	ctx = provider.WithUnmerged(ctx)
 	var merged merge.Result
 	after := snapshot{refs: snap.refs, source: snap.source, history: snap.history, proposed: &pr}
 	_, err := r.cfg.Git.Resolve(ctx, pr.Head)

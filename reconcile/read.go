@@ -20,7 +20,7 @@ func (p *pass) read(ctx context.Context, keys []resource.Key, deleting map[resou
 	for i, key := range keys {
 		wanted[i] = provider.Want{Key: key, Deleting: deleting[key]}
 		if def := p.definition(key); def != nil {
-			wanted[i].Declared = def.Fields
+			wanted[i].Declared, wanted[i].Texts = def.Fields, def.Texts
 		}
 	}
 	return p.ask(ctx, provider.Query{Wanted: wanted, Careful: true})

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"topicsync/gitsource/manifest"
+	"topicsync/provider"
 	"topicsync/reconcile/internal/lease"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
@@ -98,6 +99,9 @@ func (r *Reconciler) Sync(ctx context.Context, opts Options) Report {
 func (r *Reconciler) run(ctx context.Context, opts Options, write bool) Report {
 	r.running.Lock()
 	defer r.running.Unlock()
+	if opts.Ref != "" || opts.Dir != "" {
+		ctx = provider.WithUnmerged(ctx)
+	}
 	report := newReport()
 	remaining, err := r.choose(opts.Cluster, opts.Rebind)
 	if err != nil {

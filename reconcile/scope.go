@@ -14,10 +14,14 @@ import (
 
 // inScope reports whether include and exclude let the cluster see a resource at all.
 func (c *Cluster) inScope(key resource.Key) bool {
-	if key.Kind == resource.Principal.Name {
+	if isUser(key) {
 		return c.principalInScope(key.Name)
 	}
 	return isSingleton(key) || (len(c.Include) == 0 || resource.MatchAny(c.Include, key.Name)) && !resource.MatchAny(c.Exclude, key.Name)
+}
+
+func isUser(key resource.Key) bool {
+	return key.Kind == resource.Principal.Name || key.Kind == resource.Credential.Name
 }
 
 func isSingleton(key resource.Key) bool {

@@ -37,16 +37,18 @@ func (p *pass) settle(ctx context.Context, w work, keys []resource.Key) (planned
 	p.applyVetoes(ctx, all)
 	p.keepToBudgets(w.stock, all)
 	p.applyHolds(ctx, all, holds)
+	order := p.orderOf(w.stock, all)
+	order.holdDependents(all)
 	p.keep(ctx, all)
 
 	byKey := make(planned, len(all))
 	for _, s := range all {
 		byKey[s.Key], s.Consequences = s, append(s.Consequences, sayGrants(s)...)
 	}
-	return byKey, p.write(ctx, slices.DeleteFunc(all, func(s *review.Planned) bool { return len(s.Step.Set) == 0 || s.Held != "" }), readAt)
+	return byKey, p.write(ctx, order, slices.DeleteFunc(all, func(s *review.Planned) bool { return !s.Writes() }), readAt)
 }
 
-func (p *pass) write(ctx context.Context, writes []*review.Planned, readAt time.Time) error {
+func (p *pass) write(ctx context.Context, order order, writes []*review.Planned, readAt time.Time) error {
 	if len(writes) == 0 || !p.lease.Writing() {
 		return nil
 	}
@@ -61,7 +63,7 @@ func (p *pass) write(ctx context.Context, writes []*review.Planned, readAt time.
 	if writes, err = p.stillAsRead(ctx, writes, readAt); err != nil {
 		return err
 	}
-	return p.apply(ctx, p.stillAllRead(ctx, writes))
+	return order.applyInRounds(ctx, p.stillAllRead(ctx, writes))
 }
 
 // keep takes steps into the record, which is saved later, with their events.
@@ -107,7 +109,9 @@ func (p *pass) retryRefused(ctx context.Context, all []*review.Planned) {
 	for _, s := range all {
 		if len(s.Step.Held) > 0 {
 			held = append(held, s)
-			changes = append(changes, provider.Change{Key: s.Key, Set: s.Step.Held, Before: s.Live, Memo: s.Live.Memo})
+			change := changeOf(s)
+			change.Set, change.Memo = s.Step.Held, s.Live.Memo
+			changes = append(changes, change)
 		}
 	}
 	if len(held) == 0 || !p.lease.Writing() || p.Observe {
@@ -164,7 +168,7 @@ func changeOf(s *review.Planned) provider.Change {
 		change.Memo = s.Step.Entry.Memo
 	}
 	if s.Definition != nil {
-		change.Declared = s.Definition.Fields
+		change.Declared, change.Texts = s.Definition.Fields, s.Definition.Texts
 	}
 	return change
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"topicsync/gitsource/manifest/internal/advice"
 	"topicsync/gitsource/manifest/internal/document"
@@ -13,6 +14,7 @@ import (
 	"topicsync/gitsource/manifest/internal/native"
 	"topicsync/gitsource/manifest/internal/profiles"
 	"topicsync/gitsource/manifest/internal/resolve"
+	"topicsync/gitsource/manifest/internal/schemafile"
 	"topicsync/reconcile/resource"
 )
 
@@ -63,7 +65,7 @@ func (c *Catalog) OnlyTeams() *Catalog {
 			files = append(files, resolve.File{File: f.File, Content: &document.Content{Teams: f.Teams}})
 		}
 	}
-	return newCatalog(c.loader, Tree{}, c.clusters, files, c.kustomized)
+	return newCatalog(c.loader, Tree{}, c.clusters, files, c.kustomized, nil)
 }
 
 // adder places new files for one cluster.
@@ -117,6 +119,10 @@ func (a *adder) add(def resource.Definition, profile string) {
 		return !a.target.holds(file) || a.taken.Obstructs(file) || !teams.Admits(file, def)
 	})
 	name := a.taken.Free(append(places, layout.In(a.target.Path, def.Key))[0], def.Key)
+	if text := def.Texts[def.Fields[resource.SchemaText]]; text != "" {
+		file := a.taken.Free(strings.TrimSuffix(name, path.Ext(name))+schemafile.Ending(def.Fields[resource.SchemaType]), def.Key)
+		a.files[file], def.Source = []byte(resource.LaidOut(text, "  ")), path.Base(file)
+	}
 	a.files[name] = native.Render(def, native.Heading{Clusters: a.restriction(a.target, name), Profile: profile})
 }
 

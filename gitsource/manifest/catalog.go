@@ -18,7 +18,9 @@ type Catalog struct {
 	files      []resolve.File
 	kustomized kustomized
 	// changed holds the files that differ from the tree's, in a catalog that an edit has made.
-	changed      map[string][]byte
+	changed map[string][]byte
+	// drawn counts the definitions, on all clusters, that name each file for their text.
+	drawn        map[string]int
 	sets         map[string]*Set
 	problems     []resource.Problem
 	toolClusters map[string]toolClusters // by cluster, for the documents under its path
@@ -27,8 +29,8 @@ type Catalog struct {
 	everywhere map[resource.Key][]resolve.Placed // the whole tree's documents, once Places has needed them
 }
 
-func newCatalog(loader *Loader, tree Tree, clusters []Cluster, files []resolve.File, found kustomized) *Catalog {
-	c := &Catalog{loader: loader, tree: tree, clusters: slices.Clone(clusters), files: files, kustomized: found, sets: map[string]*Set{}, toolClusters: map[string]toolClusters{}}
+func newCatalog(loader *Loader, tree Tree, clusters []Cluster, files []resolve.File, found kustomized, changed map[string][]byte) *Catalog {
+	c := &Catalog{changed: changed, drawn: map[string]int{}, loader: loader, tree: tree, clusters: slices.Clone(clusters), files: files, kustomized: found, sets: map[string]*Set{}, toolClusters: map[string]toolClusters{}}
 	c.problems = fileProblems(files)
 	documents := documentsOf(files)
 	for _, cluster := range clusters {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"topicsync/gitsource/manifest/internal/resolve"
-	"topicsync/gitsource/manifest/internal/team"
+	"topicsync/gitsource/manifest/internal/schemafile"
 	"topicsync/reconcile/resource"
 )
 
@@ -24,8 +24,11 @@ func Check(tree Tree) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Problems: fileProblems(files)}
+	report, texts := &Report{Problems: fileProblems(files)}, &Catalog{loader: &loader, tree: tree, drawn: map[string]int{}}
 	teams, problems := likeliestTeams(files)
+	finish := func(p resolve.Placed, parts []resolve.Placed, r resolve.Result) resolve.Result {
+		return schemafile.Attach(p, teams.Bound(p, parts, r), texts.text)
+	}
 	report.Problems, report.Teams = append(report.Problems, problems...), teams.All
 	all := slices.DeleteFunc(documentsOf(files), func(p resolve.Placed) bool {
 		problem := teams.Trespass(p)
@@ -40,11 +43,11 @@ func Check(tree Tree) (*Report, error) {
 	defined, groups := groupUndefined(all)
 	clashes, parts, names := report.findClashes(documents), report.matchParts(defined), toolClustersOf(all, Cluster{}.holds)
 	for _, group := range groups {
-		report.resolveAnywhere(teams, names.scope(group[0]), nil, group[1:], nil)
+		report.resolveAnywhere(finish, names.scope(group[0]), nil, group[1:], nil)
 	}
 	for _, p := range documents {
 		if p.SharedName() == "" {
-			report.resolveAnywhere(teams, names.scope(p), shared.For(p), parts[p], clashes[p])
+			report.resolveAnywhere(finish, names.scope(p), shared.For(p), parts[p], clashes[p])
 		}
 	}
 	report.blockKustomized(found[""])
@@ -61,13 +64,13 @@ func (names toolClusters) scope(p resolve.Placed) resolve.Placed {
 	return p
 }
 
-func (r *Report) resolveAnywhere(teams team.Teams, p resolve.Placed, all resolve.Shared, parts []resolve.Placed, clash *resource.Problem) {
+func (r *Report) resolveAnywhere(finish func(resolve.Placed, []resolve.Placed, resolve.Result) resolve.Result, p resolve.Placed, all resolve.Shared, parts []resolve.Placed, clash *resource.Problem) {
 	clusters := p.NamedClusters()
 	if p.Clusters == nil {
 		clusters = append(clusters, "")
 	}
 	for _, cluster := range clusters {
-		result := teams.Bound(p, parts, resolve.Definition(p, cluster, likeliestShared(all, p, cluster), parts))
+		result := finish(p, parts, resolve.Definition(p, cluster, likeliestShared(all, p, cluster), parts))
 		r.Problems = append(r.Problems, result.Problems...)
 		result.Failure = cmp.Or(result.Failure, clash)
 		r.add(p, cluster, result)

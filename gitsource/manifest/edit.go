@@ -129,6 +129,9 @@ func (c *Catalog) planEdit(cluster string, key resource.Key, values resource.Val
 		if name == resource.Exists || field.Equal(def.Fields.Get(name), value) {
 			continue
 		}
+		if field.IsEchoed() {
+			return nil, fmt.Errorf("its %s is not written in the definition", name)
+		}
 		if shared, found := s.shared.For(e.Placed).ConfigMapWith(e.Placed, name); found {
 			return nil, fmt.Errorf("%s comes from %s %s at %s, which wins over a definition's own values and is never edited", resource.ShortName(name), shared.Kind, advice.Shown(shared.Name), shared)
 		}

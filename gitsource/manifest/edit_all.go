@@ -195,14 +195,13 @@ func (b *batch) checksOut() bool {
 func (c *Catalog) with(changed map[string][]byte) *Catalog {
 	files := slices.DeleteFunc(slices.Clone(c.files), func(f resolve.File) bool { _, is := changed[f.Path]; return is })
 	for name, data := range changed {
-		if data != nil {
+		if data != nil && hasDefinitionExtension(name) {
 			files = append(files, resolve.File{File: gitsource.File{Path: name}, Content: format.Parse(data)})
 		}
 	}
 	slices.SortFunc(files, func(a, b resolve.File) int { return strings.Compare(a.Path, b.Path) })
-	edited := newCatalog(c.loader, c.tree, c.clusters, files, c.kustomized)
-	edited.changed = map[string][]byte{}
-	maps.Copy(edited.changed, c.changed)
-	maps.Copy(edited.changed, changed)
-	return edited
+	all := map[string][]byte{}
+	maps.Copy(all, c.changed)
+	maps.Copy(all, changed)
+	return newCatalog(c.loader, c.tree, c.clusters, files, c.kustomized, all)
 }

@@ -121,7 +121,7 @@ func sameDefinition(a, b *resource.Definition) bool {
 	}
 	x := *a
 	x.Line, x.Lines = b.Line, b.Lines
-	x.Kept = b.Kept // it follows from the parts
+	x.Kept, x.Texts = b.Kept, b.Texts // they follow from the parts, and from the fields
 	if len(x.Readers)+len(b.Readers) == 0 {
 		x.Readers = b.Readers
 	}

@@ -19,7 +19,7 @@ func (c *Catalog) extend(cluster string, defs []resource.Definition, files map[s
 	target, _ := c.cluster(cluster)
 	elsewhere := map[resource.Key]resolve.Placed{}
 	for _, p := range slices.Backward(documentsOf(c.files)) {
-		if p.Format == native.Format && !p.Allows(cluster) && p.Overrides[cluster] == nil && target.holds(p.File.Path) && !document.IsSingleton(p.Kind) {
+		if p.Format == native.Format && !p.Allows(cluster) && p.Overrides[cluster] == nil && target.holds(p.File.Path) && !document.IsSingleton(p.Kind) && p.Kind != resource.Schema.Name {
 			elsewhere[p.Key] = p
 		}
 	}

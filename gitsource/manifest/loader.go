@@ -16,6 +16,7 @@ import (
 	"topicsync/gitsource/manifest/internal/document"
 	"topicsync/gitsource/manifest/internal/format"
 	"topicsync/gitsource/manifest/internal/resolve"
+	"topicsync/gitsource/manifest/internal/schemafile"
 	"topicsync/reconcile/resource"
 )
 
@@ -44,6 +45,7 @@ func keyOf(f *resolve.File) cacheKey { return cacheKey{f.ID, format.UnreadSort(f
 
 type cached struct {
 	content  *document.Content
+	text     schemafile.Text
 	lastLoad int
 }
 
@@ -61,7 +63,7 @@ func (l *Loader) Load(tree Tree, clusters []Cluster) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newCatalog(l, tree, clusters, files, found), nil
+	return newCatalog(l, tree, clusters, files, found, nil), nil
 }
 
 func (l *Loader) evict() {
@@ -124,8 +126,24 @@ func (l *Loader) remember(files []*resolve.File) {
 		l.cache = make(map[cacheKey]*cached, len(files))
 	}
 	for _, f := range files {
-		l.cache[keyOf(f)] = &cached{f.Content, l.loads}
+		l.cache[keyOf(f)] = &cached{content: f.Content, lastLoad: l.loads}
 	}
+}
+
+// text returns a file as a schema of some type.
+func (l *Loader) text(tree Tree, id, schemaType string) schemafile.Text {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	key := cacheKey{id: schemaType + " " + id}
+	if l.cache[key] == nil {
+		data, err := tree.Read(id, maxFileSize)
+		if err != nil {
+			return schemafile.Text{Err: err}
+		}
+		l.cache[key] = &cached{text: schemafile.Parse(data, schemaType)}
+	}
+	l.cache[key].lastLoad = l.loads
+	return l.cache[key].text
 }
 
 func parseAll(tree Tree, files []*resolve.File) error {

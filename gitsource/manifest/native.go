@@ -19,14 +19,16 @@ type Keys struct {
 	Name, Description, Profile, Clusters, Overrides *resource.Field
 	// Managing lists those that say how a resource is managed, such as onDrift. An override may have them too.
 	Managing []*resource.Field
-	// Topic, Rule and Team list those that only a document of that kind has.
-	Topic, Rule, Team []*resource.Field
+	// Of returns those that only definitions of one kind have.
+	Of func(*resource.Kind) []*resource.Field
+	// Rule and Team list those that only a document of that kind has.
+	Rule, Team []*resource.Field
 }
 
 // NativeKeys returns the descriptions by which those keys are read. They must not be modified.
 func NativeKeys() Keys {
 	return Keys{
 		Name: native.NameKey, Description: native.DescriptionKey, Profile: native.ProfileKey, Clusters: native.ClustersKey, Overrides: native.OverridesKey,
-		Managing: native.ManagingKeys(nil), Topic: native.ManagingKeys(resource.Topic), Rule: native.RuleKeys, Team: native.TeamKeys,
+		Managing: native.ManagingKeys(nil), Of: native.ManagingKeys, Rule: native.RuleKeys, Team: native.TeamKeys,
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"topicsync/gitsource/manifest/internal/document"
 	"topicsync/gitsource/manifest/internal/format"
 	"topicsync/gitsource/manifest/internal/resolve"
+	"topicsync/gitsource/manifest/internal/schemafile"
 	"topicsync/gitsource/manifest/internal/team"
 	"topicsync/reconcile/resource"
 )
@@ -129,6 +130,7 @@ func (s *Set) noteUnread(f *resolve.File) {
 
 func (c *Catalog) addDefinition(s *Set, p resolve.Placed, cluster string) {
 	result, identity := s.teams.Bound(p, s.parts[p.Key], resolve.Definition(p, cluster, s.shared.For(p), s.parts[p.Key])), identityOf(p.Key)
+	result = schemafile.Attach(p, result, c.text)
 	c.report(result.Problems...)
 	if first, taken := s.sources[identity]; taken {
 		problem := clash(first, p)

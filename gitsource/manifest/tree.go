@@ -26,6 +26,8 @@ type Tree struct {
 	// Read returns a file's content, or gitsource.ErrTooLarge if it has more
 	// than limit bytes. It is called from several goroutines at once.
 	Read func(fileID string, limit int64) ([]byte, error)
+	// Beyond, if set, reads a file that a definition names and Files lacks, as when only some were chosen.
+	Beyond func(path string) ([]byte, error)
 }
 
 // maxFilesOnDisk counts files of every kind, as the limit on a commit does.

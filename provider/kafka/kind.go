@@ -43,6 +43,9 @@ func (k kinds) named(name string) kind {
 	if served, ok := k.byName[name]; ok {
 		return served
 	}
+	if kind := resource.KindNamed(name); kind != nil && kind.Setting != "" {
+		return unserved{provider.Refusal(kind.Unconfigured())}
+	}
 	return unserved{provider.Refusal(fmt.Sprintf("a Kafka cluster has no resources of kind %s", name))}
 }
 

@@ -53,7 +53,7 @@ func (s *situation) gather(field *resource.Field) gathered {
 	case f.same || !f.gitMoved && !f.liveMoved:
 	case s.entry.Standing == Followed:
 		// It is never written to, so whatever differs in effect is drift, whoever moved.
-		f.same = f.target.IsSet && (s.neverReported(field) || field.Equal(s.Live.InEffect(field.Name), f.target))
+		f.same = f.target.IsSet && (s.neverReported(field) || field.Opaque && !f.liveMoved || field.Equal(s.Live.InEffect(field.Name), f.target))
 		f.gitMoved, f.liveMoved, f.unadopted = false, true, false
 	case f.unadopted:
 		// Nothing is taken from anyone if the broker shows no value, or just another tool's spelling of Git's.
@@ -78,6 +78,8 @@ func (s *situation) compareSides(field *resource.Field) gathered {
 	// A write that was slow to show may turn up after its echo was taken.
 	f.liveMoved = !field.Equal(f.live, f.echoed) && (!declared.IsSet || !field.Equal(f.live, declared))
 	f.unadopted = !declared.IsSet && slices.Contains(e.Unadopted, name)
+	// A password that works is still set again when Git alone asks for that.
+	f.same = f.same || s.Live.Matches[name] && (!field.Opaque || f.liveMoved || f.unadopted)
 	return f
 }
 
@@ -140,7 +142,7 @@ func (s *situation) foldUneven(f *gathered) {
 // explains reports whether an announced write accounts for the live value, wherever the process died.
 // So topicsync's own writes never become drift.
 func explains(w Intended, f gathered) bool {
-	return f.field.Equal(f.live, w.From) || f.field.Equal(f.live, f.target) || oneOf(f.field, w.To, f.live)
+	return f.field.Equal(f.live, w.From) || f.same || oneOf(f.field, w.To, f.live)
 }
 
 // hasUnseenWork reports whether a field needs a write though it reads as Git has it.

@@ -56,7 +56,7 @@ func (p *planner) recoverWrite(field *resource.Field) {
 	if !ok || field.Slow || len(w.To) > 1 && field.Equal(w.From, w.latest()) {
 		return
 	}
-	if field.Equal(p.Live.Fields.Get(field.Name), w.latest()) {
+	if live := p.Live.Fields.Get(field.Name); field.Equal(live, w.latest()) || p.echoes(field.Name, w.latest()) && live != w.From {
 		p.land(field.Name, w.latest(), p.Live)
 	}
 }
@@ -103,7 +103,7 @@ func (s *situation) looksIntended() bool {
 		known := name != resource.Exists && s.Live.Frozen[name] == "" && !s.neverReported(field)
 		omitted := slices.Contains(w.To, resource.Value{}) && (field.Intrinsic || !s.Live.Fields.Get(name).IsSet)
 		unsent := s.kind.Piecemeal && !s.Live.Fields.Get(name).IsSet
-		if known && !omitted && !unsent && !oneOf(field, w.To, s.Live.InEffect(name)) {
+		if known && !omitted && !unsent && !s.echoes(name, w.latest()) && !oneOf(field, w.To, s.Live.InEffect(name)) {
 			return false
 		}
 	}
@@ -197,7 +197,7 @@ func (s *situation) wasOwnClamp(field *resource.Field, w Intended, after resourc
 
 // echo is what the broker made of a write. Where none would alter it, any other value is a hand's, and so drift.
 func echo(field *resource.Field, sent resource.Value, after resource.Live) resource.Value {
-	if field.Intrinsic || field.Entry {
+	if (field.Intrinsic || field.Entry) && !field.IsEchoed() {
 		return sent
 	}
 	return after.Fields.Get(field.Name)

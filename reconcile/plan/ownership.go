@@ -100,7 +100,9 @@ func (p *planner) adopt() {
 func (p *planner) adoptDiscovered() {
 	p.startEntry()
 	for name, text := range p.Definition.Fields {
-		p.entry.Declared[name], p.entry.Echoed[name] = text, text
+		if p.entry.Declared[name] = text; !p.kind.Field(name).Opaque {
+			p.entry.Echoed[name] = text
+		}
 	}
 	p.entry.Unadopted = append(slices.Sorted(maps.Keys(p.Definition.Fields)), resource.Exists)
 	p.compare()

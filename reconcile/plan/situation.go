@@ -90,6 +90,11 @@ func (s *situation) wanted(name string) (v resource.Value, undeclared bool) {
 	return s.entry.Echoed.Get(name), true
 }
 
+// echoes reports whether the cluster has said that it holds a value, in its own form.
+func (s *situation) echoes(name string, v resource.Value) bool {
+	return s.Live.Matches[name] && s.Definition != nil && s.Definition.Fields.Get(name) == v
+}
+
 func (s *situation) neverReported(field *resource.Field) bool {
 	return field.Inherits && !s.Live.InEffect(field.Name).IsSet
 }

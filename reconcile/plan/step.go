@@ -53,6 +53,8 @@ type Diff struct {
 	Inherited resource.Value `json:"inherited,omitzero"`
 	// Discards says that giving the cluster Git's value can discard data.
 	Discards bool `json:"canDiscardData,omitempty"`
+	// Patch is, in a report, the unified diff of a text.
+	Patch string `json:"diff,omitempty"`
 }
 
 // Step is the plan for one resource.

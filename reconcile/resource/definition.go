@@ -1,5 +1,10 @@
 package resource
 
+import (
+	"path"
+	"strings"
+)
+
 // OnDrift says what to do about a change made outside Git.
 type OnDrift string
 
@@ -23,6 +28,9 @@ type Definition struct {
 	Fields Fields
 	// Lines holds the line in File of each field that is written there.
 	Lines map[string]int
+	// Source is the file, from File's folder, whose text a Long field stands for. Texts holds that.
+	Source string
+	Texts  Texts
 	// Kept names the document of each field that is released, not reset, when that whole document is removed.
 	Kept map[string]string
 
@@ -41,3 +49,11 @@ type Definition struct {
 	Granted []string
 	Partial bool
 }
+
+// SourcePath returns Source from the repository's root.
+func (d *Definition) SourcePath() string {
+	return path.Join(path.Dir(d.File), strings.ReplaceAll(d.Source, `\`, "/"))
+}
+
+// Texts holds the text that each value of a Long field stands for.
+type Texts map[string]string

@@ -19,8 +19,11 @@ const (
 	Size          // whole bytes, written with units
 	Decimal
 	Bool
-	Enum // one of Field.Choices
-	Set  // comma-separated members, in any order; of Field.Choices if it has any
+	Enum          // one of Field.Choices
+	Set           // comma-separated members, in any order; of Field.Choices if it has any
+	Verbatim      // text whose spaces count, and that may hold no secret
+	Long          // the digest of a text, which travels beside it in Texts
+	ReferenceList // as ReferencesText returns it
 )
 
 // Range bounds a number, inclusively.
@@ -45,6 +48,11 @@ type Field struct {
 	// Group is shared by fields that the broker only holds together. See Live.Implied.
 	Group string
 
+	// Required fields must be in a definition. One with a Default has that if it is not.
+	Required bool
+	Default  string
+	// Opaque fields stand for a secret. The live value is only a mark that changes with it, and is never shown.
+	Opaque bool
 	// Intrinsic fields always have a value, so a definition that omits one leaves it unmanaged.
 	Intrinsic bool
 	// Inherits says that the broker reports a value in effect whether or not the
@@ -84,6 +92,8 @@ func (f *Field) Parse(written string) (string, error) {
 		return f.choose(text)
 	case Set:
 		return f.parseSet(text)
+	case Verbatim:
+		return f.parseVerbatim(written)
 	}
 	return text, nil
 }
@@ -182,6 +192,8 @@ func (f *Field) Equal(a, b Value) bool {
 	}
 	x, y := strings.TrimSpace(a.Text), strings.TrimSpace(b.Text)
 	switch f.Type {
+	case Verbatim:
+		return false
 	case Set:
 		return slices.Equal(Members(x), Members(y))
 	case Bool, Enum:
@@ -211,6 +223,9 @@ func isBoolWord(text string) bool {
 	return strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
 }
 
+// IsEchoed reports whether the cluster holds a value in a form of its own, so that only it can say whether that is Git's.
+func (f *Field) IsEchoed() bool { return f.Type == Long || f.Opaque }
+
 // Shrinks reports whether the change would lower a field that can only grow.
 func (f *Field) Shrinks(from, to Value) bool {
 	m, errM := strconv.ParseInt(from.Text, 10, 64)
@@ -225,6 +240,10 @@ func (f *Field) Human(v Value) string {
 		return "absent"
 	case !v.IsSet:
 		return "unset"
+	case f.Type == Long:
+		return fmt.Sprintf("%.15s", v.Text)
+	case f.Opaque && strings.Trim(v.Text, "0123456789") != "":
+		return "another password"
 	}
 	if n, ok := f.inBaseUnit(v.Text); ok {
 		switch f.Type {

@@ -11,6 +11,8 @@ type Kind struct {
 	Doc  string
 	// Broker is the family of brokers that has this kind.
 	Broker string
+	// Setting is the key that a cluster's configuration must have for it, if there is one.
+	Setting string
 
 	// Its fields.
 
@@ -38,6 +40,8 @@ type Kind struct {
 
 	// How its resources come and go.
 
+	// Needs returns what a resource with some values may depend on. It waits for those of them that Git defines.
+	Needs func(Fields) []Key
 	// Piecemeal kinds are created bare and then given their fields, so a creation can be half done.
 	Piecemeal bool
 	// Notional kinds are nothing but their fields: one with none is empty, not deleted.
@@ -49,7 +53,7 @@ type Kind struct {
 	byName map[string]*Field
 }
 
-var kinds = []*Kind{Topic, Principal, BrokerConfig, PulsarTenant, PulsarNamespace, PulsarTopic}
+var kinds = []*Kind{Topic, Principal, BrokerConfig, Credential, Schema, Connector, PulsarTenant, PulsarNamespace, PulsarTopic}
 
 // Kinds returns every kind, parents before their children.
 func Kinds() []*Kind { return kinds }
@@ -82,6 +86,9 @@ func describe(k Kind) *Kind {
 	if k.Owner == nil {
 		k.Owner = func(string) string { return "" }
 	}
+	if k.Needs == nil {
+		k.Needs = func(Fields) []Key { return nil }
+	}
 	if k.Fold == nil {
 		k.Fold = func(name string) string { return name }
 	}
@@ -99,6 +106,11 @@ func mapEntries(sections []*Field) func(name string) *Field {
 		}
 		return nil
 	}
+}
+
+// Unconfigured says why a cluster whose configuration lacks the Setting cannot have such a resource.
+func (k *Kind) Unconfigured() string {
+	return "this cluster's configuration has no " + k.Setting + ". Add that, or name the definition's clusters with clusters:"
 }
 
 // Known returns the listed field of that name, or nil.

@@ -17,6 +17,10 @@ type Live struct {
 	Fields Fields
 	// Inherited holds the value that each field has, or would have, without one of its own.
 	Inherited Fields
+	// Texts holds those of its Long fields. Matches marks, of the
+	// fields that are echoed, those of which the cluster has said that it has the declared value.
+	Texts   Texts
+	Matches map[string]bool
 	// Implied marks the values in Fields that the broker would hold though nobody
 	// had named them, such as the other half of a Group. Each is as good as unset.
 	Implied map[string]bool

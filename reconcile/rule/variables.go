@@ -27,12 +27,20 @@ var valueKeys = sync.OnceValue(func() map[string]bool {
 			keys[open.Name] = true
 		}
 		for _, field := range kind.Fields {
-			key, _, nested := strings.Cut(field.Name, ".")
+			key, _, nested := strings.Cut(ruleName(field.Name), ".")
 			keys[key] = nested
 		}
 	}
 	return keys
 })
+
+// ruleName keeps a field clear of CEL's own words.
+func ruleName(field string) string {
+	if field == resource.SchemaType {
+		return "schemaType"
+	}
+	return field
+}
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	options := []cel.EnvOption{
@@ -141,7 +149,7 @@ func shape(kind *resource.Kind, fields resource.Fields) map[string]any {
 		if section, ok := shaped[key].(map[string]any); ok {
 			section[rest] = typed(kind.Field(name), text)
 		} else if key == name {
-			shaped[key] = typed(kind.Field(name), text)
+			shaped[ruleName(key)] = typed(kind.Field(name), text)
 		}
 	}
 	return shaped
@@ -161,6 +169,12 @@ func typed(field *resource.Field, text string) any {
 		return strings.EqualFold(text, "true")
 	case resource.Set:
 		return resource.Members(text)
+	case resource.ReferenceList:
+		var subjects []string
+		for _, r := range resource.ParseReferences(text) {
+			subjects = append(subjects, r.Subject)
+		}
+		return subjects
 	}
 	return text
 }

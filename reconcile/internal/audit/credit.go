@@ -13,6 +13,7 @@ import (
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/source"
 	"topicsync/reconcile/plan"
+	"topicsync/reconcile/resource"
 )
 
 // This file says who or what caused an event.
@@ -67,6 +68,8 @@ type search struct {
 	waiting map[string][]*record.Event
 	// defines counts the definitions in each file.
 	defines map[string]int
+	// drawing says that some may come from another definition's file, as a grant does, or from a text's.
+	drawing bool
 	// now is the definitions that were applied, if there is a Set.
 	now *manifest.Set
 }
@@ -76,6 +79,7 @@ func (c Credits) search(ctx context.Context, after, applied string, events []*re
 	s := search{Credits: c, waiting: map[string][]*record.Event{}, defines: map[string]int{}}
 	for _, e := range events {
 		s.waiting[e.File] = append(s.waiting[e.File], e)
+		s.drawing = s.drawing || e.Kind == resource.Principal.Name || e.Kind == resource.Schema.Name
 	}
 	if c.Set != nil {
 		if s.now, err = c.Set(applied); err != nil {
@@ -116,6 +120,7 @@ func (s *search) examine(ctx context.Context, commit gitsource.Commit, recent bo
 			unsure = append(unsure, change.Path)
 		}
 		mayHoldProfile := s.defines[change.Path] != 1 && manifest.Reads([]manifest.Cluster{{Path: s.Path}}, change.Path)
+		mayHoldProfile = mayHoldProfile || s.drawing && (manifest.MayHoldText(change.Path) || manifest.Reads([]manifest.Cluster{{Path: s.Path}}, change.Path))
 		everything = everything || recent && s.now != nil && mayHoldProfile
 	}
 	if everything {
@@ -135,7 +140,7 @@ func (s *search) examine(ctx context.Context, commit gitsource.Commit, recent bo
 }
 
 func (s *search) alone(file string, events []*record.Event) bool {
-	return s.defines[file] == 1 && !slices.ContainsFunc(events, func(e *record.Event) bool { return s.now.Definitions[e.Key] == nil })
+	return s.defines[file] == 1 && !slices.ContainsFunc(events, func(e *record.Event) bool { return s.now.Definitions[e.Key] == nil || s.now.Definitions[e.Key].Partial })
 }
 
 // credit gives a commit those of a file's events that pass the test, or all if there is none.

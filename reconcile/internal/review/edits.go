@@ -186,6 +186,6 @@ func (rs *Reviews) AssumeMerged(branch string) {
 	for _, key := range rs.Record.InReview().Select(onBranch) {
 		merged := *rs.Record.Get(key).Proposal
 		merged.State = record.Merged
-		rs.Record.Amend(key, func(e *plan.Entry) { takeVerdict(e, &merged) })
+		rs.Record.Amend(key, func(e *plan.Entry) { takeVerdict(key, e, &merged) })
 	}
 }

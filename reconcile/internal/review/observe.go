@@ -23,7 +23,7 @@ func (rs *Reviews) Observe(ctx context.Context) {
 	}
 	for _, key := range rs.Record.InReview().Select(reviewed) {
 		if s := rs.proposalSlot(key); s.get() != nil && (decided[s.get().Branch] || s.get().Shared == "" && rs.observe(ctx, s)) {
-			rs.Record.Amend(key, func(e *plan.Entry) { takeVerdict(e, s.get()) })
+			rs.Record.Amend(key, func(e *plan.Entry) { takeVerdict(key, e, s.get()) })
 		}
 		rs.observeLabel(ctx, key)
 		if s := rs.revertedSlot(key); rs.observe(ctx, s) && s.get().State != record.Open {
@@ -40,7 +40,7 @@ func (rs *Reviews) Observe(ctx context.Context) {
 	}
 }
 
-func takeVerdict(e *plan.Entry, r *record.Review) {
+func takeVerdict(key resource.Key, e *plan.Entry, r *record.Review) {
 	switch r.State {
 	case record.Open: // reopened
 		e.Rejected = nil
@@ -57,6 +57,8 @@ func takeVerdict(e *plan.Entry, r *record.Review) {
 		for name, v := range r.Shown {
 			if !v.IsSet && !e.Declared.Get(name).IsSet {
 				delete(e.Echoed, name)
+			} else if resource.KindNamed(key.Kind).Field(name).Opaque || v.Text == resource.Hidden { // nor what a secret is now
+				e.Echoed.Put(name, v)
 			}
 		}
 	}

@@ -33,6 +33,9 @@ type Planned struct {
 	Unfinished bool
 }
 
+// Writes reports whether it has writes to send now.
+func (s *Planned) Writes() bool { return len(s.Step.Set) > 0 && s.Held == "" }
+
 // Prepare decides what each review should become. subject returns false for a
 // resource that could not be read, whose reviews are left as they are.
 func (rs *Reviews) Prepare(ctx context.Context, subject func(resource.Key) (Planned, bool), found Discovery) {

@@ -37,12 +37,16 @@ type row struct {
 	git, live resource.Value
 	// inherited is in effect on a side that is unset.
 	inherited resource.Value
+	// fixed says why the cluster cannot be given Git's value, if it has said that.
+	fixed string
 	plan.Risk
 }
 
 func (r row) name() string { return resource.ShortName(r.field.Name) }
 
-func (r row) irreversible() bool { return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly }
+func (r row) irreversible() bool {
+	return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly || r.fixed != "" && r.field.Name != resource.Exists
+}
 
 func (r row) cell(v resource.Value) string {
 	switch {
@@ -62,7 +66,7 @@ func rows(s Planned, values resource.Values) []row {
 	planned.Entry = s.Step.Entry
 	risks := planned.Risks(values)
 	for _, name := range values.Names() {
-		r := row{field: resource.KindNamed(s.Kind).Field(name), live: values[name], git: s.Definition.Fields.Get(name), inherited: s.Live.Inherited.Get(name), Risk: risks[name]}
+		r := row{field: resource.KindNamed(s.Kind).Field(name), live: values[name], git: s.Definition.Fields.Get(name), inherited: s.Live.Inherited.Get(name), fixed: s.Live.Fixed[name], Risk: risks[name]}
 		if name == resource.Exists {
 			r.git = resource.Present
 		} else if !r.git.IsSet && s.Step.Entry != nil {
@@ -164,6 +168,8 @@ func closeEffect(s Planned, all []row, deleted bool, closing *impact.Impact) str
 	switch {
 	case s.Definition.Unmanaged:
 		return "changes nothing, since the definition says `managed: false`."
+	case deleted && s.Kind == resource.Credential.Name:
+		return "sets the password that is in `secretsDir`."
 	case deleted:
 		return "recreates it, **empty**. What it held cannot be brought back."
 	}
@@ -215,7 +221,10 @@ func (rs *Reviews) revertedContent(s Planned, undone resource.Values, since time
 func (rs *Reviews) edit(c *content, s Planned, facts string) (manual string, err error) {
 	edits, kind := resource.Values{}, resource.KindNamed(s.Kind)
 	for name, v := range c.shown {
-		if name == resource.Exists || !kind.Field(name).Equal(v, s.Definition.Fields.Get(name)) {
+		if kind.Field(name).Opaque || v.Text == resource.Hidden {
+			rs.addNote(c, s, facts)
+			return "A secret was set by hand, and never goes into Git. The merge leaves it as it is on the cluster; put it where the others are kept, or a later restore undoes it.", nil
+		} else if name == resource.Exists || !kind.Field(name).Equal(v, s.Definition.Fields.Get(name)) {
 			edits[name] = v
 		}
 	}
@@ -223,7 +232,7 @@ func (rs *Reviews) edit(c *content, s Planned, facts string) (manual string, err
 		rs.addNote(c, s, facts)
 		return "The definition does not name these fields, so there is nothing to edit.", nil
 	}
-	if c.files, err = rs.Catalog.Edit(rs.Cluster, s.Key, edits); !errors.Is(err, manifest.ErrNoSafeEdit) {
+	if c.files, err = rs.Catalog.EditTexts(rs.Cluster, s.Key, edits, s.Live.Texts); !errors.Is(err, manifest.ErrNoSafeEdit) {
 		return "", err
 	}
 	manual = fmt.Sprintf("Please edit %s by hand, since topicsync cannot: %s", inert.Code(s.Definition.File), inert.Code(err.Error()))
@@ -271,7 +280,7 @@ func (rs *Reviews) discoveryTitle(count, team string) string {
 func summary(def resource.Definition) string {
 	var parts []string
 	for _, field := range resource.KindNamed(def.Kind).Fields {
-		if v := def.Fields.Get(field.Name); v.IsSet && field.Intrinsic {
+		if v := def.Fields.Get(field.Name); v.IsSet && field.Intrinsic && !field.IsEchoed() {
 			parts = append(parts, inert.Cell(field.Name+": "+v.Text))
 		}
 	}
@@ -338,7 +347,7 @@ func mention(name string) string {
 // heldComment explains to whoever closed a proposal why that has not restored everything.
 func heldComment(s Planned, closedBy string) string {
 	all := rows(s, s.Step.Entry.Rejected)
-	impossible := func(r row) bool { return r.irreversible() || s.Live.Fixed[r.field.Name] != "" }
+	impossible := row.irreversible
 	text := mention(closedBy) + "Closing this has not restored these values.\n\n" + table(all, "Live")
 	explained := map[string]bool{}
 	guarded := named(all, func(r row) bool {
@@ -351,6 +360,11 @@ func heldComment(s Planned, closedBy string) string {
 	}
 	if names := named(all, impossible); names != "" {
 		text += "\nThe change to " + names + " cannot be undone.\n"
+	}
+	for _, r := range all {
+		if r.fixed != "" {
+			text += "\n" + inert.Code(r.fixed) + "\n"
+		}
 	}
 	for _, note := range s.Step.Notes {
 		if !explained[note.Field] {

@@ -30,7 +30,7 @@ func Differs(before, after *manifest.Set, key resource.Key) bool {
 			return set.Invalid[key].Message
 		}
 		unplaced := *def
-		unplaced.File, unplaced.Line, unplaced.Lines, unplaced.Team = "", 0, nil, ""
+		unplaced.File, unplaced.Line, unplaced.Lines, unplaced.Team, unplaced.Source, unplaced.Texts = "", 0, nil, "", "", nil
 		return unplaced
 	}
 	return !reflect.DeepEqual(meaning(before), meaning(after))

@@ -93,7 +93,7 @@ func (s *Source) In(dir string) (*Definitions, error) {
 // Merged returns the definitions that merging a commit into the tracked one would give,
 // or nil if that changes nothing under any cluster's path.
 func (s *Source) Merged(ctx context.Context, tracked, head string) (merge.Result, *Definitions, error) {
-	merged, err := merge.Preview(ctx, s.Git, s.History(tracked), tracked, head, func(path string) bool { return manifest.Reads(s.Clusters, path) })
+	merged, err := merge.Preview(ctx, s.Git, s.History(tracked), tracked, head, func(path string) bool { return manifest.Reads(s.Clusters, path) || s.draws(path) })
 	if err != nil || !slices.ContainsFunc(merged.Changed, s.underAPath) {
 		return merged, nil, err
 	}
@@ -103,8 +103,10 @@ func (s *Source) Merged(ctx context.Context, tracked, head string) (merge.Result
 
 // underAPath reports whether a file of any sort, such as a link, may bear on the definitions.
 func (s *Source) underAPath(path string) bool {
-	return slices.ContainsFunc(s.Clusters, func(c manifest.Cluster) bool { return c.Path == "" || strings.HasPrefix(path+"/", c.Path+"/") })
+	return s.draws(path) || slices.ContainsFunc(s.Clusters, func(c manifest.Cluster) bool { return c.Path == "" || strings.HasPrefix(path+"/", c.Path+"/") })
 }
+
+func (s *Source) draws(path string) bool { return s.tracked != nil && s.tracked.Catalog.Draws(path) }
 
 func (s *Source) withRules(catalog *manifest.Catalog, err error) (*Definitions, error) {
 	if err != nil {

@@ -41,8 +41,8 @@ type gatheredFile struct {
 
 // origin is one folder, or a file's, as the user typed it.
 type origin struct {
-	folder string
-	tree   manifest.Tree
+	folder, prefix string
+	tree           manifest.Tree
 }
 
 func gatherFiles(paths []string) (gathered, error) {
@@ -77,7 +77,7 @@ func (g *gathered) add(path string) error {
 	if err != nil {
 		return err
 	}
-	from := &origin{folder, tree}
+	from := &origin{folder, prefix, tree}
 	for i, file := range tree.Files {
 		*g = append(*g, gatheredFile{prefix + file.Path, &tree.Files[i], from})
 	}
@@ -116,7 +116,7 @@ func (g gathered) tree() manifest.Tree {
 	for i, f := range g {
 		files[i] = gitsource.File{Path: f.path, ID: f.path, Link: f.file.Link}
 	}
-	return manifest.Tree{Files: files, Read: func(path string, limit int64) ([]byte, error) {
+	return manifest.Tree{Files: files, Beyond: func(path string) ([]byte, error) { return os.ReadFile(g.shown(path)) }, Read: func(path string, limit int64) ([]byte, error) {
 		f, found := g.find(path)
 		if !found {
 			return nil, fs.ErrNotExist
@@ -129,6 +129,9 @@ func (g gathered) tree() manifest.Tree {
 func (g gathered) shown(path string) string {
 	if f, found := g.find(path); found {
 		return filepath.Join(f.from.folder, f.file.Path)
+	} else if len(g) > 0 && path != "" { // a schema's, which was not itself asked for
+		relative, _ := filepath.Rel(filepath.FromSlash("./"+g[0].from.prefix), filepath.FromSlash(path))
+		return filepath.Join(g[0].from.folder, relative)
 	}
 	return ""
 }

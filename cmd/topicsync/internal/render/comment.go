@@ -16,16 +16,17 @@ import (
 // Each part of a comment has its own room, in bytes, so that none crowds out
 // another. Together they stay under GitHub's 65,536, the lowest of the forges' limits.
 const (
-	roomForList   = 7_500
-	roomForTables = 25_000
-	longestText   = 400 // characters
-	mostDetails   = 12
+	roomForList    = 6_000
+	roomForTables  = 25_000
+	longestText    = 400 // characters
+	mostPatchLines = 60
+	mostDetails    = 12
 )
 
 // Comment words what merging a pull request would do, with what is hardest to undo first.
 // Only its dated parts differ between two plans that say the same.
 func Comment(report reconcile.Report) string {
-	var deletions, losses, upheavals, failures, budgets, warnings []string
+	var deletions, losses, upheavals, failures, budgets, patches, warnings []string
 	said := map[string]bool{}
 	for _, problem := range report.Problems {
 		said[problem.String()] = true
@@ -50,6 +51,9 @@ func Comment(report reconcile.Report) string {
 			case r.mark == markStuck && r.message != "" && !said[r.message]:
 				failures = append(failures, "- "+subject(s.cluster, r)+": "+code(clip(r.message)))
 			}
+			if block := patchBlock(s.cluster, r, mostPatchLines); block != "" {
+				patches = append(patches, block)
+			}
 			losses, upheavals = append(losses, lossesOf(s.cluster, r)...), append(upheavals, upheavalsOf(s.cluster, r)...)
 		}
 	}
@@ -60,6 +64,7 @@ func Comment(report reconcile.Report) string {
 	writeList(&out, "⚠️ **What else follows**", upheavals)
 	writeList(&out, "❌ **To fix before merging**", failures)
 	writeTables(&out, sections)
+	writeWithin(&out, patches, roomForList)
 	writeList(&out, "**Budgets**", budgets)
 	writeList(&out, "**Warnings**", warnings)
 	if len(report.Clusters) > 0 && !report.ReadAt.IsZero() {

@@ -46,7 +46,7 @@ func describeCreation(res reconcile.Resource) []detail {
 	for _, diff := range res.Fields {
 		value := Human(res.Kind, diff.Field, diff.Git)
 		switch {
-		case diff.Field == resource.Exists:
+		case diff.Field == resource.Exists, diff.Field == resource.SchemaText:
 		case diff.Field == resource.Partitions && value == "1":
 			shape = slices.Insert(shape, 0, "1 partition")
 		case diff.Field == resource.Partitions:
@@ -68,11 +68,19 @@ func describeCreation(res reconcile.Resource) []detail {
 func describeDiff(res reconcile.Resource, diff plan.Diff) detail {
 	written := diff.Outcome == plan.Write || diff.Outcome == "" && res.Action != plan.None
 	if diff.Field == resource.Exists {
-		return describeExistence(diff, written)
+		return describeExistence(res.Kind, diff, written)
 	}
 	name, git, live := resource.ShortName(diff.Field), Side(res.Kind, diff, diff.Git), Side(res.Kind, diff, diff.Live)
 	d := detail{text: name + " is " + live + ", Git says " + git}
 	switch {
+	case diff.Field == resource.PasswordVersion && written:
+		d.text = "its password is set from secretsDir, as version " + git
+	case diff.Field == resource.PasswordVersion && diff.Outcome == plan.Drift:
+		d.text = "its password was set outside Git"
+	case diff.Field == resource.SchemaText && written:
+		d.text = "a new version is registered"
+	case diff.Field == resource.SchemaText:
+		d.text = "its latest version is not Git's"
 	case written && isEntry(res.Kind, diff.Field) && diff.Git.IsSet:
 		d.text = "add " + name
 	case written && isEntry(res.Kind, diff.Field):
@@ -86,12 +94,14 @@ func describeDiff(res reconcile.Resource, diff plan.Diff) detail {
 	return d
 }
 
-func describeExistence(diff plan.Diff, written bool) detail {
+func describeExistence(kind string, diff plan.Diff, written bool) detail {
 	switch {
 	case diff.Git == resource.Present && diff.Outcome == plan.Drift:
 		return detail{text: "deleted outside Git"}
 	case diff.Git == resource.Present:
 		return detail{text: "not on the cluster"}
+	case written && resource.KindNamed(kind).Setting != "":
+		return detail{text: "removed from Git"}
 	case written:
 		return detail{text: "removed from Git", caution: "discards its data"}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"topicsync/reconcile"
@@ -39,7 +40,9 @@ type row struct {
 	name    string
 	details []detail
 	// impact is nil if none is known.
-	impact  *impact.Impact
+	impact *impact.Impact
+	// patch holds the lines of a text's diff.
+	patch   []string
 	message string
 	review  *reconcile.Review
 }
@@ -165,6 +168,11 @@ func resourceRow(view View, res reconcile.Resource) (row, bool) {
 	r.mark, r.word = classify(res)
 	if view == Sync && res.Status == plan.Pending && res.Action != plan.None {
 		r.word = "to " + r.word // it has not been done, or has not finished
+	}
+	for _, diff := range res.Fields {
+		if _, hunks, found := strings.Cut(diff.Patch, "\n@@"); found {
+			r.patch = strings.Split(strings.TrimSuffix("@@"+hunks, "\n"), "\n")
+		}
 	}
 	if res.Held != "" {
 		r.details = append(r.details, detail{text: "held: " + res.Held})

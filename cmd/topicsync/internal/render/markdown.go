@@ -50,6 +50,25 @@ func writeMarkdownSection(out *bytes.Buffer, s section) {
 	}
 }
 
+// patchBlock shows so many lines of a text's diff.
+func patchBlock(cluster string, r row, most int) string {
+	if len(r.patch) == 0 {
+		return ""
+	}
+	var lines []string
+	for _, line := range r.patch[:min(len(r.patch), most)] {
+		lines = append(lines, clip(Plain(line)))
+	}
+	if more := len(r.patch) - most; more > 0 {
+		lines = append(lines, fmt.Sprintf("… and %d more lines", more))
+	}
+	text, fence := strings.Join(lines, "\n"), "```"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	return fmt.Sprintf("\n%s, from what is live to Git's:\n\n%sdiff\n%s\n%[2]s\n", subject(cluster, r), fence, text)
+}
+
 func markdownDetails(r row) string {
 	var lines []string
 	for _, d := range r.details {

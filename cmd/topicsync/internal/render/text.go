@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -134,6 +135,9 @@ func writeTextRow(out *bytes.Buffer, r row, nameWidth, wordWidth int, colours pa
 	fmt.Fprintln(out, strings.TrimRight(first, " "))
 	for _, line := range lines[1:] {
 		fmt.Fprintf(out, "    %*s   %*s  %s\n", nameWidth, "", wordWidth, "", line)
+	}
+	for _, line := range r.patch {
+		fmt.Fprintf(out, "      %s\n", colours.paint(cmp.Or(map[byte]colour{'+': green, '-': red}[(line + " ")[0]], dim), Plain(line)))
 	}
 	for _, sentence := range r.stakes() {
 		fmt.Fprintf(out, "      %s\n", Plain(sentence))

@@ -17,6 +17,8 @@ var keys = manifest.NativeKeys()
 var namePatterns = map[*resource.Kind]string{
 	resource.Topic:           `^([\w.-]{3,249}|[\w-][\w.-]?|\.[\w-])$`,
 	resource.Principal:       `^[^:]+:.`,
+	resource.Credential:      `^User:\w[\w.@+-]{0,199}$`,
+	resource.Connector:       `^[^/]+$`,
 	resource.PulsarTenant:    `^[-=:.\w]+$`,
 	resource.PulsarNamespace: `^[-=:.\w]+/[-=:.\w]+$`,
 	resource.PulsarTopic:     `^((persistent://)?[-=:.\w]+/[-=:.\w]+/)?[^/]+$`,
@@ -75,6 +77,13 @@ func (l layer) definition() *node {
 	return n
 }
 
+func references() *node {
+	item := object()
+	item.Required = []string{"name", "subject"}
+	item.Properties["name"], item.Properties["subject"], item.Properties["version"] = word(), word(), &node{Type: "integer", Minimum: new(int64(1))}
+	return &node{Type: []string{"array", "null"}, Items: item}
+}
+
 func clusters() *node {
 	n := textOrList().described(keys.Clusters.Doc)
 	n.MinItems, n.Pattern = 1, `[^\s,]`
@@ -114,8 +123,10 @@ func (l layer) addManaging(n *node) {
 	for _, key := range keys.Managing {
 		n.Properties[key.Name] = l.define(key.Name, func() *node { return valueOf(key) })
 	}
-	for i := 0; i < len(keys.Topic) && l.kind == resource.Topic; i++ {
-		n.Properties[keys.Topic[i].Name] = anyOf(textOrList(), &node{Type: "null"}).described(keys.Topic[i].Doc)
+	for _, key := range keys.Of(l.kind) {
+		if n.Properties[key.Name] = word().described(key.Doc); key.Type == resource.Set {
+			n.Properties[key.Name] = anyOf(textOrList(), &node{Type: "null"}).described(key.Doc)
+		}
 	}
 	if l.kind.Singleton {
 		n.Properties["onRemove"] = choice([]string{"keep"}).described("It cannot be deleted.")
@@ -131,7 +142,9 @@ func (l layer) values() *node {
 	for _, field := range l.kind.Fields {
 		if section, _, nested := strings.Cut(field.Name, "."); nested {
 			n.Properties[section] = l.section(section)
-		} else {
+		} else if field.Type == resource.ReferenceList {
+			n.Properties[field.Name] = references().described(field.Doc)
+		} else if field.Type != resource.Long {
 			n.Properties[field.Name] = l.field(field)
 		}
 	}

@@ -69,10 +69,7 @@ func (p *page) kind(kind *resource.Kind) {
 		lead += " Any other setting under `config` gets a warning, and the broker decides."
 	}
 	p.table("## "+kind.Name, lead, "Field", "Takes", "Meaning")
-	if kind == resource.Topic {
-		p.fields(keys.Topic)
-	}
-	p.fields(kind.Fields)
+	p.fields(slices.DeleteFunc(slices.Concat(keys.Of(kind), kind.Fields), func(f *resource.Field) bool { return f.Type == resource.Long }))
 	for _, entries := range kind.Maps {
 		p.row("`"+entries.Name+".NAME`", takes(entries), entries.Doc)
 	}

@@ -62,6 +62,8 @@ func (r *Reader) OpenMap(prefix string, e yamldoc.Entry) {
 			return
 		case field == nil:
 			r.Fail(entry.Key.Line, "a key under %s is empty. Write a name", e.Key.Text)
+		case field.Type == resource.Verbatim && strings.ContainsAny(entry.Key.Text, ":= "): // the rest may be a secret
+			r.Fail(entry.Key.Line, "a key under %s has a colon, an equals sign or a space. Write each as name: value", e.Key.Text)
 		case r.FilledIn(entry.Key):
 			r.Value(field, entry)
 		}
@@ -121,7 +123,7 @@ func ParseValue(field *resource.Field, node *yamldoc.Node) (string, error) {
 		switch {
 		case IsTemplate(node):
 			return "", fmt.Errorf("is not filled in: %s", yamldoc.TemplateMessage)
-		case !isList || field.Type != resource.Set && field.Type != resource.Text:
+		case !isList || field.Type != resource.Set && field.Type != resource.Text && field.Type != resource.Verbatim:
 			return "", fmt.Errorf("takes one value, and this is a list or a map. Write it as %s: value", resource.ShortName(field.Name))
 		}
 		text = strings.Join(items, ",")

@@ -25,7 +25,7 @@ type ManagingKey struct {
 }
 
 // ManagingKeys is the one list of them. Reading, annotations, Render, the JSON Schema and the reference follow from it.
-var ManagingKeys = []*ManagingKey{onDrift, OnRemove, Adopt, Managed, ignoreFields, readers, writers}
+var ManagingKeys = []*ManagingKey{onDrift, OnRemove, Adopt, Managed, ignoreFields, readers, writers, Source}
 
 var (
 	onDrift = &ManagingKey{
@@ -76,6 +76,15 @@ var (
 	writers = listKey(resource.Writers, "Principals that may write to it.", func(def *resource.Definition) *[]string { return &def.Writers })
 )
 
+// Source names the file with a Schema's text.
+var Source = &ManagingKey{
+	Field: resource.Field{Name: "file", Doc: "The file that holds it, from this one's folder."}, Only: resource.Schema,
+	Of: func(def resource.Definition) (yamldoc.Value, bool) {
+		return yamldoc.Value{Text: def.Source}, def.Source != ""
+	},
+	apply: func(def *resource.Definition, v yamldoc.Value) { def.Source = v.Text },
+}
+
 func listKey(name, doc string, list func(*resource.Definition) *[]string) *ManagingKey {
 	return &ManagingKey{
 		Field: resource.Field{Name: name, Type: resource.Set, Doc: doc}, Only: resource.Topic,
@@ -95,7 +104,7 @@ func (r *Reader) Managing(key *ManagingKey, e yamldoc.Entry) {
 		r.Fail(e.Key.Line, "a %s cannot be deleted. Remove this line; to reset a setting, remove its key", r.Kind.Name)
 	case key.Only != nil && key.Only != r.Kind:
 		r.Fail(e.Key.Line, "only a %s has %s. Remove this line", key.Only.Name, key.Name)
-	case key.Only != nil:
+	case key == readers || key == writers:
 		r.Layer.managing = append(r.Layer.managing, managingValue{key, yamldoc.Value{IsList: true, Items: readPrincipals(r, e)}})
 	case key == ignoreFields:
 		patterns := r.List(e)

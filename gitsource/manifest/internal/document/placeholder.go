@@ -16,11 +16,15 @@ func (r *Reader) FilledIn(node *yamldoc.Node) bool { return r.filledIn(node, yam
 // configProvider matches a reference that a broker resolves in its own settings, such as ${env:HOME}.
 var configProvider = regexp.MustCompile(`\$\{[a-z]\w*:[\w/][^}]*\}`)
 
+var shellVariable = regexp.MustCompile(`\$\{[A-Z][A-Z0-9_]*\}`)
+
 // valueFilledIn shows no more of a value than its placeholder, since the rest may be a secret.
 func (r *Reader) valueFilledIn(field *resource.Field, node *yamldoc.Node) bool {
 	switch {
 	case r.Kind == resource.BrokerConfig:
 		return r.filledIn(node, func(text string) string { return yamldoc.Variable(configProvider.ReplaceAllString(text, "")) })
+	case field.Type == resource.Verbatim: // connectors have templates of their own, such as ${topic}
+		return r.filledIn(&yamldoc.Node{Text: node.Text, Line: node.Line, Literal: node.Literal}, shellVariable.FindString)
 	case field.Type == resource.Text:
 		return r.filledIn(node, yamldoc.Variable)
 	}

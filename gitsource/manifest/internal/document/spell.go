@@ -10,7 +10,9 @@ import (
 
 // Spell writes a canonical value for people, in the style of the one that it replaces, which may be nil.
 func Spell(field *resource.Field, text string, previous *yamldoc.Node) yamldoc.Value {
-	if previous == nil || previous.Null {
+	if field.Type == resource.ReferenceList {
+		return yamldoc.Value{Text: text, IsJSON: true}
+	} else if previous == nil || previous.Null {
 		// Kafka's own tools write a setting's members with commas.
 		if field.Type == resource.Set && !field.Inherits {
 			return yamldoc.Value{IsList: true, Items: resource.Members(text)}
@@ -36,7 +38,7 @@ func Scalar(field *resource.Field, text string) yamldoc.Value {
 	switch field.Type {
 	case resource.Set, resource.Enum:
 		return yamldoc.Value{Text: text}
-	case resource.Text:
+	case resource.Text, resource.Verbatim:
 		digits := text != "" && text[0] != '0' && len(text) < 19 && strings.Trim(text, "0123456789") == ""
 		return yamldoc.Value{Text: text, Typed: digits || text == "0" || text == "true" || text == "false"}
 	}

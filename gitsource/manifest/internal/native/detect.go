@@ -10,20 +10,28 @@ import (
 )
 
 // commonKinds holds the kinds whose names other tools use too, each with the keys that show a document to be ours.
-var commonKinds = map[string][]string{resource.TeamKind: {"owns", "budget"}}
+var commonKinds = map[string][]string{
+	resource.TeamKind: {"owns", "budget"}, resource.Schema.Name: {"file", resource.Compatibility},
+	resource.Connector.Name: {resource.ConnectorClass, resource.ConnectCluster}, resource.Credential.Name: {resource.Mechanism},
+}
 
 // establishedKinds holds the others. Only they are guessed at, so a new kind never turns another tool's file into a definition.
 var establishedKinds = slices.DeleteFunc(slices.Clone(kindNames), func(name string) bool { return commonKinds[name] != nil })
 
+var establishedResources = slices.DeleteFunc(slices.Clone(resource.Kinds()), func(kind *resource.Kind) bool { return commonKinds[kind.Name] != nil })
+
 func isCommonKindOfOurs(root *yamldoc.Node, kind string) bool {
-	signs, foreign := commonKinds[kind], false
+	signs, own, foreign := commonKinds[kind], teamKeyNames, false
+	if described := resource.KindNamed(kind); described != nil {
+		own = slices.Concat(valueKeys(described), definitionKeys, signs, []string{"password"}) // which must not pass in silence
+	}
 	for _, e := range root.Entries {
 		if slices.Contains(signs, e.Key.Text) {
 			return true
 		}
-		foreign = foreign || !slices.Contains(identityKeys, e.Key.Text) && !advice.IsTypo(e.Key.Text, teamKeyNames...)
+		foreign = foreign || !slices.Contains(identityKeys, e.Key.Text) && !advice.IsTypo(e.Key.Text, own...)
 	}
-	return signs != nil && !foreign
+	return signs != nil && !foreign && root.Get("config", "connector.class") == nil
 }
 
 // Claims reports whether a document is meant to be native. It holds for one with a mistyped or missing kind
@@ -59,7 +67,7 @@ func isDistinctive(e yamldoc.Entry) bool {
 	if key == resource.Partitions && e.Value.Kind == yamldoc.List || e.Value.Get("connector.class") != nil {
 		return false // a disk or a reassignment, and a connector
 	}
-	return key == "onDrift" || key == "onRemove" || acl.LooksNative(e) || slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool {
+	return key == "onDrift" || key == "onRemove" || acl.LooksNative(e) || slices.ContainsFunc(establishedResources, func(kind *resource.Kind) bool {
 		if kind.Singleton {
 			return false // clients and connectors have many of a broker's settings
 		}
@@ -71,7 +79,7 @@ func isDistinctive(e yamldoc.Entry) bool {
 
 func isKey(key string) bool {
 	return slices.Contains(definitionKeys, key) || key == acl.Key ||
-		slices.ContainsFunc(resource.Kinds(), func(kind *resource.Kind) bool {
+		slices.ContainsFunc(establishedResources, func(kind *resource.Kind) bool {
 			return isSection(kind, key) || isOpenMap(kind, key) || kind.Known(key) != nil
 		})
 }

@@ -24,7 +24,7 @@ func valueKeys(kind *resource.Kind) []string {
 		keys = append(keys, acl.Key)
 	}
 	for _, field := range slices.Concat(kind.Fields, kind.Maps) {
-		if key, _, _ := strings.Cut(field.Name, "."); !slices.Contains(keys, key) {
+		if key, _, _ := strings.Cut(field.Name, "."); !slices.Contains(keys, key) && field.Type != resource.Long {
 			keys = append(keys, key)
 		}
 	}
@@ -45,6 +45,10 @@ func isOpenMap(kind *resource.Kind, key string) bool {
 func readValues(r *document.Reader, e yamldoc.Entry) bool {
 	key := e.Key.Text
 	switch field := r.Kind.Known(key); {
+	case field != nil && field.Type == resource.Long:
+		r.Fail(e.Key.Line, "a schema is kept in a file of its own. Name that with file:")
+	case field != nil && field.Type == resource.ReferenceList:
+		readReferences(r, e)
 	case field != nil && !strings.Contains(key, "."):
 		r.Value(field, e)
 	case key == acl.Key && r.Kind == resource.Principal:

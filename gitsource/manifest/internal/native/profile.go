@@ -1,6 +1,8 @@
 package native
 
 import (
+	"slices"
+
 	"topicsync/gitsource/manifest/internal/document"
 	"topicsync/gitsource/manifest/internal/yamldoc"
 	"topicsync/reconcile/resource"
@@ -27,7 +29,9 @@ func readProfile(r *document.Reader, root *yamldoc.Node) *document.Document {
 			}
 		}
 		doc.ByKind[kind.Name] = inner.Layer
-		if best == nil || suitsBetter(inner, best) {
+		// A connector's settings may be anything, so any mistake would suit it.
+		meant := kind.Setting == "" || slices.ContainsFunc(kind.Fields, func(f *resource.Field) bool { return root.Get(f.Name) != nil })
+		if best == nil || meant && suitsBetter(inner, best) {
 			best = inner
 		}
 	}

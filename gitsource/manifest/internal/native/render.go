@@ -68,7 +68,7 @@ func renderFields(out *bytes.Buffer, kind *resource.Kind, fields resource.Fields
 	for _, name := range inFileOrder(kind, fields) {
 		field := kind.Field(name)
 		text, err := field.Parse(fields[name])
-		if err != nil || field.Entry || !isWritable(kind, name) {
+		if err != nil || field.Entry || field.Type == resource.Long || !isWritable(kind, name) {
 			continue
 		}
 		parent, key := place(name)

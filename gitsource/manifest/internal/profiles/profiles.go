@@ -29,7 +29,7 @@ type Profile struct {
 func Draw(defs []resource.Definition) (drawn []Profile) {
 	left := slices.DeleteFunc(slices.Clone(defs), func(def resource.Definition) bool {
 		kind := resource.KindNamed(def.Kind)
-		return kind.Singleton || kind.Notional
+		return kind.Singleton || kind.Notional || kind.Setting != ""
 	})
 	for len(drawn) < mostProfiles {
 		var best Profile

@@ -45,11 +45,29 @@ func WithoutParts(p Placed, cluster string, visible Shared) Result {
 	for _, l := range layers {
 		l.ApplyManaging(def)
 	}
+	if failure := fillDefaults(p, def); failure != nil {
+		return Result{Failure: failure, Problems: []resource.Problem{*failure}}
+	}
 	problems, failure := visible.overlayConfigMaps(p, def)
 	if failure != nil {
 		return Result{Failure: failure, Problems: problems}
 	}
 	return Result{Definition: def, Problems: append(problems, checkCeilings(p, def)...)}
+}
+
+func fillDefaults(p Placed, def *resource.Definition) *resource.Problem {
+	kind := resource.KindNamed(def.Kind)
+	for i := 0; kind != nil && kind.Setting != "" && i < len(kind.Fields); i++ {
+		switch field := kind.Fields[i]; {
+		case def.Fields[field.Name] != "":
+		case field.Required:
+			return new(p.Problem(resource.Error, p.Line, "%s has no %s. Add one", advice.ShownKey(p.Key), field.Name))
+		case field.Default != "":
+			def.Fields = maps.Clone(def.Fields)
+			def.Fields[field.Name] = field.Default
+		}
+	}
+	return nil
 }
 
 func flatten(profile *document.Layer, layers []*document.Layer) (resource.Fields, map[string]int) {

@@ -128,10 +128,10 @@ func owns(team *resource.Team, key resource.Key) bool {
 	if kind != nil && kind.Singleton {
 		return false
 	}
-	onPulsar := kind != nil && kind.Broker == resource.Pulsar
+	onPulsar, isUser := kind != nil && kind.Broker == resource.Pulsar, kind == resource.Principal || kind == resource.Credential
 	for name := document.WithoutScheme(key.Name); name != ""; name = resource.PulsarParent(name) {
 		for _, pattern := range team.Owns {
-			if pattern = document.WithoutScheme(pattern); (onPulsar || forPrincipals(pattern) == forPrincipals(name)) && resource.MatchAny([]string{pattern}, name) {
+			if pattern = document.WithoutScheme(pattern); (onPulsar || forPrincipals(pattern) == isUser) && resource.MatchAny([]string{pattern}, name) {
 				return true
 			}
 		}

@@ -11,6 +11,8 @@ import (
 
 // Value is something to write: a scalar, null, a list of scalars, or an empty map.
 type Value struct {
+	// IsJSON says that Text is one line of JSON, to be written as it is.
+	IsJSON     bool
 	Text       string
 	Null       bool
 	IsList     bool
@@ -41,6 +43,8 @@ func (n notation) value(v Value) string {
 	switch {
 	case v.Null:
 		return "null"
+	case v.IsJSON:
+		return v.Text
 	case v.IsEmptyMap:
 		return "{}"
 	case v.IsList:
