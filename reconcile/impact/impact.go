@@ -50,7 +50,9 @@ type Group struct {
 // Topic is one topic's part in the impact of a default.
 type Topic struct {
 	Name     string `json:"name"`
-	Messages int64  `json:"messages"`
+	Messages int64  `json:"messages,omitempty"`
+	// Bytes stands in for Messages where they cannot be counted.
+	Bytes int64 `json:"bytes,omitempty"`
 }
 
 // Use is how much one topic is used.
@@ -124,7 +126,7 @@ func Sum(names []string, all []*Impact) *Impact {
 		sum.Messages, sum.Bytes = add(sum.Messages, i.Messages), add(sum.Bytes, i.Bytes)
 		sum.Uncertain, sum.Unknown = sum.Uncertain || i.Uncertain, cmp.Or(sum.Unknown, i.Unknown)
 		if i.Messages != nil && *i.Messages > 0 {
-			sum.Topics = append(sum.Topics, Topic{names[n], *i.Messages})
+			sum.Topics = append(sum.Topics, Topic{Name: names[n], Messages: *i.Messages})
 		}
 		for _, g := range i.Groups {
 			groups[g.Name] = Group{g.Name, groups[g.Name].Unread + g.Unread, g.Active || groups[g.Name].Active}

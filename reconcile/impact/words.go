@@ -58,7 +58,11 @@ func (i *Impact) Amount() string {
 func (i *Impact) worstTopics(quote func(string) string) string {
 	var worst []string
 	for _, t := range i.Topics[:min(len(i.Topics), mostNamed)] {
-		worst = append(worst, fmt.Sprintf("%s (%s)", quote(t.Name), humanize.Comma(t.Messages)))
+		amount := humanize.Comma(t.Messages)
+		if t.Bytes > 0 {
+			amount = Size(t.Bytes)
+		}
+		worst = append(worst, fmt.Sprintf("%s (%s)", quote(t.Name), amount))
 	}
 	if len(worst) == 0 {
 		return ""

@@ -18,8 +18,10 @@ func TestLoss(t *testing.T) {
 		"nothing can be read": {Impact{Unknown: "it has no leader"}, NotKnown, "has an impact that is not known: it has no leader"},
 		"only bytes are counted": {Impact{Bytes: new(int64(2_000_000)), Groups: []Group{billing}}, Unread,
 			"discards up to 2 MB; group billing has not read all of it (active)"},
-		"a default": {Impact{Messages: new(int64(30)), Topics: []Topic{{"a", 20}, {"b", 10}}}, AllRead,
+		"a default": {Impact{Messages: new(int64(30)), Topics: []Topic{{Name: "a", Messages: 20}, {Name: "b", Messages: 10}}}, AllRead,
 			"discards up to 30 messages in 2 topics, most in a (20), b (10); no known reader is behind"},
+		"a default, with a topic too large to count": {Impact{Bytes: new(int64(2_000_000)), Topics: []Topic{{Name: "a", Bytes: 1_900_000}, {Name: "b", Messages: 10}}}, AllRead,
+			"discards up to 2 MB in 2 topics, most in a (1.9 MB), b (10); no known reader is behind"},
 		"only keys move": {Impact{KeysMoved: 0.5}, AllRead, ""},
 	} {
 		rounded := c.Rounded()
