@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/resource"
 )
 
@@ -102,6 +103,50 @@ func (j joined) Condition() Condition {
 		}
 	}
 	return all
+}
+
+// Assess takes an endpoint that is no Assessor to hold no messages, as does Survey.
+func (j joined) Assess(ctx context.Context, stakes []Stake, ignoreGroups []string) []*impact.Impact {
+	impacts := make([]*impact.Impact, len(stakes))
+	for _, e := range j {
+		if assessor, ok := e.Provider.(Assessor); ok {
+			share(stakes, impacts, func(s Stake) bool { return e.Serves(s.Key) }, func(part []Stake) []*impact.Impact { return assessor.Assess(ctx, part, ignoreGroups) })
+		}
+	}
+	return impacts
+}
+
+func (j joined) Survey(ctx context.Context, keys []resource.Key, ignoreGroups []string) []*impact.Use {
+	uses := make([]*impact.Use, len(keys))
+	for _, e := range j {
+		if assessor, ok := e.Provider.(Assessor); ok {
+			share(keys, uses, e.Serves, func(part []resource.Key) []*impact.Use { return assessor.Survey(ctx, part, ignoreGroups) })
+		}
+	}
+	return uses
+}
+
+func (j joined) DiagnoseConnection(ctx context.Context) []Finding {
+	return j.diagnose(func(_ Endpoint, d Diagnoser) []Finding { return d.DiagnoseConnection(ctx) })
+}
+
+func (j joined) DiagnosePermissions(ctx context.Context, needs []Need) []Finding {
+	return j.diagnose(func(e Endpoint, d Diagnoser) []Finding {
+		return d.DiagnosePermissions(ctx, slices.DeleteFunc(slices.Clone(needs), func(need Need) bool { return !e.Serves(need.Key) }))
+	})
+}
+
+// diagnose puts each endpoint's name before its checks.
+func (j joined) diagnose(ask func(Endpoint, Diagnoser) []Finding) (findings []Finding) {
+	for _, e := range j {
+		if diagnoser, ok := e.Provider.(Diagnoser); ok {
+			for _, finding := range ask(e, diagnoser) {
+				finding.Check = strings.TrimSpace(e.Name + " " + finding.Check)
+				findings = append(findings, finding)
+			}
+		}
+	}
+	return findings
 }
 
 // Apply gives the brokers all of their changes at once, since they have an order of their own:
