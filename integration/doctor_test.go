@@ -102,7 +102,9 @@ func TestDoctorNamesMissingACLs(t *testing.T) {
 	self.Grant(least[:3]...)
 	examine(t, n.Scenario, 1).expect("topic permissions", "failed", ": DescribeConfigs, AlterConfigs on topic "+orders.Name)
 	self.Grant(least[3:]...)
-	examine(t, n.Scenario, 0).expect("topic permissions", "ok", self.Name)
+	examine(t, n.Scenario, 0).expect("topic permissions", "ok", self.Name).expect("consumer groups", "warning", self.Name+" needs Describe on the cluster and on group *")
+	self.Grant("allow describe group *")
+	examine(t, n.Scenario, 0).expect("consumer groups", "ok", self.Name)
 	orders.ExpectAbsent()
 }
 

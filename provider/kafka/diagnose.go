@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"topicsync/provider"
+	"topicsync/provider/kafka/internal/contents"
 	"topicsync/provider/kafka/internal/permission"
 	"topicsync/provider/kafka/internal/wire"
 )
@@ -77,5 +78,5 @@ func (p *Provider) DiagnosePermissions(ctx context.Context, needs []provider.Nee
 	if err != nil {
 		return []provider.Finding{provider.Found("permissions", "", err)}
 	}
-	return permission.Diagnose(ctx, c, p.self(), needs)
+	return append(permission.Diagnose(ctx, c, p.self(), needs), contents.Diagnose(ctx, c, p.self()))
 }

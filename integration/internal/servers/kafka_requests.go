@@ -29,8 +29,8 @@ type Request struct {
 // IsWrite reports whether the request asked for a change. An API that is not
 // known to be a read counts as a write.
 func (r Request) IsWrite() bool {
-	reads := []string{"API_VERSIONS", "METADATA", "DESCRIBE_", "LIST_", "FETCH", "FIND_COORDINATOR", "SASL_", "GET_TELEMETRY_", "PUSH_TELEMETRY"}
-	return !r.ValidateOnly && !slices.ContainsFunc(reads, func(prefix string) bool { return strings.HasPrefix(r.API, prefix) })
+	reads := []string{"API_VERSIONS", "METADATA", "DESCRIBE_", "LIST_", "FETCH", "FIND_COORDINATOR", "OFFSET_FETCH", "SASL_", "GET_TELEMETRY_", "PUSH_TELEMETRY"}
+	return !r.ValidateOnly && !strings.HasSuffix(r.API, "_DESCRIBE") && !slices.ContainsFunc(reads, func(prefix string) bool { return strings.HasPrefix(r.API, prefix) })
 }
 
 // LogsRequests reports whether Requests and Writes work on this cluster.

@@ -102,7 +102,10 @@ func Minimal() Service {
 func Redpanda() Service {
 	s := Apache()
 	s.Name, s.ClusterID, s.setsFactor, s.allInSync = "Redpanda", "redpanda.emulated", true, true
-	s.versions = map[kmsg.Key]int16{kmsg.Metadata: 8, kmsg.DeleteTopics: 4}
+	s.versions = map[kmsg.Key]int16{
+		kmsg.Metadata: 8, kmsg.DeleteTopics: 4, kmsg.DescribeCluster: -1,
+		kmsg.ListOffsets: 4, kmsg.DescribeLogDirs: 1, kmsg.ListGroups: 4, kmsg.OffsetFetch: 7,
+	}
 	ignored := []string{
 		"min.insync.replicas", "min.cleanable.dirty.ratio", "max.compaction.lag.ms", "min.compaction.lag.ms",
 		"leader.replication.throttled.replicas", "follower.replication.throttled.replicas",

@@ -93,6 +93,12 @@ func rightsOnCluster(ctx context.Context, c *wire.Cluster) (rights, error) {
 	return rights(response.ClusterAuthorizedOperations), nil
 }
 
+// MayDescribeCluster reports whether we have that right, and whether the broker tells.
+func MayDescribeCluster(ctx context.Context, c *wire.Cluster) (may, told bool) {
+	held, _ := rightsOnCluster(ctx, c)
+	return held&toDescribe != 0, held != unreported
+}
+
 func judgeCluster(self string, wanted, held rights) provider.Finding {
 	const check = "cluster permissions"
 	switch {
