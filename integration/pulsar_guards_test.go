@@ -60,7 +60,7 @@ func TestPulsarDeletionWarnsAndIsNeverForced(t *testing.T) {
 	u.Must(u.pulsar.Produce(t.Context(), u.pulsar.Expand(topicPath)))
 	u.Repo.RemoveFrom("main", files[0].Path, files[1].Path)
 	planned := u.Report(1, "plan")
-	u.expect(planned, acmeTopic, "pending", "delete", "billing (1)")
+	expectImpact(t, u.expect(planned, acmeTopic, "pending", "delete", ""), 1, scenario.Group{Name: "billing", Unread: 1})
 	u.expect(planned, acmeNamespace, "failed", "delete", "still holds persistent://acme/orders/theirs,")
 	u.pulsar.Requests()
 

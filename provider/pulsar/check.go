@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/tally"
 	"topicsync/provider/pulsar/internal/admin"
 	"topicsync/reconcile/resource"
 )
@@ -21,14 +22,16 @@ type checking struct {
 // Check has no trial to ask Pulsar for. It foresees the refusals that follow from a resource's policies,
 // and from other resources: a missing parent, remaining children, connected clients.
 func (p *Provider) Check(ctx context.Context, changes []provider.Change) []error {
-	c := checking{&reading{Provider: p}, map[resource.Key]*attempt{}}
+	ctx, a := p.beginAssessing(ctx, nil)
+	defer a.giveUp(nil)
+	c := checking{&a.reading, map[resource.Key]*attempt{}}
 	for _, change := range changes {
 		c.changes[change.Key] = &attempt{Provider: p, Change: change, kind: resource.KindNamed(change.Kind), live: change.Before}
 	}
 	return each(changes, func(change provider.Change) error {
 		switch {
 		case change.Deletes() && change.Kind == topicKind:
-			return p.checkUnused(ctx, change.Key, isPartitioned(change.Before.Fields))
+			return a.checkUnused(ctx, change)
 		case change.Deletes():
 			return p.checkEmpty(ctx, change.Key, c.deletes)
 		case change.Kind == tenantKind:
@@ -81,17 +84,13 @@ func (p *Provider) checkEmpty(ctx context.Context, key resource.Key, going func(
 	if len(names) == 0 {
 		return provider.ErrUnchecked
 	}
-	return provider.Refusal(fmt.Sprintf("it still holds %s, and nothing is deleted by force. It is deleted once it is empty.", few(names)))
+	return provider.Refusal(fmt.Sprintf("it still holds %s, and nothing is deleted by force. It is deleted once it is empty.", tally.Few(names)))
 }
 
-func (p *Provider) checkUnused(ctx context.Context, key resource.Key, partitioned bool) error {
-	stats, err := p.fetchStatistics(ctx, key, partitioned)
-	clients := len(stats.Publishers)
-	for _, subscription := range stats.Subscriptions {
-		clients += len(subscription.Consumers)
+func (a *assessing) checkUnused(ctx context.Context, change provider.Change) error {
+	t, err := a.topic(ctx, change.Key, change.Before.Fields)
+	if err != nil {
+		return err
 	}
-	if clients > 0 {
-		return provider.Refusal("clients are connected to it")
-	}
-	return err
+	return t.CheckUnused(ctx)
 }

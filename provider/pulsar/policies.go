@@ -21,6 +21,9 @@ const (
 	idleSeconds     = "config.inactiveTopicPolicies.maxInactiveDurationInSeconds"
 	replication     = "config.replicationClusters"
 	bundles         = "config.bundles"
+	compaction      = "config.compactionThreshold"
+
+	subscriptionExpiry = "config.subscriptionExpirationTime"
 )
 
 // policy is what one path below a namespace or topic holds.

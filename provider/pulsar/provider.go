@@ -4,7 +4,6 @@ package pulsar
 
 import (
 	"cmp"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -86,7 +85,7 @@ func pathOf(key resource.Key) string {
 	return "persistent/" + escapeParts(resource.PulsarParent(key.Name)) + "/" + escape(local)
 }
 
-func escape(part string) string { return strings.ReplaceAll(url.QueryEscape(part), "+", "%20") }
+var escape = admin.Escape
 
 func escapeParts(name string) string { return strings.ReplaceAll(escape(name), "%2F", "/") }
 

@@ -28,7 +28,7 @@ type stub struct {
 type status int
 
 func (s *stub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodGet {
+	if r.Method != http.MethodGet && !strings.HasSuffix(r.URL.Path, "/analyzeBacklog") {
 		s.writes.Add(1)
 		if s.refusing.Load() {
 			http.Error(w, `{"reason":"no"}`, http.StatusPreconditionFailed)

@@ -22,8 +22,8 @@ type reading struct {
 	timeouts   timeouts
 }
 
-// Read answers for each wanted resource. It never reads a topic's statistics,
-// unless the topic is to be deleted: that loads it, and a loaded topic can be deleted for being idle.
+// Read answers for each wanted resource. It never reads a topic's statistics:
+// that loads it, and a loaded topic can be deleted for being idle.
 func (p *Provider) Read(ctx context.Context, query provider.Query) ([]resource.Live, error) {
 	if err := p.learnSettings(ctx); err != nil {
 		return nil, err

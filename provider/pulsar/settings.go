@@ -26,18 +26,18 @@ type brokerSettings struct {
 
 // defaultKeys maps a field to the broker setting that it inherits.
 var defaultKeys = map[string]string{
-	messageTTL:                          "ttlDurationDefaultInSeconds",
-	retentionTime:                       "defaultRetentionTimeInMinutes",
-	retentionSize:                       "defaultRetentionSizeInMB",
-	quotaSize:                           "backlogQuotaDefaultLimitBytes",
-	quotaTime:                           "backlogQuotaDefaultLimitSecond",
-	quotaPolicy:                         "backlogQuotaDefaultRetentionPolicy",
-	quotaTimePolicy:                     "backlogQuotaDefaultRetentionPolicy",
-	deletesIdle:                         "brokerDeleteInactiveTopicsEnabled",
-	idleMode:                            "brokerDeleteInactiveTopicsMode",
-	idleSeconds:                         "brokerDeleteInactiveTopicsMaxInactiveDurationSeconds",
-	"config.deduplication":              "brokerDeduplicationEnabled",
-	"config.subscriptionExpirationTime": "subscriptionExpirationTimeMinutes",
+	messageTTL:             "ttlDurationDefaultInSeconds",
+	retentionTime:          "defaultRetentionTimeInMinutes",
+	retentionSize:          "defaultRetentionSizeInMB",
+	quotaSize:              "backlogQuotaDefaultLimitBytes",
+	quotaTime:              "backlogQuotaDefaultLimitSecond",
+	quotaPolicy:            "backlogQuotaDefaultRetentionPolicy",
+	quotaTimePolicy:        "backlogQuotaDefaultRetentionPolicy",
+	deletesIdle:            "brokerDeleteInactiveTopicsEnabled",
+	idleMode:               "brokerDeleteInactiveTopicsMode",
+	idleSeconds:            "brokerDeleteInactiveTopicsMaxInactiveDurationSeconds",
+	"config.deduplication": "brokerDeduplicationEnabled",
+	subscriptionExpiry:     "subscriptionExpirationTimeMinutes",
 }
 
 func (p *Provider) learnSettings(ctx context.Context) error {

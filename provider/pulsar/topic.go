@@ -36,9 +36,7 @@ func (r *reading) readTopic(ctx context.Context, want provider.Want) (resource.L
 	// A topic's own list of grants would have its namespace's mixed in.
 	decodeGrants(dig(parent.topicGrants, key.Name), own)
 	live := r.describe(want, own, parent.inEffect)
-	if live.Unread = unread; want.Deleting {
-		live.Loss = r.loss(ctx, key, isPartitioned(own))
-	}
+	live.Unread = unread
 	return live, nil
 }
 

@@ -72,5 +72,7 @@ func (p *Pulsar) Requests() []string {
 
 // Writes is Requests without the reads.
 func (p *Pulsar) Writes() []string {
-	return slices.DeleteFunc(p.Requests(), func(request string) bool { return strings.HasPrefix(request, "GET ") })
+	return slices.DeleteFunc(p.Requests(), func(request string) bool {
+		return strings.HasPrefix(request, "GET ") || strings.HasSuffix(request, "/analyzeBacklog")
+	})
 }

@@ -3,6 +3,7 @@ package scenario
 import (
 	"slices"
 	"testing"
+	"time"
 )
 
 // A Report is the JSON that sync, plan, status and validate print. It is
@@ -37,6 +38,26 @@ type Resource struct {
 	Status, Action, Message, Held, Health string
 	Fields                                []Field
 	Review                                struct{ Branch, URL string }
+	Impact                                *Impact
+}
+
+// An Impact is what a change puts at stake. A figure that is absent is nil.
+type Impact struct {
+	Messages, Bytes *int64
+	LastWrite       time.Time
+	Groups          []Group
+	Topics          []struct {
+		Name     string
+		Messages int64
+	}
+	Unknown string
+}
+
+// A Group is a consumer group or a subscription.
+type Group struct {
+	Name   string
+	Unread int64
+	Active bool
 }
 
 // A Field is one that differs. An unset value is "".

@@ -81,7 +81,16 @@ func (c *Client) Close() {
 // Get decodes the answer at an escaped path. An empty answer
 // leaves into alone, and numbers in an untyped one are json.Numbers.
 func (c *Client) Get(ctx context.Context, path string, into any) error {
-	answer, err := c.call(ctx, http.MethodGet, path, nil)
+	return c.read(ctx, http.MethodGet, path, nil, into)
+}
+
+// Ask is Get for a question that has to be posted, though it changes nothing.
+func (c *Client) Ask(ctx context.Context, path string, body, into any) error {
+	return c.read(ctx, http.MethodPost, path, body, into)
+}
+
+func (c *Client) read(ctx context.Context, method, path string, body, into any) error {
+	answer, err := c.call(ctx, method, path, body)
 	if err != nil || len(answer) == 0 {
 		return err
 	}
@@ -100,19 +109,19 @@ func (c *Client) GetHere(ctx context.Context, path string) ([]byte, error) {
 }
 
 // Send makes a request that writes. The body is sent as JSON unless it is nil.
-func (c *Client) Send(ctx context.Context, method, path string, body any) (err error) {
-	var payload []byte
-	if body != nil {
-		if payload, err = json.Marshal(body); err != nil {
-			return err
-		}
-	}
-	_, err = c.call(ctx, method, path, payload)
+func (c *Client) Send(ctx context.Context, method, path string, body any) error {
+	_, err := c.call(ctx, method, path, body)
 	return err
 }
 
 // call follows redirects itself, since http.Client would turn a write into a GET, and choose by domain who gets the credentials.
-func (c *Client) call(ctx context.Context, method, path string, payload []byte) ([]byte, error) {
+func (c *Client) call(ctx context.Context, method, path string, body any) (_ []byte, err error) {
+	var payload []byte
+	if body != nil {
+		if payload, err = json.Marshal(body); err != nil {
+			return nil, err
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, c.cfg.Timeout)
 	defer cancel()
 	target := c.home.String() + path

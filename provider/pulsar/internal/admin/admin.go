@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -56,6 +57,9 @@ func reason(status int, answer []byte) string {
 	}
 	return body.Reason
 }
+
+// Escape makes a name one part of a path.
+func Escape(name string) string { return strings.ReplaceAll(url.QueryEscape(name), "+", "%20") }
 
 // IsMissing reports whether the resource or its parent does not exist.
 func IsMissing(err error) bool { return rest.Said(err, http.StatusNotFound) }
