@@ -27,6 +27,7 @@ type benchmark struct {
 var benchmarks = []benchmark{
 	{"create", (*bench).create},
 	{"change", (*bench).change},
+	{"impact", (*bench).impact},
 	{"topicctl", (*bench).topicctl},
 	{"idle-run", (*bench).idleRun},
 	{"idle-process", (*bench).idleProcess},

@@ -17,6 +17,7 @@ import (
 // stage is a Kafka of its own, with a repository and a configuration that define its topics.
 type stage struct {
 	*bench
+	kafka   *servers.Kafka
 	address string
 	client  *floor.Client
 	names   []string
@@ -70,17 +71,21 @@ func (s *stage) warmUp(ctx context.Context) error {
 }
 
 func (b *bench) emptyStage(ctx context.Context, size int) (s *stage, stop func(), err error) {
+	return b.stageOn(ctx, size, servers.KafkaOptions{Heap: "2g", Properties: map[string]string{"num.network.threads": "3"}})
+}
+
+func (b *bench) stageOn(ctx context.Context, size int, options servers.KafkaOptions) (s *stage, stop func(), err error) {
 	b.progress.say("starting Kafka")
 	// The tests' broker has one network thread and no optimising compiler. A slow
 	// broker would hide our own time, so this one has the defaults of Kafka and Java.
 	if err := os.Setenv("_JAVA_OPTIONS", "-XX:TieredStopAtLevel=4"); err != nil {
 		return nil, nil, err
 	}
-	kafka, err := servers.StartKafka(ctx, servers.KafkaOptions{Heap: "2g", Properties: map[string]string{"num.network.threads": "3"}})
+	kafka, err := servers.StartKafka(ctx, options)
 	if err != nil {
 		return nil, nil, err
 	}
-	s = &stage{bench: b, address: kafka.Addresses[0], names: floor.Names(size)}
+	s = &stage{bench: b, kafka: kafka, address: kafka.Addresses[0], names: floor.Names(size)}
 	if s.client, err = floor.New(s.address); err != nil {
 		kafka.Close()
 		return nil, nil, err
