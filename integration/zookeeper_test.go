@@ -1,7 +1,11 @@
 package integration
 
 import (
+	"fmt"
+	"strings"
 	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"topicsync/integration/internal/scenario"
 	"topicsync/integration/internal/servers"
@@ -34,6 +38,8 @@ func TestOldestKafkaWithZooKeeper(t *testing.T) {
 		t.Run(target.Kind.Name, func(t *testing.T) { providertest.Run(t, target) })
 	}
 
+	expectImpactWithoutLastWrite(t, s)
+
 	doomed := s.Topic("doomed")
 	s.Deploy(doomed.Definition("onRemove: delete\nreplicationFactor: 2\n"))
 	want := deployAcrossTwoBrokers(s)
@@ -48,4 +54,25 @@ func TestOldestKafkaWithZooKeeper(t *testing.T) {
 	s.Must(s.Kafka.Brokers[1].Start(t.Context()))
 	s.Await("the deletion", func() bool { return s.Sync().Of(doomed).Status == "in-sync" })
 	doomed.ExpectAbsent()
+}
+
+// expectImpactWithoutLastWrite leaves no topic behind.
+func expectImpactWithoutLastWrite(t *testing.T, s *scenario.Scenario) {
+	old := s.Topic("old")
+	old.Create(1, map[string]string{"retention.ms": "-1"})
+	old.Backdate(5, 10, 40*day)
+	old.Commit("stopped", 2)
+	if got, want := fmt.Sprint(listUnused(t, s).Topics), "[{"+old.Name+"  5 [{stopped 3 false}]}]"; got != want {
+		t.Errorf("unused gives %s, want %s", got, want)
+	}
+	member := old.Read(1, kgo.ConsumerGroup("reading"))
+	file := old.Definition("adopt: true\nconfig: {retention.ms: 4d}\n")
+	s.Repo.Commit(file)
+	i := s.Report(1, "plan").Of(old).Impact
+	if i == nil || *i.Messages != 5 || *i.Bytes == 0 || fmt.Sprint(i.Groups) != "[{reading 4 true} {stopped 3 false}]" || !strings.HasPrefix(i.Unknown, "cannot see the last write") {
+		t.Errorf("the impact is %+v", i)
+	}
+	member.Close()
+	s.Repo.Remove(old)
+	old.Delete()
 }
