@@ -15,10 +15,10 @@ import (
 // This file gathers what the planner needs to know about a resource.
 
 // read reads resources carefully.
-func (p *pass) read(ctx context.Context, keys []resource.Key, deleting map[resource.Key]bool) ([]resource.Live, error) {
+func (p *pass) read(ctx context.Context, keys []resource.Key, removals map[resource.Key]plan.Removal) ([]resource.Live, error) {
 	wanted := make([]provider.Want, len(keys))
 	for i, key := range keys {
-		wanted[i] = provider.Want{Key: key, Deleting: deleting[key]}
+		wanted[i] = provider.Want{Key: key, Deleting: removals[key].Delete && removals[key].Hold == ""}
 		if def := p.definition(key); def != nil {
 			wanted[i].Declared, wanted[i].Texts = def.Fields, def.Texts
 		}

@@ -20,7 +20,7 @@ import (
 // settle reads some resources carefully, plans them, and carries the plan out.
 func (p *pass) settle(ctx context.Context, w work, keys []resource.Key) (planned, error) {
 	slices.SortFunc(keys, resource.Key.Compare)
-	lives, err := p.read(ctx, keys, p.deleting(w))
+	lives, err := p.read(ctx, keys, w.removals)
 	if err != nil {
 		return planned{}, err
 	}

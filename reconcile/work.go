@@ -102,21 +102,6 @@ func (p *pass) deleteLimit() int {
 	return p.MaxDeletes
 }
 
-// deleting returns the resources that this pass means to delete. One that is held
-// back is left out, since asking what it would lose can disturb it on every pass.
-func (p *pass) deleting(w work) map[resource.Key]bool {
-	keys := map[resource.Key]bool{}
-	for key, r := range w.removals {
-		if r.Delete && r.Hold == "" {
-			keys[key] = true
-		}
-	}
-	if len(keys) > p.deleteLimit() {
-		return nil
-	}
-	return keys
-}
-
 // limitDeletes holds back every deletion if there are too many for one pass.
 func (p *pass) limitDeletes(all []*review.Planned) {
 	var deletes []*review.Planned

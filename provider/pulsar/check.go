@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"topicsync/provider"
-	"topicsync/provider/internal/tally"
 	"topicsync/provider/pulsar/internal/admin"
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/resource"
 )
 
@@ -84,7 +84,7 @@ func (p *Provider) checkEmpty(ctx context.Context, key resource.Key, going func(
 	if len(names) == 0 {
 		return provider.ErrUnchecked
 	}
-	return provider.Refusal(fmt.Sprintf("it still holds %s, and nothing is deleted by force. It is deleted once it is empty.", tally.Few(names)))
+	return provider.Refusal(fmt.Sprintf("it still holds %s, and nothing is deleted by force. It is deleted once it is empty.", impact.Few(names)))
 }
 
 func (a *assessing) checkUnused(ctx context.Context, change provider.Change) error {

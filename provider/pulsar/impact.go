@@ -72,7 +72,7 @@ func (a *assessing) ofNamespace(ctx context.Context, stake provider.Stake) *impa
 	}
 	cut := cutOf(stake, nil)
 	if cut == contents.Harmless {
-		return tally.Nothing()
+		return impact.Nothing()
 	}
 	topics, err := a.children(ctx, stake.Key)
 	if err != nil {
@@ -93,7 +93,7 @@ func (a *assessing) ofNamespace(ctx context.Context, stake provider.Stake) *impa
 	}) {
 		byTopic[keys[i].Name] = found
 	}
-	return tally.Sum(byTopic)
+	return impact.Sum(byTopic)
 }
 
 // overrides returns a topic's partitions, and its own values for the policies of some fields.
@@ -115,7 +115,7 @@ func (a *assessing) overrides(ctx context.Context, key resource.Key, partitioned
 
 func (a *assessing) loss(ctx context.Context, key resource.Key, fields resource.Fields, cut contents.Cut) *impact.Impact {
 	if cut == contents.Harmless {
-		return tally.Nothing()
+		return impact.Nothing()
 	}
 	t, err := a.topic(ctx, key, fields)
 	if err != nil {

@@ -2,8 +2,6 @@
 package impact
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"time"
 )
@@ -98,7 +96,7 @@ func (i *Impact) Verdict() Verdict {
 		return Harmless
 	case len(i.Behind()) > 0:
 		return Unread
-	case i.Uncertain || i.Messages == nil && i.Bytes == nil && i.Unknown != "":
+	case i.Uncertain:
 		return NotKnown
 	}
 	return AllRead
@@ -106,36 +104,4 @@ func (i *Impact) Verdict() Verdict {
 
 func (i *Impact) harmless() bool {
 	return i.Messages != nil && *i.Messages == 0 || i.Messages == nil && i.Bytes != nil && *i.Bytes == 0
-}
-
-// Sum returns the rounded impact of changes to several named topics, of which some may have none.
-func Sum(names []string, all []*Impact) *Impact {
-	var sum *Impact
-	groups := map[string]Group{}
-	add := func(total, n *int64) *int64 {
-		if total == nil || n == nil {
-			return nil
-		}
-		return new(*total + *n)
-	}
-	for n, i := range all {
-		if i == nil {
-			continue
-		}
-		sum = cmp.Or(sum, &Impact{AsOf: i.AsOf, Messages: new(int64), Bytes: new(int64)})
-		sum.Messages, sum.Bytes = add(sum.Messages, i.Messages), add(sum.Bytes, i.Bytes)
-		sum.Uncertain, sum.Unknown = sum.Uncertain || i.Uncertain, cmp.Or(sum.Unknown, i.Unknown)
-		if i.Messages != nil && *i.Messages > 0 {
-			sum.Topics = append(sum.Topics, Topic{Name: names[n], Messages: *i.Messages})
-		}
-		for _, g := range i.Groups {
-			groups[g.Name] = Group{g.Name, groups[g.Name].Unread + g.Unread, g.Active || groups[g.Name].Active}
-		}
-	}
-	if sum == nil {
-		return nil
-	}
-	slices.SortStableFunc(sum.Topics, func(a, b Topic) int { return cmp.Compare(b.Messages, a.Messages) })
-	sum.Groups = slices.SortedFunc(maps.Values(groups), func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
-	return sum.Rounded()
 }

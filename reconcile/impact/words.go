@@ -21,8 +21,10 @@ func (i *Impact) Loss(quote func(string) string) string {
 		clauses = []string{"discards nothing today"}
 	case i.Messages != nil || i.Bytes != nil:
 		clauses = []string{"discards " + i.Amount() + i.worstTopics(quote)}
-	case i.Unknown != "":
+	case i.Unknown != "" && len(i.Groups)+len(i.Topics) == 0:
 		return "has an impact that is not known: " + quote(i.Unknown)
+	case i.Unknown != "":
+		clauses = []string{"discards " + i.Amount() + i.worstTopics(quote)}
 	default:
 		return ""
 	}
@@ -104,24 +106,24 @@ func (i *Impact) Rounded() *Impact {
 	r := *i
 	r.Groups, r.Topics = slices.Clone(i.Groups), slices.Clone(i.Topics)
 	if i.Messages != nil {
-		r.Messages = new(roundUp(*i.Messages, 2))
+		r.Messages = new(roundUp(*i.Messages))
 	}
 	for n, g := range r.Groups {
-		r.Groups[n].Unread = roundUp(g.Unread, 2)
+		r.Groups[n].Unread = roundUp(g.Unread)
 	}
 	for n, t := range r.Topics {
-		r.Topics[n].Messages = roundUp(t.Messages, 2)
+		r.Topics[n].Messages = roundUp(t.Messages)
 	}
 	return &r
 }
 
 // Size words a number of bytes, rounded up to two digits.
 func Size(bytes int64) string {
-	return strings.Replace(humanize.Bytes(uint64(max(0, roundUp(bytes, 2)))), ".0 ", " ", 1) //nolint:gosec // it is not negative
+	return strings.Replace(humanize.Bytes(uint64(max(0, roundUp(bytes)))), ".0 ", " ", 1) //nolint:gosec // it is not negative
 }
 
-func roundUp(n int64, digits int) int64 {
-	unit := int64(math.Pow10(max(0, len(fmt.Sprint(n))-digits)))
+func roundUp(n int64) int64 {
+	unit := int64(math.Pow10(max(0, len(fmt.Sprint(n))-2)))
 	return (n + unit - 1) / unit * unit
 }
 

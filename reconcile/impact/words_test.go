@@ -15,7 +15,7 @@ func TestLoss(t *testing.T) {
 		"all have caught up":    {Impact{Messages: new(int64(1))}, AllRead, "discards up to 1 message; no known reader is behind"},
 		"groups are hidden": {Impact{Messages: new(int64(99)), Uncertain: true, Unknown: "cannot see consumer groups"}, NotKnown,
 			"discards up to 99 messages; cannot see consumer groups"},
-		"nothing can be read": {Impact{Unknown: "it has no leader"}, NotKnown, "has an impact that is not known: it has no leader"},
+		"nothing can be read": {Impact{Unknown: "it has no leader", Uncertain: true}, NotKnown, "has an impact that is not known: it has no leader"},
 		"only bytes are counted": {Impact{Bytes: new(int64(2_000_000)), Groups: []Group{billing}}, Unread,
 			"discards up to 2 MB; group billing has not read all of it (active)"},
 		"a default": {Impact{Messages: new(int64(30)), Topics: []Topic{{Name: "a", Messages: 20}, {Name: "b", Messages: 10}}}, AllRead,

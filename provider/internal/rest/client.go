@@ -30,6 +30,9 @@ type Config struct {
 	// Token is a bearer token, and OAuth2 gets one in its place. Each may be nil.
 	Token  signin.Secret
 	OAuth2 *signin.OAuth2
+	// Username and Password are for basic sign-in, in place of those.
+	Username string
+	Password signin.Secret
 	// Timeout bounds a request together with its redirects.
 	Timeout time.Duration
 	// Connections is how many are kept open to each host.
@@ -162,6 +165,8 @@ func (c *Client) exchange(ctx context.Context, method, target string, payload []
 	token, err := c.token(ctx)
 	if err != nil {
 		return nil, nil, err
+	} else if c.cfg.Password != nil {
+		request.SetBasicAuth(c.cfg.Username, token)
 	} else if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
@@ -190,6 +195,8 @@ func (c *Client) token(ctx context.Context) (string, error) {
 	switch {
 	case c.issuer != nil:
 		return c.issuer.AccessToken(ctx)
+	case c.cfg.Password != nil:
+		return c.cfg.Password()
 	case c.cfg.Token != nil:
 		token, err := c.cfg.Token()
 		return strings.TrimSpace(token), err

@@ -42,14 +42,14 @@ func TestSum(t *testing.T) {
 	}
 	want := losing(14, impact.Group{Name: "audit", Unread: 9}, impact.Group{Name: "billing", Unread: 3, Active: true})
 	want.Topics = []impact.Topic{{Name: "c", Messages: 9}, {Name: "a", Messages: 5}}
-	if diff := cmp.Diff(want, Sum(byTopic)); diff != "" {
+	if diff := cmp.Diff(want, impact.Sum(byTopic)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 
 	byTopic["d"], byTopic["e"], byTopic["f"] = Unknown("no leader"), Unknown("no leader"), &impact.Impact{Bytes: new(int64(7))}
 	want.Topics = append([]impact.Topic{{Name: "f", Bytes: 7}}, want.Topics...)
 	want.Messages, want.Bytes, want.Uncertain, want.Unknown = nil, nil, true, "no leader (for d, e)"
-	if diff := cmp.Diff(want, Sum(byTopic)); diff != "" {
+	if diff := cmp.Diff(want, impact.Sum(byTopic)); diff != "" {
 		t.Errorf("with two topics unread (-want +got):\n%s", diff)
 	}
 }

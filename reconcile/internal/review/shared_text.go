@@ -90,10 +90,7 @@ func (rs *Reviews) sharedBody(ctx context.Context, shown []Planned, drift resour
 		}
 		return "\n  ⚠️ " + fmt.Sprintf(format, inert.Some(names))
 	}
-	var closing *impact.Impact
-	if len(stakes) > 0 {
-		closing = impact.Sum(stakeNames(stakes), rs.Assess(ctx, stakes))
-	}
+	closing := rs.totalImpact(ctx, stakes)
 	merge, restore := "accepts the live values of all into Git.", "restores Git's values on all."
 	if _, deleted := drift[resource.Exists]; deleted {
 		merge, restore = "removes their definitions for this cluster.", "recreates them all, **empty**. What they held cannot be brought back."
@@ -107,11 +104,19 @@ func (rs *Reviews) sharedBody(ctx context.Context, shown []Planned, drift resour
 		list.String() + "\n" + rs.whoAndWhen(ctx, shown, drift) + "\n"
 }
 
-func stakeNames(stakes []provider.Stake) (names []string) {
-	for _, stake := range stakes {
-		names = append(names, stake.Name)
+func (rs *Reviews) totalImpact(ctx context.Context, stakes []provider.Stake) *impact.Impact {
+	byTopic, asOf := map[string]*impact.Impact{}, rs.Now
+	for i, found := range rs.Assess(ctx, stakes) {
+		if found != nil {
+			byTopic[stakes[i].Name], asOf = found, found.AsOf
+		}
 	}
-	return names
+	if len(byTopic) == 0 {
+		return nil
+	}
+	total := impact.Sum(byTopic).Rounded()
+	total.AsOf = asOf
+	return total
 }
 
 func editedSharedFacts(unchanged, members int) string {

@@ -98,22 +98,25 @@ type Drift struct {
 
 // Cluster is one cluster and what is managed on it.
 type Cluster struct {
-	Kafka        Kafka              `yaml:"kafka" doc:"How to reach a Kafka cluster."`
-	Pulsar       Pulsar             `yaml:"pulsar" doc:"How to reach a Pulsar cluster, in place of kafka."`
-	Path         string             `yaml:"path" doc:"Folder of this cluster's definitions, from the repository's root. Default: repo.path."`
-	Layout       string             `yaml:"layout" doc:"Where discovery and export put a new file, under path, with {name}, {kind}, {team} and {cluster} filled in. Default: in its team's folder, or beside its neighbours."`
-	Mode         string             `yaml:"mode" default:"manage" enum:"manage,observe" doc:"With observe, nothing is written to the cluster. Discovery and drift pull requests go on."`
-	Freeze       []Window           `yaml:"freeze" doc:"A list of the times at which nothing is written."`
-	After        After              `yaml:"after" doc:"A cluster that has to have a commit's change before this one gets it."`
-	OnDrift      resource.OnDrift   `yaml:"onDrift" default:"propose" enum:"propose,revert,ignore" doc:"What to do about a change made outside Git, unless the definition says."`
-	Adopt        bool               `yaml:"adopt" default:"false" doc:"Whether to take over an existing resource that differs, unless the definition says."`
-	Discover     reconcile.Discover `yaml:"discover" default:"user" enum:"user,all,none" doc:"Which undefined resources are offered for adoption."`
-	Include      []string           `yaml:"include" doc:"Name patterns in scope. Default: every name."`
-	Exclude      []string           `yaml:"exclude" doc:"Name patterns out of scope."`
-	IgnoreFields []string           `yaml:"ignoreFields" doc:"Field patterns that are never compared or written."`
-	MaxDeletes   int                `yaml:"maxDeletes" default:"5" doc:"With more deletions than this in one pass, none is made."`
-	OnUnread     reconcile.OnUnread `yaml:"onUnread" default:"warn" enum:"warn,block" doc:"Whether a change that would discard unread messages goes ahead, or waits for the readers."`
-	IgnoreGroups []string           `yaml:"ignoreGroups" doc:"Patterns for the consumer groups or subscriptions whose positions do not matter."`
+	Kafka          Kafka               `yaml:"kafka" doc:"How to reach a Kafka cluster."`
+	Pulsar         Pulsar              `yaml:"pulsar" doc:"How to reach a Pulsar cluster, in place of kafka."`
+	SchemaRegistry Endpoint            `yaml:"schemaRegistry" doc:"How to reach its Confluent-compatible schema registry. Without it, it has no Schema."`
+	Connect        map[string]*Connect `yaml:"connect" doc:"Its Kafka Connect clusters, by name. Without any, it has no Connector."`
+	SecretsDir     string              `yaml:"secretsDir" is:"folder" doc:"Folder with a file for each user's password. Without it, it has no Credential."`
+	Path           string              `yaml:"path" doc:"Folder of this cluster's definitions, from the repository's root. Default: repo.path."`
+	Layout         string              `yaml:"layout" doc:"Where discovery and export put a new file, under path, with {name}, {kind}, {team} and {cluster} filled in. Default: in its team's folder, or beside its neighbours."`
+	Mode           string              `yaml:"mode" default:"manage" enum:"manage,observe" doc:"With observe, nothing is written to the cluster. Discovery and drift pull requests go on."`
+	Freeze         []Window            `yaml:"freeze" doc:"A list of the times at which nothing is written."`
+	After          After               `yaml:"after" doc:"A cluster that has to have a commit's change before this one gets it."`
+	OnDrift        resource.OnDrift    `yaml:"onDrift" default:"propose" enum:"propose,revert,ignore" doc:"What to do about a change made outside Git, unless the definition says."`
+	Adopt          bool                `yaml:"adopt" default:"false" doc:"Whether to take over an existing resource that differs, unless the definition says."`
+	Discover       reconcile.Discover  `yaml:"discover" default:"user" enum:"user,all,none" doc:"Which undefined resources are offered for adoption."`
+	Include        []string            `yaml:"include" doc:"Name patterns in scope. Default: every name."`
+	Exclude        []string            `yaml:"exclude" doc:"Name patterns out of scope."`
+	IgnoreFields   []string            `yaml:"ignoreFields" doc:"Field patterns that are never compared or written."`
+	MaxDeletes     int                 `yaml:"maxDeletes" default:"5" doc:"With more deletions than this in one pass, none is made."`
+	OnUnread       reconcile.OnUnread  `yaml:"onUnread" default:"warn" enum:"warn,block" doc:"Whether a change that would discard unread messages goes ahead, or waits for the readers."`
+	IgnoreGroups   []string            `yaml:"ignoreGroups" doc:"Patterns for the consumer groups or subscriptions whose positions do not matter."`
 
 	// Broker is the family that the cluster belongs to, such as resource.Kafka.
 	Broker string

@@ -53,7 +53,7 @@ func TestDefaults(t *testing.T) {
 	cfg := mustLoad(t, "repo: {url: topics.git, path: ./topics/}\n"+oneCluster)
 	want := &Cluster{
 		Kafka: Kafka{Brokers: []string{"k:9092"}, ClientID: "topicsync", Timeout: 30 * time.Second, ReassignThrottle: 50 << 20, Roll: Roll{Timeout: 10 * time.Minute}},
-		Path:  "topics", OnDrift: "propose", Discover: "user", MaxDeletes: 5, Mode: "manage", OnUnread: "warn",
+		Path:  "topics", OnDrift: "propose", Discover: "user", MaxDeletes: 5, Mode: "manage", SchemaRegistry: Endpoint{Timeout: 30 * time.Second}, OnUnread: "warn",
 		Broker: "kafka", Pulsar: Pulsar{Timeout: 30 * time.Second},
 	}
 	if diff := cmp.Diff(want, cfg.Clusters["prod"]); diff != "" {

@@ -227,7 +227,7 @@ func (r *reader) absolute(path string) string {
 
 func keysOf(t reflect.Type) map[string]reflect.StructField {
 	fields := map[string]reflect.StructField{}
-	for field := range t.Fields() {
+	for _, field := range reflect.VisibleFields(t) {
 		if name := field.Tag.Get("yaml"); name != "" {
 			fields[name] = field
 		}

@@ -39,6 +39,7 @@ func (r *reader) resolve(c *Config) {
 	}
 	for _, name := range c.ClusterNames() {
 		r.resolveHolds(c, name)
+		r.resolveEndpoints("clusters."+name, c.Clusters[name])
 		r.checkLayout("clusters."+name, c.Clusters[name])
 		if cluster := c.Clusters[name]; cluster.Broker == resource.Pulsar {
 			r.resolvePulsar("clusters."+name+".pulsar", &cluster.Pulsar)

@@ -79,6 +79,22 @@ func (b *broker) expect(ctx context.Context, retention time.Duration) error {
 	return fmt.Errorf("retention.ms of %s is not %d on the broker", topic, retention.Milliseconds())
 }
 
+// fill gives the tour's topic some old messages, of which a group has read the first few.
+func (b *broker) fill(ctx context.Context, messages int, age time.Duration, group string, read int64) error {
+	producer, err := kgo.NewClient(kgo.SeedBrokers(b.cluster.ListenAddrs()...), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchCompression(kgo.NoCompression()))
+	if err != nil {
+		return err
+	}
+	defer producer.Close()
+	records := make([]*kgo.Record, messages)
+	for i := range records {
+		records[i] = &kgo.Record{Topic: topic, Value: fmt.Appendf(nil, "%-100d", i), Timestamp: time.Now().Add(-age)}
+	}
+	var position kadm.Offsets
+	position.AddOffset(topic, 0, read, -1)
+	return errors.Join(producer.ProduceSync(ctx, records...).FirstErr(), b.CommitAllOffsets(ctx, group, position))
+}
+
 var errNotDemo = errors.New("demo set changes only the demo's own broker. Start topicsync demo --keep, and use the configuration that it prints")
 
 // Set changes one setting as a person with Kafka's own tools would. It refuses any cluster but a demo's.

@@ -44,7 +44,7 @@ func (c checkout) commit(ctx context.Context, file, content, message string) err
 	if err := os.WriteFile(filepath.Join(c.dir, file), []byte(content), 0o600); err != nil {
 		return err
 	}
-	return c.run(ctx, []string{"add", file}, []string{"commit", "-m", message}, []string{"push", "-u", "origin", "main"})
+	return c.run(ctx, []string{"add", file}, []string{"commit", "-m", message}, []string{"push", "-u", "origin", "HEAD"})
 }
 
 func (c checkout) run(ctx context.Context, commands ...[]string) error {

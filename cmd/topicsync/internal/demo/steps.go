@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/reconcile"
+	"topicsync/reconcile/impact"
 )
 
 const (
@@ -36,7 +38,8 @@ var steps = []struct {
 	{"During an incident, someone raises its retention by hand.", (*tourRun).changeByHand},
 	{"The next pass leaves that fix in place, and proposes it to Git.", (*tourRun).propose},
 	{"Merge the proposal. Git and the cluster agree again.", (*tourRun).merge},
-	{"Then all is quiet.", (*tourRun).stayQuiet},
+	{"Later, a branch would cut retention to 4 days. The plan asks the broker what that would cost.", (*tourRun).planACut},
+	{"Nobody merges that, and all is quiet.", (*tourRun).stayQuiet},
 }
 
 func (s *tourRun) commit(ctx context.Context) error {
@@ -105,6 +108,25 @@ func (s *tourRun) merge(ctx context.Context) error {
 	return s.broker.expect(ctx, 30*day)
 }
 
+func (s *tourRun) planACut(ctx context.Context) error {
+	const messages, read = 5000, 100
+	err := errors.Join(s.broker.fill(ctx, messages, 5*day, "billing", read), s.checkout.run(ctx, []string{"switch", "--create", "shorter"}))
+	if err == nil {
+		err = s.checkout.commit(ctx, file, strings.Replace(definition, "7d", "4d", 1), "Keep orders for 4 days")
+	}
+	if err = errors.Join(err, s.checkout.run(ctx, []string{"switch", "main"})); err != nil {
+		return err
+	}
+	report := s.controller.Plan(ctx, reconcile.Options{Ref: "shorter"})
+	if err := s.showReport("plan --ref shorter", render.Plan, report, reconcile.Summary{Change: 1}); err != nil {
+		return err
+	}
+	if found := report.Resources[0].Impact; found == nil || !slices.Equal(found.Groups, []impact.Group{{Name: "billing", Unread: messages - read}}) {
+		return fmt.Errorf("the plan's impact is %+v", found)
+	}
+	return s.broker.expect(ctx, 30*day)
+}
+
 func (s *tourRun) stayQuiet(ctx context.Context) error {
 	writes := s.broker.writes.Load()
 	before, err := s.checkout.git(ctx, "ls-remote", "origin")
@@ -127,14 +149,18 @@ func (s *tourRun) stayQuiet(ctx context.Context) error {
 
 func (s *tourRun) showPass(ctx context.Context, want reconcile.Summary) (reconcile.Report, error) {
 	report := s.controller.Sync(ctx, reconcile.Options{})
+	return report, s.showReport("sync", render.Sync, report, want)
+}
+
+func (s *tourRun) showReport(command string, view render.View, report reconcile.Report, want reconcile.Summary) error {
 	var text strings.Builder
 	printer := s.Printer
 	printer.Out = &text
-	if err := printer.Report(render.Sync, report); err != nil {
-		return report, err
+	if err := printer.Report(view, report); err != nil {
+		return err
 	}
-	s.show("$ topicsync sync\n" + text.String())
-	return report, expectSummary(report, want)
+	s.show("$ topicsync " + command + "\n" + text.String())
+	return expectSummary(report, want)
 }
 
 func expectSummary(report reconcile.Report, want reconcile.Summary) error {

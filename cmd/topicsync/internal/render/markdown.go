@@ -40,6 +40,9 @@ func writeMarkdownSection(out *bytes.Buffer, s section) {
 	for _, r := range s.rows {
 		fmt.Fprintf(out, "| %s | %s | %s |\n", cell(r.name), r.word, markdownDetails(r))
 	}
+	for _, r := range s.rows {
+		out.WriteString(patchBlock(s.cluster, r, len(r.patch)))
+	}
 	if s.discovery != "" && s.offer != nil {
 		fmt.Fprintf(out, "\n%s: %s\n", s.discovery, reviewLink(s.offer))
 	} else if s.discovery != "" {

@@ -20,7 +20,7 @@ type setting struct {
 
 func settingsOf(t reflect.Type) []setting {
 	var all []setting
-	for field := range t.Fields() {
+	for _, field := range reflect.VisibleFields(t) {
 		if name := field.Tag.Get("yaml"); name != "" {
 			all = append(all, setting{name, pointee(field.Type), field.Tag})
 		}
@@ -60,11 +60,13 @@ func (s setting) isListOfMaps() bool {
 
 // requiredKeys lists what each map must have, by its dotted key.
 var requiredKeys = map[string][]string{
-	"":                     {"repo", "clusters"},
-	"repo":                 {"url"},
-	"clusters.NAME.pulsar": {"url"},
-	"clusters.NAME.freeze": {"from", "for"},
-	"clusters.NAME.after":  {"cluster"},
+	"":                             {"repo", "clusters"},
+	"repo":                         {"url"},
+	"clusters.NAME.pulsar":         {"url"},
+	"clusters.NAME.schemaRegistry": {"url"},
+	"clusters.NAME.connect.NAME":   {"url"},
+	"clusters.NAME.freeze":         {"from", "for"},
+	"clusters.NAME.after":          {"cluster"},
 }
 
 const clusterKey = "clusters.NAME"

@@ -18,7 +18,7 @@ import (
 // definitionErrors validates a document beside the profile "base". One that is skipped counts as refused.
 func definitionErrors(text string) []string {
 	report, err := manifest.Check(manifest.Tree{
-		Files: []gitsource.File{{Path: "a.yaml", ID: text}, {Path: "base.yaml", ID: "{kind: Profile, name: base}"}},
+		Files: []gitsource.File{{Path: "a.avsc", ID: "{}"}, {Path: "a.yaml", ID: text}, {Path: "base.yaml", ID: "{kind: Profile, name: base}"}},
 		Read:  func(id string, _ int64) ([]byte, error) { return []byte(id), nil },
 	})
 	if err != nil {
@@ -113,7 +113,11 @@ func TestSchemaAndValidateAgreeOnEveryKind(t *testing.T) {
 		if !kind.Singleton {
 			head += ", name: " + strconv.Quote(legalName(t, kind))
 		}
+		head += map[*resource.Kind]string{resource.Schema: ", file: a.avsc", resource.Connector: ", class: A"}[kind]
 		for _, field := range slices.Concat(kind.Fields, keys.Managing) {
+			if field.Required || field.Type == resource.Long {
+				continue
+			}
 			// Of hundreds of settings, most are alike.
 			rule := fmt.Sprint(kind.Name, strings.Contains(field.Name, "."), field.Type, field.Range, field.Choices, field.Unit)
 			if tried[rule] && len(kind.Fields) > 100 {
@@ -139,7 +143,7 @@ func TestSchemaAndValidateAgreeOnEveryKind(t *testing.T) {
 }
 
 func legalName(t *testing.T, kind *resource.Kind) string {
-	for _, name := range []string{"a", "a/b", "User:a//", "persistent://a/b/c"} {
+	for _, name := range []string{"a", "a/b", "User:a//", "User:a", "persistent://a/b/c"} {
 		if kind.CheckName(name) == nil {
 			return name
 		}

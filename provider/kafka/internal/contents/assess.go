@@ -112,7 +112,7 @@ func (r *reader) answer(ctx context.Context, questions []*question, ignoreGroups
 		q.answer.Groups = slices.DeleteFunc(readers.of(r.logs[q.Name], q.reach), func(g impact.Group) bool {
 			return g.Unread == 0 && !(g.Active && q.Deletes())
 		})
-		tally.Doubt(&q.answer.Unknown, readers.unknown)
+		impact.Doubt(&q.answer.Unknown, readers.unknown)
 		q.answer.Uncertain = readers.unknown != "" && tally.Loses(q.answer)
 	}
 }
@@ -126,17 +126,17 @@ func (in inquiry) conclude() *impact.Impact {
 		for _, q := range in.questions {
 			byTopic[q.Name] = q.answer
 		}
-		found = tally.Sum(byTopic)
+		found = impact.Sum(byTopic)
 	case in.Kind != resource.Topic.Name || in.Creates():
 		return nil
 	case len(in.questions) > 0:
 		found = in.questions[0].answer
 	default:
-		found = tally.Nothing()
+		found = impact.Nothing()
 	}
 	if in.missed != "" {
-		tally.Add(found, tally.Unknown(in.missed))
-		tally.Doubt(&found.Unknown, in.missed)
+		impact.Add(found, tally.Unknown(in.missed))
+		impact.Doubt(&found.Unknown, in.missed)
 	}
 	if found.KeysMoved = tally.KeysMoved(in.Change); found.KeysMoved > 0 {
 		found.Compacted = cleans(tally.After(in.Change, cleanupPolicy), compact)

@@ -132,11 +132,11 @@ func (l *log) reach(c cut, kept []position) []int64 {
 // lies, so a partition that loses anything counts with its whole size, unless only its size is cut.
 func (l *log) loss(q *question) *impact.Impact {
 	if q.cut == harmless {
-		return tally.Nothing()
+		return impact.Nothing()
 	} else if l.err != nil {
 		return tally.Unknown(l.err.Error())
 	}
-	found := tally.Nothing()
+	found := impact.Nothing()
 	for i, p := range l.partitions {
 		if q.reach[i] <= p.start {
 			continue
@@ -145,16 +145,16 @@ func (l *log) loss(q *question) *impact.Impact {
 		switch {
 		case !p.sized():
 			part.Bytes = nil
-			tally.Doubt(&found.Unknown, l.whyUnsized(p))
+			impact.Doubt(&found.Unknown, l.whyUnsized(p))
 		case q.cut == cut{age: unlimited, size: q.cut.size}:
 			*part.Bytes -= q.cut.size
 		}
-		tally.Add(found, part)
+		impact.Add(found, part)
 	}
 	if tally.Loses(found) || q.Deletes() {
 		var why string
 		found.LastWrite, why = l.lastWrite()
-		tally.Doubt(&found.Unknown, why)
+		impact.Doubt(&found.Unknown, why)
 	}
 	return found
 }

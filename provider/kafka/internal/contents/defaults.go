@@ -14,6 +14,7 @@ import (
 	"topicsync/provider/internal/tally"
 	"topicsync/provider/kafka/internal/topic"
 	"topicsync/provider/kafka/internal/wire"
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/resource"
 )
 
@@ -53,7 +54,7 @@ func (r *reader) heirs(ctx context.Context, stake provider.Stake, others []inqui
 		}
 	}
 	if len(unread) > 0 {
-		tally.Doubt(&missed, fmt.Sprintf("cannot tell what %s inherit: %s", tally.Few(unread), lives[unread[0]].Unreadable))
+		impact.Doubt(&missed, fmt.Sprintf("cannot tell what %s inherit: %s", impact.Few(unread), lives[unread[0]].Unreadable))
 	}
 	return questions, missed
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"topicsync/provider/internal/tally"
 	"topicsync/provider/kafka/internal/permission"
 	"topicsync/provider/kafka/internal/wire"
 	"topicsync/reconcile/impact"
@@ -129,7 +128,7 @@ func whyUnread(all []*group) (failure error) {
 		}
 	}
 	if denied != nil {
-		return fmt.Errorf("grant Describe on group %s", tally.Few(denied))
+		return fmt.Errorf("grant Describe on group %s", impact.Few(denied))
 	}
 	return failure
 }

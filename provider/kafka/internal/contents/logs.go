@@ -13,8 +13,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"topicsync/provider/internal/tally"
 	"topicsync/provider/kafka/internal/wire"
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/resource"
 )
 
@@ -82,7 +82,7 @@ func (l *log) messages() (count int64) {
 func (l *log) lastWrite() (last time.Time, unknown string) {
 	for _, p := range l.partitions {
 		if p.newest >= 0 {
-			last = tally.Later(last, time.UnixMilli(p.newest).UTC())
+			last = impact.Later(last, time.UnixMilli(p.newest).UTC())
 		} else if p.end > p.start {
 			return time.Time{}, "cannot see the last write: " + cmp.Or(l.undated, "the broker finds no newest message")
 		}

@@ -6,6 +6,7 @@ import (
 	"topicsync/provider"
 	"topicsync/provider/internal/tally"
 	"topicsync/provider/kafka/internal/wire"
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/resource"
 )
 
@@ -26,7 +27,7 @@ func (r *reader) addConsequences(q *question) {
 	l := r.logs[q.Name]
 	if raisesMinInSync(q.Change) {
 		if l.partitions == nil {
-			tally.Doubt(&q.answer.Unknown, l.err.Error())
+			impact.Doubt(&q.answer.Unknown, l.err.Error())
 		}
 		// Kafka 3.7 brought both this version and the cap.
 		capped := r.Supports(kmsg.DescribeCluster, 1)
@@ -35,7 +36,7 @@ func (r *reader) addConsequences(q *question) {
 	if raisesFactor(q.Change) {
 		var why string
 		q.answer.BytesToCopy, why = l.bytesToCopy(factorAfter(q.Change))
-		tally.Doubt(&q.answer.Unknown, why)
+		impact.Doubt(&q.answer.Unknown, why)
 	}
 }
 

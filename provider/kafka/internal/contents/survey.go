@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"topicsync/provider"
-	"topicsync/provider/internal/tally"
 	"topicsync/provider/kafka/internal/topic"
 	"topicsync/reconcile/impact"
 	"topicsync/reconcile/resource"
@@ -81,7 +80,7 @@ func (l *log) use(now time.Time, rs readers) *impact.Use {
 			use.LastWrite, use.IdleSince = time.Time{}, expired
 		}
 	}
-	tally.Doubt(&use.Unknown, rs.unknown)
+	impact.Doubt(&use.Unknown, rs.unknown)
 	return use
 }
 

@@ -6,7 +6,6 @@ import (
 	"math"
 	"time"
 
-	"topicsync/provider/internal/tally"
 	"topicsync/reconcile/impact"
 )
 
@@ -53,26 +52,26 @@ func (c Cut) takesWhole(p partition) bool {
 
 // Loss returns what the cut would discard of the topic.
 func (t Topic) Loss(ctx context.Context, c Cut, now time.Time) *impact.Impact {
-	total := tally.Nothing()
+	total := impact.Nothing()
 	t.read(ctx, func(p partition, err error) {
 		var part *impact.Impact
 		switch {
 		case err == nil:
 			part = t.loss(ctx, c, now, p)
 		case errors.Is(err, errUnsubscribed) && c == Cut{Read: Harmless.Read, Unread: c.Unread, Abandoned: c.Abandoned}:
-			part = tally.Nothing()
+			part = impact.Nothing()
 		default:
 			part = &impact.Impact{Unknown: err.Error(), Uncertain: c.ReachesUnread() && !errors.Is(err, errUnsubscribed)}
 		}
-		tally.Add(total, part)
-		tally.Doubt(&total.Unknown, part.Unknown)
+		impact.Add(total, part)
+		impact.Doubt(&total.Unknown, part.Unknown)
 	})
 	return total
 }
 
 // loss counts all of a partition if any backlog can go, since that frees the ledgers around it too.
 func (t Topic) loss(ctx context.Context, c Cut, now time.Time, p partition) *impact.Impact {
-	found, whole := tally.Nothing(), c.takesWhole(p)
+	found, whole := impact.Nothing(), c.takesWhole(p)
 	found.LastWrite = p.lastWrite()
 	_, compacted := p.Subscriptions[compactor]
 	compacted = compacted && whole
@@ -100,7 +99,7 @@ func (t Topic) loss(ctx context.Context, c Cut, now time.Time, p partition) *imp
 			g, err := t.unread(ctx, p, name)
 			if found.Groups = append(found.Groups, g); err != nil {
 				found.Messages = nil
-				tally.Doubt(&found.Unknown, inBatches(err))
+				impact.Doubt(&found.Unknown, inBatches(err))
 			}
 		}
 	}

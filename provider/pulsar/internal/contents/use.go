@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"topicsync/provider"
-	"topicsync/provider/internal/tally"
 	"topicsync/reconcile/impact"
 )
 
@@ -33,7 +32,7 @@ func (t Topic) CheckUnused(ctx context.Context) (verdict error) {
 
 // Use returns how much the topic is used. It counts messages only where nobody is connected.
 func (t Topic) Use(ctx context.Context) *impact.Use {
-	total, use := tally.Nothing(), &impact.Use{}
+	total, use := impact.Nothing(), &impact.Use{}
 	t.read(ctx, func(p partition, err error) {
 		var idleSince time.Time
 		if err == nil {
@@ -41,12 +40,12 @@ func (t Topic) Use(ctx context.Context) *impact.Use {
 		}
 		part := &impact.Impact{}
 		if err != nil {
-			tally.Doubt(&use.Unknown, err.Error())
+			impact.Doubt(&use.Unknown, err.Error())
 		} else {
 			part = t.holding(ctx, p)
 		}
-		tally.Add(total, part)
-		use.IdleSince = tally.Later(use.IdleSince, idleSince)
+		impact.Add(total, part)
+		use.IdleSince = impact.Later(use.IdleSince, idleSince)
 	})
 	use.Messages, use.Bytes, use.Groups = total.Messages, total.Bytes, total.Groups
 	if use.Unknown != "" {
