@@ -67,7 +67,9 @@ bench: build
 lint:
 	$(call need,golangci-lint,Install version 2: https://golangci-lint.run)
 	$(call need,shellcheck,Install it: apt install shellcheck or brew install shellcheck)
+	$(call need,tsc,Install it: npm install --global typescript)
 	golangci-lint run ./...
+	tsc --noEmit --allowJs --checkJs --strict --target es2022 --lib es2022,dom,dom.iterable $(shell git ls-files '*.js')
 	shellcheck $(SCRIPTS)
 
 docs:

@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"testing"
 	"time"
@@ -138,4 +140,41 @@ func (b *browser) tabTo(selector string) {
 		}
 	}
 	b.t.Fatalf("Tab never put a visible focus on %s", selector)
+}
+
+func (b *browser) click(selector string) {
+	b.t.Helper()
+	b.load(func() { b.eval("document.querySelector(`" + selector + "`).click()") })
+}
+
+func (b *browser) expectText(wanted ...string) {
+	b.t.Helper()
+	if text := b.eval("document.body.innerText"); !containsAll(text, wanted) {
+		b.t.Fatalf("the page should show %q:\n%s", wanted, text)
+	}
+}
+
+// expectReadable looks at the page on two phones and a desk, in light and dark.
+func (b *browser) expectReadable(state string) {
+	b.t.Helper()
+	const overflowing = `[...document.querySelectorAll("html, main *:not(pre, input, svg *, thead, thead *)")].filter(e => e.getBoundingClientRect().right > innerWidth || e.clientWidth > 0 && e.scrollWidth > e.clientWidth + 1).map(e => e.tagName)`
+	for _, width := range []int{320, 390, 1200} {
+		b.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false}, nil)
+		if found := b.eval(overflowing); found != "" {
+			b.t.Errorf("when %s, at %d pixels, these overflow: %s", state, width, found)
+		}
+		backgrounds := map[string]bool{}
+		for _, scheme := range []string{"light", "dark"} {
+			b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": scheme}}}, nil)
+			backgrounds[b.eval("getComputedStyle(document.body).backgroundColor")] = true
+			if *screenshots != "" {
+				var shot struct{ Data []byte }
+				b.call("Page.captureScreenshot", params{"captureBeyondViewport": true}, &shot)
+				b.s.Must(os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", state, width, scheme)), shot.Data, 0o644))
+			}
+		}
+		if len(backgrounds) != 2 {
+			b.t.Errorf("light and dark have the same background: %v", backgrounds)
+		}
+	}
 }

@@ -2,15 +2,16 @@ package integration
 
 import (
 	"flag"
-	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"topicsync/integration/internal/scenario"
 )
 
-var screenshots = flag.String("screenshots", "", "folder in which TestPageInABrowser leaves screenshots")
+var screenshots = flag.String("screenshots", "", "folder in which the tests of the page leave screenshots")
 
 func TestPageInABrowser(t *testing.T) {
 	s := scenario.New(t)
@@ -25,10 +26,8 @@ func TestPageInABrowser(t *testing.T) {
 			return containsAll(body, wanted)
 		})
 		b.open("http://" + run.Address + "/")
-		if text := b.eval("document.body.innerText"); !containsAll(text, wanted) {
-			t.Fatalf("when %s, the page should show %q:\n%s", state, wanted, text)
-		}
-		b.expectBothSchemes(state)
+		b.expectText(wanted...)
+		b.expectReadable(state)
 	}
 	show("empty", "Nothing is defined yet")
 
@@ -39,16 +38,18 @@ func TestPageInABrowser(t *testing.T) {
 	payments.Set("retention.ms", days30)
 	awaitOpen(t, s, run, 1)
 	show("drifted", "changed outside Git", "Pull request #1", "7d → 30d")
-	if got := b.eval(`[...document.querySelectorAll(".diff td")].map(td => td.firstChild.textContent.trim())`); got != "retention.ms,7d,30d" {
+	if got := b.eval(`[...document.querySelectorAll(".diff td > div")].map(cell => cell.firstChild.textContent.trim())`); got != "retention.ms,7d,30d" {
 		t.Errorf("the field, Git and live are %q", got)
 	}
 
+	b.tabTo("input[type=search]")
 	b.tabTo(`#attention a[href$="/pulls/1"]`)
+	b.open("http://" + run.Address + "/")
 	b.tabTo("input[type=search]")
 	b.call("Input.insertText", params{"text": "REFUNDS topic"}, nil)
 	b.load(func() { b.press("Enter", 13, "\r") })
-	if got := b.eval(`[...document.querySelectorAll("#resources tbody tr")].map(tr => tr.cells[0].firstChild.textContent)`); got != refunds.Name {
-		t.Errorf("the search found %q", got)
+	if got := b.eval(`[...document.querySelectorAll("#resources li a, #timeline li > div a")].map(a => a.textContent)`); got != refunds.Name+","+refunds.Name {
+		t.Errorf("in the list and the timeline, the search found %q", got)
 	}
 
 	const markup = "<img src=x>.yaml"
@@ -72,6 +73,71 @@ func TestPageInABrowser(t *testing.T) {
 	run.Stop()
 }
 
+func TestAResourcesPageAnswersWhoeverIsOnCall(t *testing.T) {
+	s := scenario.New(t, scenario.OnSecured)
+	settled, refunds, billing := s.Topic("payments-settled-and-reconciled-card-transactions"), s.Topic("payments-refunds"), s.User("billing")
+	s.Repo.Commit(teamsOf(s, map[string]string{"payments": "reviewers: [reviewer]\n"}))
+	file := inFolder("payments", settled.Definition(weekly+"readers: ['"+billing.Name+"']\n"))
+	commit := s.Repo.Commit(file, inFolder("payments", refunds.Definition(weekly)), s.Topic("audit").Definition(weekly))
+	s.Sync()
+	settled.Backdate(40, 100, 24*time.Hour)
+	settled.Set("retention.ms", days30)
+	refunds.Set("retention.ms", "3600000")
+	succeed(t, s, "pause", settled.Name, "--reason", "INC-7")
+
+	var sent atomic.Int32
+	s.Relay().Stall(func(m scenario.Message) bool { sent.Add(1); return false })
+	run := s.RunOn("@every 1h")
+	run.Await("the first pass", func() bool { status, _ := get(t, run, "/readyz", nil); return status == 200 })
+	b := newBrowser(t, s)
+	b.open("http://" + run.Address + "/")
+	before := sent.Load()
+	b.expectText("the hand change can discard data", "undoing the hand change can discard data", "INC-7")
+	if first := b.eval(`document.querySelector("#attention article a").textContent`); first != refunds.Name {
+		t.Errorf("the purge should come first, not %s", first)
+	}
+	b.expectReadable("incident")
+	b.click(`#by-team a`)
+	b.expectText("1–2 of 2")
+
+	b.click(`#resources a[href$="` + settled.Name + `"]`)
+	b.expectText("payments", "INC-7", billing.Name, "Pull request #", commit[:8], "by reviewer", "These figures were read")
+	if got := b.eval(`[...document.querySelectorAll("#settings tr")].map(tr => [...tr.cells].map(td => td.textContent)).join(";")`); !strings.Contains(got, ";retention.ms,7d,30d,7d") {
+		t.Errorf("Git's, the live and the inherited values are %s", got)
+	}
+	for _, address := range []string{"/src/commit/" + commit + "/" + file.Path + "#L7", "/commit/" + commit, "/pulls/"} {
+		if b.eval(`!!document.querySelector('a[href*="`+address+`"]')`) != "true" {
+			t.Errorf("nothing links to %s", address)
+		}
+	}
+	b.expectReadable("resource")
+	if status, body := get(t, run, "/api/v1/resources/prod/topic/"+settled.Name, nil); status != 200 || !containsAll(body, []string{`"inherited":"604800000"`, billing.Name, commit}) {
+		t.Errorf("the JSON is %d %s", status, body)
+	}
+	if status, _ := get(t, run, "/resources/prod/Topic/absent", nil); status != 404 || sent.Load() != before {
+		t.Errorf("an unknown name gives %d, and looking sent %d messages", status, sent.Load()-before)
+	}
+}
+
+func TestThePageKeepsItselfFresh(t *testing.T) {
+	s := scenario.New(t, scenario.WithoutForge)
+	orders := s.Topic("orders")
+	s.Deploy(orders.Definition(weekly))
+	run, b := s.Run(), newBrowser(t, s)
+	run.Await("the first pass", func() bool { status, _ := get(t, run, "/readyz", nil); return status == 200 })
+	b.open("http://" + run.Address + "/")
+	b.tabTo("input[type=search]")
+	b.call("Input.insertText", params{"text": "half a wor"}, nil)
+
+	orders.Set("retention.ms", days30)
+	s.Await("the drift to show", func() bool { return strings.Contains(b.eval("document.body.innerText"), "changed outside Git") })
+	if got := b.eval("document.activeElement.value"); got != "half a wor" {
+		t.Errorf("the focus is now on %q", got)
+	}
+	run.Stop()
+	s.Await("the page to say that it is old", func() bool { return strings.Contains(b.eval("document.body.innerText"), "does not answer") })
+}
+
 func containsAll(text string, parts []string) bool {
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -79,27 +145,4 @@ func containsAll(text string, parts []string) bool {
 		}
 	}
 	return true
-}
-
-// expectBothSchemes looks at the page in light and dark, and at a phone's width.
-func (b *browser) expectBothSchemes(state string) {
-	b.t.Helper()
-	b.call("Emulation.setDeviceMetricsOverride", params{"width": 380, "height": 800, "deviceScaleFactor": 1, "mobile": false}, nil)
-	if b.eval("document.documentElement.scrollWidth <= innerWidth") != "true" {
-		b.t.Errorf("when %s, the page is wider than a phone", state)
-	}
-	b.call("Emulation.setDeviceMetricsOverride", params{"width": 1200, "height": 1000, "deviceScaleFactor": 1, "mobile": false}, nil)
-	backgrounds := map[string]bool{}
-	for _, scheme := range []string{"light", "dark"} {
-		b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": scheme}}}, nil)
-		backgrounds[b.eval("getComputedStyle(document.body).backgroundColor")] = true
-		if *screenshots != "" {
-			var shot struct{ Data []byte }
-			b.call("Page.captureScreenshot", params{}, &shot)
-			b.s.Must(os.WriteFile(filepath.Join(*screenshots, state+"-"+scheme+".png"), shot.Data, 0o644))
-		}
-	}
-	if len(backgrounds) != 2 {
-		b.t.Errorf("light and dark have the same background: %v", backgrounds)
-	}
 }

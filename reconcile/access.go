@@ -77,7 +77,7 @@ func (p *pass) access(ctx context.Context, name string, at time.Time, a *Access)
 		problems = append(problems, p.problem(resource.Warning, "%s lists no topic %s, so this is the access that one would have. A principal's name starts with its type, as in User:%[2]s", p.Name, name))
 	}
 	for _, row := range rows {
-		if entry := p.entryOf(row); row.Denies {
+		if entry := entryOf(p.Name, p.set, row); row.Denies {
 			a.Denied = append(a.Denied, entry)
 		} else {
 			a.Allowed = append(a.Allowed, entry)
@@ -90,14 +90,11 @@ func (p *pass) access(ctx context.Context, name string, at time.Time, a *Access)
 func accessRows(broker string, state access.State, keys []resource.Key, name string) (rows []access.Row) {
 	switch subject := pulsarSubject(keys, name); {
 	case broker == resource.Kafka && strings.Contains(name, ":"):
-		return state.ACLs().Of(name)
+		return state.About(resource.Key{Kind: resource.Principal.Name, Name: name})
 	case broker == resource.Kafka:
-		return state.ACLs().OnTopic(name)
+		return state.About(resource.Key{Kind: resource.Topic.Name, Name: name})
 	case len(subject) > 0:
-		for _, key := range subject {
-			rows = append(rows, state.OnPulsar(key)...)
-		}
-		return rows
+		return state.About(subject[0])
 	}
 	for _, key := range keys {
 		rows = append(rows, slices.DeleteFunc(state.OnPulsar(key), func(row access.Row) bool { return !resource.MatchAny([]string{row.Principal}, name) })...)
@@ -116,8 +113,8 @@ func pulsarSubject(keys []resource.Key, name string) []resource.Key {
 	return nil
 }
 
-func (p *pass) entryOf(row access.Row) Entry {
-	e := Entry{Cluster: p.Name, Principal: row.Principal, Resource: row.Resource, Name: row.Name, Operations: row.Operations}
+func entryOf(cluster string, set *manifest.Set, row access.Row) Entry {
+	e := Entry{Cluster: cluster, Principal: row.Principal, Resource: row.Resource, Name: row.Name, Operations: row.Operations}
 	acl, isACL := resource.ParseACL(row.Field)
 	if e.Via = row.Field + " of " + row.Holder.String(); isACL {
 		e.Via = acl.String()
@@ -125,13 +122,13 @@ func (p *pass) entryOf(row access.Row) Entry {
 	if isACL && row.Holder.Name != row.Principal {
 		e.Via += " for " + row.Holder.Name
 	}
-	def := p.set.Definitions[row.Holder]
+	def := set.Definitions[row.Holder]
 	switch {
 	case def == nil || !def.Fields.Get(row.Field).IsSet:
 		e.Via += ", not in Git"
 		return e
 	case slices.Contains(def.Granted, row.Field):
-		def = p.set.Definitions[resource.Key{Kind: resource.Topic.Name, Name: acl.Name}]
+		def = set.Definitions[resource.Key{Kind: resource.Topic.Name, Name: acl.Name}]
 		e.Via += ", by the topic's readers or writers"
 	}
 	e.File, e.Line = def.File, cmp.Or(def.Lines[row.Field], def.Line)

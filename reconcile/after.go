@@ -55,7 +55,7 @@ func (p *pass) awaitFirst(ctx context.Context, writes []*review.Planned) []strin
 // changedSince returns when each resource last had an event, if that was after a time.
 func (p *pass) changedSince(ctx context.Context, since time.Time) (map[resource.Key]time.Time, error) {
 	const roundedDown = time.Second
-	events, times, err := p.recordedEvents(ctx, p.history, p.record.Tip(), filter{everything, since.Add(time.Nanosecond - roundedDown), math.MaxInt})
+	events, times, err := p.recordedEvents(ctx, p.history, p.record.Tip(), filter{takes: everything, since: since.Add(time.Nanosecond - roundedDown), limit: math.MaxInt})
 	changed := map[resource.Key]time.Time{}
 	for i, e := range slices.Backward(events) {
 		changed[e.Key] = times[i].Add(roundedDown)

@@ -125,6 +125,8 @@ type Options struct {
 	Now bool
 	// WaitForLease waits, for at most one lease, while another controller is writing.
 	WaitForLease bool
+	// KeepDetails has the report keep what Report.Detail shows.
+	KeepDetails bool
 	// AskBroker has Plan ask whether each write would be accepted.
 	AskBroker bool
 	// Ref or Dir has Plan read other definitions: a branch, tag or commit, or a

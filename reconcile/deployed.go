@@ -99,7 +99,7 @@ func deployed(report Report, c ClusterReport, blameFor func() *blame) checks.Out
 }
 
 func about(res Resource, state forge.StatusState, text string) checks.Outcome {
-	outcome := checks.Outcome{State: state, Text: text}
+	outcome := checks.Outcome{State: state, Text: text, Page: PagePath(res.Cluster, res.Key)}
 	if res.Review != nil {
 		outcome.URL = res.Review.URL
 	}

@@ -3,12 +3,14 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"topicsync/gitsource"
+	"topicsync/gitsource/forge"
 	"topicsync/reconcile/internal/audit"
 	"topicsync/reconcile/internal/lineage"
 	"topicsync/reconcile/internal/record"
@@ -27,7 +29,7 @@ func (r *Reconciler) History(ctx context.Context, cluster, name string) ([]Event
 	if err != nil {
 		return nil, err
 	}
-	return r.events(ctx, refs, clusters, filter{func(key resource.Key) bool { return name == "" || key.Name == name }, time.Time{}, math.MaxInt})
+	return r.events(ctx, refs, clusters, filter{func(key resource.Key) bool { return name == "" || key.Name == name }, time.Time{}, "", math.MaxInt})
 }
 
 // Search narrows the history. Its zero value takes everything.
@@ -43,7 +45,9 @@ func everything(resource.Key) bool { return true }
 // filter picks events.
 type filter struct {
 	takes func(resource.Key) bool
+	// It goes back to a time, and to the record's commit after another.
 	since time.Time
+	after string
 	limit int
 }
 
@@ -56,7 +60,7 @@ func (r *Reconciler) Search(ctx context.Context, search Search) (events []Event,
 		found, err := r.events(ctx, p.refs, []*cluster{p.cluster}, filter{func(key resource.Key) bool {
 			named := len(search.Patterns) == 0 || slices.ContainsFunc(patterns, key.Matches) || slices.ContainsFunc(search.Patterns, func(given string) bool { return names(given, key) })
 			return named && (search.Team == "" || p.teamOf(key) == search.Team)
-		}, search.Since, cmp.Or(search.Limit, math.MaxInt)})
+		}, search.Since, "", cmp.Or(search.Limit, math.MaxInt)})
 		for i := range found {
 			found[i].Team = p.teamOf(found[i].Key)
 		}
@@ -65,16 +69,16 @@ func (r *Reconciler) Search(ctx context.Context, search Search) (events []Event,
 	})
 	slices.SortStableFunc(events, func(a, b Event) int { return b.Time.Compare(a.Time) })
 	events = events[:min(len(events), cmp.Or(search.Limit, math.MaxInt))]
-	if err := r.trace(ctx, history, events); err != nil {
+	if err := trace(ctx, history, r.cfg.Forge, events); err != nil {
 		problems = append(problems, resource.Problem{Severity: resource.Warning, Message: "Some events lack their pull request and approvers: " + err.Error()})
 	}
 	return events, problems
 }
 
 // trace asks the forge about each commit once, and no more after it has failed.
-func (r *Reconciler) trace(ctx context.Context, history *lineage.History, events []Event) (err error) {
+func trace(ctx context.Context, history *lineage.History, forge forge.Forge, events []Event) (err error) {
 	const mostTraced = 200
-	origins, forge := map[string]audit.Origin{}, r.cfg.Forge
+	origins := map[string]audit.Origin{}
 	for i := range events {
 		e := &events[i]
 		if _, known := origins[e.Commit]; !known && e.Commit != "" {
@@ -102,7 +106,44 @@ func (r *Reconciler) Recent(ctx context.Context, cluster string, limit int) ([]E
 	if err != nil {
 		return nil, err
 	}
-	return r.events(ctx, refs, clusters, filter{everything, time.Time{}, limit})
+	return r.events(ctx, refs, clusters, filter{takes: everything, limit: limit})
+}
+
+// Timeline is the latest events, newest first. Cut says that there are older ones.
+type Timeline struct {
+	Events []Event
+	Cut    bool
+
+	// tips holds the commit up to which each cluster's record has been read.
+	tips map[string]string
+}
+
+// Follow returns a timeline brought up to the last fetch, or with an error as it was. It reads only what is new, asks no forge, and waits for no pass.
+func (r *Reconciler) Follow(ctx context.Context, name string, earlier Timeline) (Timeline, error) {
+	const most = 20_000
+	clusters, errChoice := r.choose(name)
+	refs, errRefs := r.cfg.Git.Cached()
+	if err := errors.Join(errChoice, errRefs); err != nil {
+		return earlier, err
+	}
+	later, history := Timeline{Events: earlier.Events, Cut: earlier.Cut, tips: map[string]string{}}, lineage.New(r.cfg.Git)
+	for _, c := range clusters {
+		tip, read := refs.Tips[c.store.Branch], earlier.tips[c.Name]
+		if later.tips[c.Name] = tip; tip == read {
+			continue
+		}
+		if follows, _ := history.Includes(ctx, tip, read); read != "" && !follows { // the record was rewritten
+			later.Events, read = slices.DeleteFunc(slices.Clone(later.Events), func(e Event) bool { return e.Cluster == c.Name }), ""
+		}
+		events, err := r.events(ctx, refs, []*cluster{c}, filter{takes: everything, after: read, limit: most + 1})
+		if err = errors.Join(err, trace(ctx, history, nil, events)); err != nil {
+			return earlier, err
+		}
+		later.Events = append(events, later.Events...)
+		slices.SortStableFunc(later.Events, func(a, b Event) int { return b.Time.Compare(a.Time) })
+	}
+	later.Events, later.Cut = later.Events[:min(len(later.Events), most)], later.Cut || len(later.Events) > most
+	return later, nil
 }
 
 func (r *Reconciler) events(ctx context.Context, refs gitsource.Refs, clusters []*cluster, f filter) ([]Event, error) {
@@ -132,7 +173,7 @@ func (c *cluster) recordedEvents(ctx context.Context, history *lineage.History, 
 		if err != nil {
 			return nil, nil, err
 		}
-		if commit.Ours && commit.Time.Before(f.since) {
+		if commit.Ours && commit.Time.Before(f.since) || commit.ID == f.after {
 			break
 		}
 		events, err := c.store.Events(commit)

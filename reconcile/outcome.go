@@ -33,7 +33,7 @@ func (p *pass) addTo(report *Report, r result) {
 			report.Endpoints = append(report.Endpoints, EndpointReport{Cluster: p.Name, Name: e.Name, ID: e.ID, Error: textOf(e.Err)})
 		}
 	}
-	report.Teams = append(report.Teams, p.teamReports()...)
+	report.Teams, report.seen[p.Name] = append(report.Teams, p.teamReports()...), p.seen
 	for _, t := range p.set.Teams() {
 		report.folders[t.Path] = t.Name
 	}
@@ -241,9 +241,12 @@ func (p *pass) describeOutcome(res *Resource, s *review.Planned) {
 	res.Message, res.Consequences, res.Impact, res.awaitsReaders = strings.Join(notes, " "), s.Consequences, s.Impact, s.AwaitsReaders
 }
 
-// shownDiffs adds to each text that differs how it does, from the cluster's to Git's.
+// shownDiffs adds to each text that differs how it does, and to each hand change whether it can discard data.
 func shownDiffs(s *review.Planned) []plan.Diff {
 	for i, d := range s.Step.Diffs {
+		if d.Outcome == plan.Drift && resource.KindNamed(s.Kind).Field(d.Field).Discards != nil {
+			s.Step.Diffs[i].HandDiscards = s.Risks(resource.Values{d.Field: d.Live})[d.Field].Making
+		}
 		if live := s.Live.Texts[d.Live.Text]; live != "" && s.Definition != nil && s.Definition.Texts[d.Git.Text] != "" {
 			s.Step.Diffs[i].Patch = string(diff.Diff("live", []byte(resource.LaidOut(live, "  ")), "git", []byte(resource.LaidOut(s.Definition.Texts[d.Git.Text], "  "))))
 		}

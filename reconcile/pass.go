@@ -39,6 +39,8 @@ type pass struct {
 	damage  []string
 	lease   *lease.Lease
 	reviews *review.Reviews
+	// seen is nil unless details are kept.
+	seen *sighting
 }
 
 // result is what a pass learned, as far as it got.
@@ -79,6 +81,8 @@ func (p *pass) reconcile(ctx context.Context) (r result) {
 	if r.planned, r.err = r.planned.with(quick.remarkable, suspects), err; r.err != nil {
 		return r
 	}
+	p.keepAccess(ctx, r.stock)
+	p.keepDefaults(ctx)
 	if r.released = p.stillAllowed(quick); p.opts.AskBroker {
 		p.checkWrites(ctx, r.planned, nil)
 	}
@@ -170,6 +174,9 @@ func (c *cluster) begin(cfg *Config, snap *snapshot, opts Options, sync bool) (*
 	var err error
 	if p.record, err = c.store.Load(snap.refs.Tips[c.store.Branch]); err != nil {
 		p.record = &record.Record{}
+	}
+	if opts.KeepDetails {
+		p.seen = &sighting{cluster: c.Name, broker: c.Broker, set: p.set, live: make(map[resource.Key]values, len(p.set.Definitions))}
 	}
 	p.restoring = p.patternsIn(opts.Restore)
 	p.damage, p.lease = p.record.Damage, c.leases.Begin(&c.store, p.record, snap.commit, sync && snap.writable())

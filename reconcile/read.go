@@ -23,7 +23,9 @@ func (p *pass) read(ctx context.Context, keys []resource.Key, removals map[resou
 			wanted[i].Declared, wanted[i].Texts = def.Fields, def.Texts
 		}
 	}
-	return p.ask(ctx, provider.Query{Wanted: wanted, Careful: true})
+	lives, err := p.ask(ctx, provider.Query{Wanted: wanted, Careful: true})
+	p.keepValues(wanted, lives)
+	return lives, err
 }
 
 // ask returns an answer for each wanted resource, or for none.
@@ -80,6 +82,7 @@ func (p *pass) readQuickly(ctx context.Context, w work, undefined, left []resour
 	if err != nil {
 		return quickRead{}, err
 	}
+	p.keepValues(wanted, lives)
 	quick := quickRead{remarkable: planned{}, undefined: undefined, left: left, lives: slices.Clone(lives[len(w.atRest):])}
 	for i, d := range w.atRest {
 		in := p.input(w, d.Key, d.Definition, d.item, lives[i])

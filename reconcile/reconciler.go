@@ -17,6 +17,7 @@ import (
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/internal/source"
+	"topicsync/reconcile/resource"
 )
 
 // Reconciler runs passes, one at a time. It keeps only caches between them.
@@ -36,6 +37,8 @@ type cluster struct {
 	reviewMemory review.Memory
 	sorted       sortedDefinitions
 	listing      listing
+	assessed     map[resource.Key]assessed
+	defaults     topicDefaults
 	// first is the cluster that After names. busy is locked while a pass uses this one's provider.
 	first *cluster
 	busy  sync.Mutex
@@ -55,7 +58,7 @@ func New(cfg Config) *Reconciler {
 	r := &Reconciler{cfg: cfg, source: source.Source{Git: cfg.Git}}
 	for _, c := range cfg.Clusters {
 		store := record.Store{Git: cfg.Git, Branch: cfg.BranchPrefix + "/state/" + c.Name}
-		r.clusters = append(r.clusters, &cluster{Cluster: c, store: store, leases: lease.Keeper{Holder: cfg.Holder, Clock: cfg.Clock}})
+		r.clusters = append(r.clusters, &cluster{Cluster: c, assessed: map[resource.Key]assessed{}, store: store, leases: lease.Keeper{Holder: cfg.Holder, Clock: cfg.Clock}})
 		r.source.Clusters = append(r.source.Clusters, manifest.Cluster{Name: c.Name, Broker: c.Broker, Path: c.Path, Layout: c.Layout})
 	}
 	for _, c := range r.clusters {

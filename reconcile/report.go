@@ -32,6 +32,8 @@ type Report struct {
 
 	// only holds the clusters that the problems at each place in a file concern.
 	only map[place][]string
+	// seen holds what each cluster's pass has kept.
+	seen map[string]*sighting
 	// folders holds each team's name, by its folder.
 	folders map[string]string
 }
@@ -60,7 +62,7 @@ type Released struct {
 const ReportVersion = 1
 
 func newReport() Report {
-	return Report{Version: ReportVersion, Problems: []resource.Problem{}, Resources: []Resource{}, only: map[place][]string{}, folders: map[string]string{}}
+	return Report{Version: ReportVersion, Problems: []resource.Problem{}, Resources: []Resource{}, only: map[place][]string{}, folders: map[string]string{}, seen: map[string]*sighting{}}
 }
 
 // Summary counts a report's resources.

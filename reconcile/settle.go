@@ -156,6 +156,7 @@ func (p *pass) apply(ctx context.Context, writes []*review.Planned) error {
 	for i, s := range writes {
 		s.Step = plan.Settle(s.Input, s.Step, results[i])
 		s.Unfinished, s.Written = len(results[i].Failed) > 0, s.Step.Status == plan.InSync
+		p.keepWritten(changes[i], results[i])
 		changes[i], results[i] = provider.Change{}, provider.Result{} // a large commit need not hold its writes beside their events
 	}
 	p.keep(ctx, writes)

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"topicsync/provider"
@@ -24,19 +25,33 @@ const (
 	BlockOnUnread OnUnread = "block"
 )
 
-// assess gives each step its impact. A pass that writes asks only about the writes that it may send, so an idle one asks nothing.
+// assessed is the impact of some writes that wait, as it was when they began to.
+type assessed struct {
+	set    resource.Values
+	impact *impact.Impact
+}
+
+// assess gives each step its impact. A pass that writes asks only about the writes that it may send, so an idle
+// one asks nothing. If it is to be shown, it also asks once about each that has begun to wait.
 func (p *pass) assess(ctx context.Context, all []*review.Planned, holds []hold.Hold) {
 	var asked []*review.Planned
 	var stakes []provider.Stake
 	for _, s := range all {
-		if _, held := hold.Longest(holds, s.Key); p.sync && (held || len(s.Step.Set) == 0) {
+		_, held := hold.Longest(holds, s.Key)
+		waits, known := p.sync && (held || len(s.Step.Set) == 0), p.assessed[s.Key]
+		if delete(p.assessed, s.Key); waits && p.seen == nil {
 			continue
-		} else if stake := stakeOf(s); len(stake.Set) > 0 {
+		}
+		if stake := stakeOf(s); waits && known.set != nil && maps.Equal(known.set, stake.Set) {
+			s.Impact, p.assessed[s.Key] = known.impact, known
+		} else if len(stake.Set) > 0 {
 			asked, stakes = append(asked, s), append(stakes, stake)
 		}
 	}
 	for i, found := range p.impactOf(ctx, stakes) {
-		asked[i].Impact = found
+		if asked[i].Impact = found; p.seen != nil && (len(asked[i].Step.Set) == 0 || len(holds) > 0) {
+			p.assessed[asked[i].Key] = assessed{stakes[i].Set, found}
+		}
 	}
 }
 

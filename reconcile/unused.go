@@ -126,7 +126,7 @@ type age struct {
 }
 
 func (p *pass) ages(ctx context.Context) (map[resource.Key]age, error) {
-	events, times, err := p.recordedEvents(ctx, p.history, p.record.Tip(), filter{everything, time.Time{}, math.MaxInt})
+	events, times, err := p.recordedEvents(ctx, p.history, p.record.Tip(), filter{takes: everything, limit: math.MaxInt})
 	ages := map[resource.Key]age{}
 	for i, e := range slices.Backward(events) {
 		began := slices.ContainsFunc(e.Changes, func(c plan.Change) bool { return c.Field == resource.Exists && c.To == resource.Present })

@@ -27,6 +27,7 @@ import (
 	"topicsync/cmd/topicsync/internal/doctor"
 	"topicsync/cmd/topicsync/internal/importer"
 	"topicsync/cmd/topicsync/internal/metrics"
+	"topicsync/cmd/topicsync/internal/page"
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/cmd/topicsync/internal/server"
 	"topicsync/reconcile"
@@ -248,8 +249,12 @@ func fill(v reflect.Value) {
 func (n names) addRoutes(released []byte) {
 	answers := http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})
 	site := &server.Site{
-		Page: answers, Metrics: answers, Webhook: answers,
+		Metrics: answers, Webhook: answers,
 		Latest: func() *reconcile.Report { return &reconcile.Report{} }, Stuck: func() bool { return false },
+	}
+	site.Page = page.Page{
+		Latest: site.Latest, Stuck: site.Stuck, LastSyncs: func() map[string]time.Time { return nil },
+		Recent: func() (reconcile.Timeline, error) { return reconcile.Timeline{}, nil },
 	}
 	handler := (&server.Server{Site: func() *server.Site { return site }, Log: slog.New(slog.DiscardHandler)}).Handler()
 	for _, route := range regexp.MustCompile(`(?m)^route (\S+) (\S+)$`).FindAllStringSubmatch(string(released), -1) {

@@ -62,7 +62,7 @@ func (a *app) sync(ctx context.Context, options reconcile.Options) error {
 	}
 	report := c.Sync(ctx, options)
 	if ctx.Err() == nil {
-		notifier := notify.New(cfg.NotifyURLs(), cfg.CacheDir, c, a.log)
+		notifier := notify.New(cfg.NotifyURLs(), cfg.PublicURL, cfg.CacheDir, c, a.log)
 		notifier.Note(report)
 		defer notifier.Send()
 	}

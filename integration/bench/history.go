@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
-
-	"topicsync/integration/internal/servers"
 )
 
 // This file measures what other people's commits cost.
@@ -76,37 +73,13 @@ func (b *bench) history(ctx context.Context) error {
 			return err
 		}
 		b.addRatio(fmt.Sprintf("History of %s topics after %s other commits", showCount(b.small), showCount(commits)), times[1], times[0], 3)
-		took, err := s.timePage(ctx)
+		took, err := s.timePages(ctx, map[string]string{"/": "adopt"})
 		if err != nil {
 			return err
 		}
 		b.add(figure{name: "The status page, same repository", measured: showTime(took), target: "< 100 ms", met: took < 100*time.Millisecond})
 	}
 	return nil
-}
-
-// timePage returns the slowest of a few answers, the first among them.
-func (s *stage) timePage(ctx context.Context) (slowest time.Duration, err error) {
-	address, errAddress := servers.FreeAddress()
-	config, errConfig := os.ReadFile(s.config)
-	if err := errors.Join(errAddress, errConfig, os.WriteFile(s.config, bytes.Replace(config, []byte(`"off"`), []byte(address), 1), 0o644)); err != nil {
-		return 0, err
-	}
-	_, err = s.runController(ctx, func(*controller) error {
-		for range s.repeats {
-			started := time.Now()
-			response, err := http.Get("http://" + address)
-			if err != nil {
-				return err
-			}
-			page, err := io.ReadAll(response.Body)
-			if slowest = max(slowest, time.Since(started)); errors.Join(err, response.Body.Close()) != nil || !bytes.Contains(page, []byte("adopt")) {
-				return fmt.Errorf("the page answered %s, and shows no adoption", response.Status)
-			}
-		}
-		return nil
-	})
-	return slowest, err
 }
 
 // cold times a plan with no cache, with and without a long history behind the definitions.

@@ -38,6 +38,7 @@ var benchmarks = []benchmark{
 	{"fill", (*bench).fill},
 	{"commit", (*bench).commit},
 	{"teams", (*bench).teams},
+	{"pages", (*bench).pages},
 	{"memory", (*bench).memory},
 	{"refs", (*bench).refs},
 	{"repack", (*bench).repack},

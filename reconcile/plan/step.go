@@ -53,6 +53,8 @@ type Diff struct {
 	Inherited resource.Value `json:"inherited,omitzero"`
 	// Discards says that giving the cluster Git's value can discard data.
 	Discards bool `json:"canDiscardData,omitempty"`
+	// HandDiscards says, in a report, that the live value, which was set by hand, can discard what Git's would keep.
+	HandDiscards bool `json:"handChangeCanDiscardData,omitempty"`
 	// Patch is, in a report, the unified diff of a text.
 	Patch string `json:"diff,omitempty"`
 }

@@ -42,8 +42,22 @@ var operationsOn = map[string][]string{
 	"user":                   {"createTokens", "describeTokens"},
 }
 
-// OnTopic returns a row for each entry that has a say on a Kafka topic.
-func (all ACLs) OnTopic(topic string) (rows []Row) {
+// About returns the rows that have a say on a resource or, for a user, on what it can do.
+func (s State) About(key resource.Key) (rows []Row) {
+	switch key.Kind {
+	case resource.Topic.Name:
+		return s.ACLs().onTopic(key.Name)
+	case resource.Principal.Name, resource.Credential.Name:
+		return s.ACLs().of(key.Name)
+	}
+	for _, holder := range Lineage(key) {
+		rows = append(rows, s.OnPulsar(holder)...)
+	}
+	return rows
+}
+
+// onTopic returns a row for each entry that has a say on a Kafka topic.
+func (all ACLs) onTopic(topic string) (rows []Row) {
 	for _, principal := range slices.Sorted(maps.Keys(all)) {
 		for _, entry := range all[principal] {
 			if entry.Resource == "topic" && reaches(entry, topic) {
@@ -54,8 +68,8 @@ func (all ACLs) OnTopic(topic string) (rows []Row) {
 	return rows
 }
 
-// Of returns a row for each entry that has a say on what a principal can do, those for everyone included.
-func (all ACLs) Of(principal string) (rows []Row) {
+// of returns a row for each entry that has a say on what a principal can do, those for everyone included.
+func (all ACLs) of(principal string) (rows []Row) {
 	for _, holder := range slices.Compact([]string{principal, Everyone}) {
 		for _, entry := range all[holder] {
 			name, some := entry.Name, entry.Name

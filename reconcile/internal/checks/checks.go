@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"iter"
 	"regexp"
+	"strings"
 	"time"
 
 	"topicsync/gitsource/forge"
@@ -36,6 +37,8 @@ type Outcome struct {
 	Text  string
 	// URL is the review of the resource that Text is about, if it has one.
 	URL string
+	// Page is that resource's page, from the front page.
+	Page string
 	// Interrupted says that something could not be reached, so that another try may give another outcome.
 	Interrupted bool
 }
@@ -112,7 +115,9 @@ func (c *Checks) Applied(ctx context.Context, commit, cluster string, judge func
 // linkFor prefers, for a commit that went through, the pull request that it came from.
 func (c *Checks) linkFor(ctx context.Context, commit string, outcome Outcome) string {
 	tracer, traces := c.cfg.Forge.(forge.Tracer)
-	if c.cfg.PageURL != "" || !traces || c.outage != nil || outcome.URL != "" && outcome.State != forge.Success {
+	if c.cfg.PageURL != "" && outcome.Page != "" {
+		return strings.TrimSuffix(c.cfg.PageURL, "/") + "/" + outcome.Page
+	} else if c.cfg.PageURL != "" || !traces || c.outage != nil || outcome.URL != "" && outcome.State != forge.Success {
 		return cmp.Or(c.cfg.PageURL, outcome.URL)
 	}
 	merge, _ := tracer.MergeOf(ctx, commit) // the status is worth having without

@@ -140,6 +140,8 @@ func (rs *Reviews) tendEndedShared(ctx context.Context, members []resource.Key, 
 		rs.unsent = append(rs.unsent, func(ctx context.Context) error { return rs.clear(ctx, *r, comment) })
 	}
 	rs.sharedSlot(leaving).set(nil)
+	// Now that no review shows it, drift has to last for drift.grace again.
+	needNew = slices.DeleteFunc(needNew, func(s Planned) bool { return len(rs.drift(s)) == 0 })
 	if text := unrestoredComment(unrestored, r.EndedBy); text != "" {
 		rs.tell(rs.sharedSlot(staying), heldSubject, text)
 	} else if r.State == record.Dismissed && len(staying) > 0 {

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"errors"
-	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,30 +10,26 @@ import (
 	"topicsync/reconcile"
 )
 
-const recentEvents = 50
-
 // recent is the end of the history, read after a pass so that no page waits for Git.
 type recent struct {
 	reading sync.Mutex
-	// tips holds our branches at the last good reading.
-	tips map[string]string
-	last atomic.Pointer[recentResult]
+	last    atomic.Pointer[recentResult]
 }
 
 type recentResult struct {
-	events []reconcile.Event
-	err    error
+	timeline reconcile.Timeline
+	err      error
 }
 
 // Recent returns the latest events as ReadRecent last found them, newest first.
-func (c *Controller) Recent() ([]reconcile.Event, error) {
+func (c *Controller) Recent() (reconcile.Timeline, error) {
 	if last := c.recent.last.Load(); last != nil {
-		return last.events, last.err
+		return last.timeline, last.err
 	}
-	return nil, errors.New("the history has not been read yet")
+	return reconcile.Timeline{}, errors.New("the history has not been read yet")
 }
 
-// ReadRecent reads the history again if a record has changed. If that is slow, it goes on in the background.
+// ReadRecent reads what the records have gained. If that is slow, it goes on in the background.
 func (c *Controller) ReadRecent(ctx context.Context, cluster string) {
 	r, done := &c.recent, make(chan struct{})
 	if !r.reading.TryLock() {
@@ -43,15 +38,9 @@ func (c *Controller) ReadRecent(ctx context.Context, cluster string) {
 	go func() {
 		defer close(done)
 		defer r.reading.Unlock()
-		refs, _ := c.mirror.Cached() // with none, the reading fails too
-		delete(refs.Tips, refs.Tracked)
-		if r.tips != nil && maps.Equal(refs.Tips, r.tips) {
-			return
-		}
-		events, err := c.reconciler.Recent(ctx, cluster, recentEvents)
-		if r.last.Store(&recentResult{events, err}); err == nil {
-			r.tips = refs.Tips
-		}
+		earlier, _ := c.Recent()
+		timeline, err := c.reconciler.Follow(ctx, cluster, earlier)
+		r.last.Store(&recentResult{timeline, err})
 	}()
 	select {
 	case <-done:

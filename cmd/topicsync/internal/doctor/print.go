@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"topicsync/cmd/topicsync/internal/render"
 )
@@ -32,10 +31,8 @@ func Print(out io.Writer, format render.Format, checks []Check, hide func(string
 	}
 }
 
-// oneLine also drops the control characters that a server may have sent.
-func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-}
+// oneLine also spells out the invisible characters that a server may have sent.
+func oneLine(text string) string { return render.Plain(strings.Join(strings.Fields(text), " ")) }
 
 func printLines(out io.Writer, indent string, checks []Check) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)

@@ -29,7 +29,7 @@ func identify(parts ...any) string {
 }
 
 // eventsIn lists failures first, since a summary shows only the first few.
-func eventsIn(report reconcile.Report) []event {
+func eventsIn(report reconcile.Report, page string) []event {
 	var failures, drifts []event
 	for _, p := range report.Problems {
 		if p.Severity == resource.Error {
@@ -51,12 +51,12 @@ func eventsIn(report reconcile.Report) []event {
 		case res.Status == plan.Blocked || res.Status == plan.Failed:
 			if !repeats(res) {
 				id := subjectOf(res) + "/" + string(res.Status)
-				failures = append(failures, event{id, res.Cluster, res.Team, describe(res, string(res.Status), res.Message)})
+				failures = append(failures, event{id, res.Cluster, res.Team, describe(page, res, string(res.Status), res.Message)})
 			}
 		case res.Status == plan.Drifted:
-			drifts = append(drifts, driftEvent(res, "drifted"))
+			drifts = append(drifts, driftEvent(page, res, "drifted"))
 		case res.Action == plan.Restore && res.Status != plan.Pending:
-			drifts = append(drifts, driftEvent(res, "was restored"))
+			drifts = append(drifts, driftEvent(page, res, "was restored"))
 		}
 	}
 	return append(failures, drifts...)
@@ -87,7 +87,7 @@ func problemEvent(p resource.Problem) event {
 	return e
 }
 
-func driftEvent(res reconcile.Resource, what string) event {
+func driftEvent(page string, res reconcile.Resource, what string) event {
 	var details, liveValues []string
 	for _, diff := range res.Fields {
 		if diff.Outcome != plan.Drift && res.Status == plan.Drifted {
@@ -101,18 +101,21 @@ func driftEvent(res reconcile.Resource, what string) event {
 		}
 	}
 	slices.Sort(liveValues)
-	return event{subjectOf(res) + "/" + identify(what, liveValues), res.Cluster, res.Team, describe(res, what, strings.Join(details, "; "))}
+	return event{subjectOf(res) + "/" + identify(what, liveValues), res.Cluster, res.Team, describe(page, res, what, strings.Join(details, "; "))}
 }
 
-var linkable = regexp.MustCompile(`^https?://[\w.:/%~+=?#-]+$`)
+var linkable = regexp.MustCompile(`^https?://[\w.:/%~+=?#@$&-]+$`)
 
-func describe(res reconcile.Resource, what, detail string) string {
+func describe(page string, res reconcile.Resource, what, detail string) string {
 	line := fmt.Sprintf("%s on %s %s", code(res.Key.String()), code(res.Cluster), what)
 	if detail != "" {
 		line += ": " + code(detail)
 	}
 	if res.Review != nil && linkable.MatchString(res.Review.URL) {
 		line += fmt.Sprintf(" <%s|pull request #%d>", res.Review.URL, res.Review.Number)
+	}
+	if address := strings.TrimSuffix(page, "/") + "/" + reconcile.PagePath(res.Cluster, res.Key); linkable.MatchString(address) {
+		line += " <" + strings.ReplaceAll(address, "&", "&amp;") + "|details>"
 	}
 	return line
 }

@@ -34,7 +34,9 @@ var client = http.Client{Timeout: timeout, CheckRedirect: func(*http.Request, []
 // Notifier keeps its outbox in a cache folder.
 type Notifier struct {
 	// urls holds each channel's, and under "" the one for the rest.
-	urls    map[string]func() (string, error)
+	urls map[string]func() (string, error)
+	// page is the status page's public address, or "".
+	page    string
 	dir     string
 	records Records
 	log     *slog.Logger
@@ -42,8 +44,8 @@ type Notifier struct {
 }
 
 // New returns a Notifier, which does nothing if there is no URL.
-func New(urls map[string]func() (string, error), cacheDir string, records Records, log *slog.Logger) *Notifier {
-	return &Notifier{urls: urls, dir: cacheDir, records: records, log: log, wake: make(chan struct{}, 1)}
+func New(urls map[string]func() (string, error), page, cacheDir string, records Records, log *slog.Logger) *Notifier {
+	return &Notifier{urls: urls, page: page, dir: cacheDir, records: records, log: log, wake: make(chan struct{}, 1)}
 }
 
 // Note queues what is new in a pass. It does not use the network.
@@ -56,7 +58,7 @@ func (n *Notifier) Note(report reconcile.Report) {
 		if errRecords == nil {
 			o.catchUp(records)
 		}
-		o.note(report, n.channelOf(report))
+		o.note(report, n.page, n.channelOf(report))
 	})
 	if err != nil {
 		n.log.Warn("cannot queue notifications", "error", err)

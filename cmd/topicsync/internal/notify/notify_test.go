@@ -47,7 +47,7 @@ func TestEachEventIsQueuedOnce(t *testing.T) {
 	} {
 		o := outbox{Known: map[string]string{}, Queues: map[string]queue{}}
 		for _, report := range c.passes {
-			o.note(report, toEveryone)
+			o.note(report, "", toEveryone)
 		}
 		if len(o.Queues[""].Unsent) != c.want {
 			t.Errorf("%s: want %d lines, got %q", name, c.want, o.Queues[""].Unsent)
@@ -61,7 +61,7 @@ func TestBurstIsSummarisedAndMentionsNobody(t *testing.T) {
 		report.Resources = append(report.Resources, drift(fmt.Sprint("`<!channel> @here\n", i), "2"))
 	}
 	o := outbox{Known: map[string]string{}, Queues: map[string]queue{}}
-	o.note(report, toEveryone)
+	o.note(report, "", toEveryone)
 	text := o.Queues[""].message()
 	if !strings.Contains(text, "500 events") || !strings.Contains(text, "490 more") || strings.Count(text, "\n") != 11 ||
 		strings.Contains(text, "<") || strings.Contains(text, "@here") {

@@ -50,9 +50,9 @@ func (o *outbox) sent(channel string, earlier queue) {
 }
 
 // note queues what is new in a pass, and forgets what has ended, so that its return is news.
-func (o *outbox) note(report reconcile.Report, channelOf func(event) (string, bool)) {
+func (o *outbox) note(report reconcile.Report, page string, channelOf func(event) (string, bool)) {
 	current := map[string]bool{}
-	for _, e := range eventsIn(report) {
+	for _, e := range eventsIn(report, page) {
 		channel, heard := channelOf(e)
 		if _, known := o.Known[e.id]; !known && heard {
 			q := o.Queues[channel]

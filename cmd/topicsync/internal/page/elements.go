@@ -1,7 +1,6 @@
 package page
 
 import (
-	"fmt"
 	"net/url"
 	"slices"
 	"time"
@@ -10,7 +9,6 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"topicsync/cmd/topicsync/internal/render"
-	"topicsync/reconcile"
 )
 
 var (
@@ -38,7 +36,7 @@ func link(address, label string, attributes ...g.Node) g.Node {
 
 func table(class string, headings []string, rows g.Group) g.Node {
 	return h.Table(h.Class(class),
-		h.THead(h.Tr(g.Map(headings, func(heading string) g.Node { return h.Th(text(heading)) }))),
+		h.THead(h.Tr(g.Map(headings, func(heading string) g.Node { return h.Th(g.Attr("scope", "col"), text(heading)) }))),
 		h.TBody(rows),
 	)
 }
@@ -48,13 +46,12 @@ func moment(t time.Time) g.Node {
 	return h.Time(h.DateTime(stamp), h.Title(stamp), text(ago(t)))
 }
 
-// reviewLink is nothing where there is no review.
-func reviewLink(review *reconcile.Review) g.Node {
-	switch {
-	case review == nil:
-		return nil
-	case review.URL == "":
-		return g.Group{text("Branch "), code(review.Branch)}
+// row gives each cell its heading, which a phone shows beside it. The first has none, and leads.
+func row(headings []string, cells ...g.Node) g.Node {
+	for i, cell := range cells {
+		cells[i] = h.Td(g.If(headings[i] != "", h.Data("heading", headings[i])), h.Div(cell))
 	}
-	return link(review.URL, fmt.Sprintf("Pull request #%d", review.Number))
+	return h.Tr(cells...)
 }
+
+func fact(name string, value ...g.Node) g.Node { return g.Group{h.Dt(text(name)), h.Dd(value...)} }

@@ -3,9 +3,13 @@ package page
 import (
 	"fmt"
 	"net/http/httptest"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/robfig/cron/v3"
 
 	"topicsync/reconcile"
 	"topicsync/reconcile/plan"
@@ -14,9 +18,9 @@ import (
 
 func showing(report *reconcile.Report) func(target string) string {
 	p := Page{
-		Clusters: []string{"prod"}, Latest: func() *reconcile.Report { return report }, Stuck: func() bool { return false },
+		Clusters: []string{"prod"}, Schedule: cron.Every(time.Minute), Latest: func() *reconcile.Report { return report }, Stuck: func() bool { return false },
 		LastSyncs: func() map[string]time.Time { return nil },
-		Recent:    func() ([]reconcile.Event, error) { return nil, nil },
+		Recent:    func() (reconcile.Timeline, error) { return reconcile.Timeline{}, nil },
 	}
 	return func(target string) string {
 		recorder := httptest.NewRecorder()
@@ -39,12 +43,36 @@ func tenThousand() *reconcile.Report {
 func TestPageStaysSmallAndInert(t *testing.T) {
 	get := showing(tenThousand())
 	for target, want := range map[string]string{
-		"/": "And 9980 more resources", "/?q=ORDERS-99+prod&page=2": "51–100 of 100", "/?page=99999": "9951–10000 of 10000",
+		"/": "And 9990 more resources", "/?q=ORDERS-99+prod&page=2": "51–100 of 100", "/?page=99999": "9951–10000 of 10000",
 		"/?page=-1": "1–50 of 10000", "/?q=%22%3E%3Cscript%3E": "Nothing matches",
 	} {
 		body := get(target)
-		if !strings.Contains(body, want) || len(body) > 64<<10 || strings.Contains(body, "<script") || strings.Contains(body, "javascript:") {
+		if !strings.Contains(body, want) || len(body) > 64<<10 || strings.Count(body, "<script") != 1 || strings.Contains(body, "javascript:") {
 			t.Errorf("%s should be small and inert, and say %q:\n%s", target, want, body)
+		}
+	}
+}
+
+func TestTheWorstComesFirst(t *testing.T) {
+	purge := []plan.Diff{{Field: "config.retention.ms", Outcome: plan.Drift, HandDiscards: true}}
+	report, worstFirst := &reconcile.Report{}, []reconcile.Resource{
+		{Status: plan.Failed}, {Status: plan.InSync, Health: "offline"}, {Status: plan.Drifted, Fields: purge},
+		{Status: plan.Blocked}, {Status: plan.Drifted}, {Status: plan.Pending}, {Status: plan.InSync},
+	}
+	for i, res := range slices.Backward(worstFirst) {
+		res.Cluster, res.Key = "prod", resource.Key{Kind: "Topic", Name: fmt.Sprint("rank-", i)}
+		report.Resources = append(report.Resources, res)
+	}
+	_, list, _ := strings.Cut(showing(report)("/"), `id="resources"`)
+	if got := strings.Join(regexp.MustCompile(`>rank-\d`).FindAllString(list, -1), ""); got != ">rank-0>rank-1>rank-2>rank-3>rank-4>rank-5>rank-6" {
+		t.Errorf("the order is %s", got)
+	}
+}
+
+func TestOldDataIsCalledOld(t *testing.T) {
+	for age, isOld := range map[time.Duration]bool{90 * time.Second: false, 10 * time.Minute: true} {
+		if body := showing(&reconcile.Report{ReadAt: time.Now().Add(-age)})("/"); strings.Contains(body, "a pass is overdue") != isOld {
+			t.Errorf("%s after a pass that is due each minute:\n%s", age, body)
 		}
 	}
 }

@@ -2,10 +2,7 @@ package page
 
 import (
 	"fmt"
-	"net/url"
-	"slices"
 	"strconv"
-	"strings"
 
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
@@ -15,69 +12,64 @@ import (
 
 const pageSize = 50
 
-func resourcesSection(s snapshot, query url.Values) g.Node {
-	search := strings.TrimSpace(query.Get("q"))
+func (v view) resourcesSection(f filter, worst health) g.Node {
 	var results g.Node
-	switch found := find(s.report.Resources, search); {
+	switch found := v.worstFirst(f, quietly); {
 	case len(found) > 0:
-		number, _ := strconv.Atoi(query.Get("page")) // anything else is the first
-		results = pageOf(found, search, number)
-	case search != "":
-		results = note(text("Nothing matches “" + search + "”."))
-	case s.health == empty:
+		results = v.pageOf(found, f)
+	case f.narrows():
+		results = note(text("Nothing matches. "), link("./#search", "Show everything"))
+	case worst == empty:
 		results = note(text("None yet. Commit a definition, or run "), code("topicsync export"), text(" to start from a cluster."))
 	default:
 		results = note(text("Not known yet."))
 	}
-	return h.Section(h.ID("resources"),
-		h.H2(text("Resources")),
-		h.Form(h.Role("search"), h.Action("./#resources"),
-			h.Input(h.Type("search"), h.Name("q"), h.Value(search), h.Aria("label", "Search resources"), h.Placeholder("Name, kind, cluster, status or file")),
-			h.Button(text("Search")),
-		),
-		results,
-	)
+	return h.Section(h.ID("resources"), h.H2(text("Resources")), results)
 }
 
-// find returns the resources that have every word of the search.
-func find(all []reconcile.Resource, search string) (found []*reconcile.Resource) {
-	words := strings.Fields(strings.ToLower(search))
-	for i := range all {
-		if len(words) == 0 || matches(&all[i], words) {
-			found = append(found, &all[i])
-		}
-	}
-	return found
-}
-
-func matches(res *reconcile.Resource, words []string) bool {
-	known := strings.ToLower(res.Name + " " + res.Kind + " " + res.Cluster + " " + string(res.Status) + " " + res.File)
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(known, word) })
-}
-
-// pageOf shows the page of that number, or the nearest that there is.
-func pageOf(found []*reconcile.Resource, search string, number int) g.Node {
+// pageOf shows the page that was asked for, or the nearest that there is.
+func (v view) pageOf(found []*reconcile.Resource, f filter) g.Node {
 	last := (len(found) + pageSize - 1) / pageSize
+	number, _ := strconv.Atoi(f.query.Get("page")) // anything else is the first
 	number = min(max(number, 1), last)
 	from, to := (number-1)*pageSize, min(number*pageSize, len(found))
-	address := func(n int) string {
-		return "?" + url.Values{"q": {search}, "page": {strconv.Itoa(n)}}.Encode() + "#resources"
-	}
 	return g.Group{
-		table("card", []string{"Name", "Kind", "Cluster", "Status"}, g.Map(found[from:to], resourceRow)),
+		h.Ul(h.Class("card rows"), g.Map(found[from:to], func(res *reconcile.Resource) g.Node {
+			return h.Li(rowKey(res),
+				h.Div(v.name(res.Cluster, res.Key), h.Small(quiet, text(whereOf(res)))),
+				h.Div(badges(res), g.If(res.Review != nil, h.Small(reviewLink(res.Review)))),
+			)
+		})),
 		h.P(h.Class("facts quiet"),
-			h.Span(text(fmt.Sprintf("%d–%d of %d", from+1, to, len(found)))),
-			g.If(number > 1, link(address(number-1), "Previous", h.Rel("prev"))),
-			g.If(number < last, link(address(number+1), "Next", h.Rel("next"))),
+			h.Span(text(fmt.Sprintf("%d–%d of %d, the worst first", from+1, to, len(found)))),
+			g.If(number > 1, link(f.with("page", strconv.Itoa(number-1), "resources"), "Previous", h.Rel("prev"))),
+			g.If(number < last, link(f.with("page", strconv.Itoa(number+1), "resources"), "Next", h.Rel("next"))),
 		),
 	}
 }
 
-func resourceRow(res *reconcile.Resource) g.Node {
-	return h.Tr(
-		h.Td(text(res.Name), h.Small(quiet, text(place(res.File, res.Line)))),
-		h.Td(text(res.Kind)),
-		h.Td(text(res.Cluster)),
-		h.Td(badge(string(res.Status), string(res.Status)), g.If(res.Review != nil, h.Small(reviewLink(res.Review)))),
-	)
+func rowKey(res *reconcile.Resource) g.Node {
+	return h.Data("key", reconcile.PagePath(res.Cluster, res.Key))
+}
+
+func whereOf(res *reconcile.Resource) string {
+	if res.Team != "" {
+		return res.Kind + " on " + res.Cluster + ", team " + res.Team
+	}
+	return res.Kind + " on " + res.Cluster
+}
+
+func badges(res *reconcile.Resource) g.Node {
+	return g.Group{
+		badge(string(res.Status), string(res.Status)),
+		g.If(res.Health != "", g.Group{space, badge("failed", "unhealthy")}),
+		g.If(res.Held != "", g.Group{space, badge("pending", "held")}),
+	}
+}
+
+func toneOf(res *reconcile.Resource) string {
+	if urgencyOf(res) <= discarding {
+		return "failed"
+	}
+	return string(res.Status)
 }

@@ -1,9 +1,10 @@
 package page
 
 import (
-	"fmt"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/reconcile/plan"
@@ -28,11 +29,13 @@ func side(kind string, diff plan.Diff, value resource.Value) string {
 	return render.Side(kind, diff, value)
 }
 
-func place(file string, line int) string {
-	if line == 0 {
-		return file
+// sentence makes one of a clause.
+func sentence(clause string) string {
+	first, size := utf8.DecodeRuneInString(clause)
+	if size == 0 {
+		return ""
 	}
-	return fmt.Sprintf("%s:%d", file, line)
+	return string(unicode.ToUpper(first)) + clause[size:] + "."
 }
 
 // person leaves out an author's address.
@@ -42,7 +45,6 @@ func person(by string) string {
 }
 
 func ago(t time.Time) string {
-	const day = 24 * time.Hour
 	switch age := max(time.Since(t), 0); {
 	case age < time.Second:
 		return "just now"

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"topicsync/reconcile"
+	"topicsync/reconcile/impact"
 	"topicsync/reconcile/plan"
 	"topicsync/reconcile/resource"
 )
@@ -90,6 +91,8 @@ func describeDiff(res reconcile.Resource, diff plan.Diff) detail {
 	}
 	if diff.Discards && diff.Outcome != plan.Drift && (written || res.Status == plan.Blocked) {
 		d.caution = discardsData
+	} else if diff.HandDiscards {
+		d.caution = "the hand change can discard data"
 	}
 	return d
 }
@@ -126,13 +129,14 @@ func isEntry(kindName, field string) bool {
 	return kind != nil && kind.Field(field).Entry
 }
 
-// stakes words a row's impact.
-func (r row) stakes() (sentences []string) {
-	i := r.impact
+func (r row) stakes() []string { return Stakes(r.impact, r.mark == markDrift) }
+
+// Stakes words an impact, which for drift is that of a restore.
+func Stakes(i *impact.Impact, drift bool) (sentences []string) {
 	if i == nil {
 		return nil
 	}
-	if loss := i.Loss(func(name string) string { return name }); loss != "" && r.mark == markDrift {
+	if loss := i.Loss(func(name string) string { return name }); loss != "" && drift {
 		sentences = append(sentences, "a restore "+loss)
 	} else if loss != "" {
 		sentences = append(sentences, loss)

@@ -115,7 +115,7 @@ func TestSchemaAndValidateAgreeOnEveryKind(t *testing.T) {
 		}
 		head += map[*resource.Kind]string{resource.Schema: ", file: a.avsc", resource.Connector: ", class: A"}[kind]
 		for _, field := range slices.Concat(kind.Fields, keys.Managing) {
-			if field.Required || field.Type == resource.Long {
+			if field.Required || field.Type == resource.Long || kind.Setting != "" && field.Name == "ignoreFields" {
 				continue
 			}
 			// Of hundreds of settings, most are alike.

@@ -9,13 +9,15 @@ import (
 	"net/http"
 	"time"
 
+	"topicsync/cmd/topicsync/internal/page"
 	"topicsync/cmd/topicsync/internal/render"
 	"topicsync/reconcile"
 )
 
 // Site is what is served under one configuration.
 type Site struct {
-	Page, Metrics, Webhook http.Handler
+	Page             page.Page
+	Metrics, Webhook http.Handler
 	// Latest returns the last pass, or nil before the first.
 	Latest func() *reconcile.Report
 	Stuck  func() bool
@@ -62,6 +64,8 @@ func (s *Server) Handler() http.Handler {
 	mux.HandleFunc("POST /webhook", func(w http.ResponseWriter, r *http.Request) { s.Site().Webhook.ServeHTTP(w, r) })
 	mux.Handle("GET /api/v1/status", s.guard(s.serveStatus))
 	mux.Handle("GET /metrics", s.guard(func(w http.ResponseWriter, r *http.Request) { s.Site().Metrics.ServeHTTP(w, r) }))
+	mux.Handle("GET /resources/{cluster}/{kind}/{name}", s.guard(func(w http.ResponseWriter, r *http.Request) { s.Site().Page.ServeResource(w, r) }))
+	mux.Handle("GET /api/v1/resources/{cluster}/{kind}/{name}", s.guard(func(w http.ResponseWriter, r *http.Request) { s.Site().Page.ServeResourceJSON(w, r) }))
 	mux.Handle("GET /{$}", s.guard(func(w http.ResponseWriter, r *http.Request) { s.Site().Page.ServeHTTP(w, r) }))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")

@@ -103,7 +103,7 @@ func (s *service) prepare() (*setup, error) {
 	if s.Cluster != "" {
 		clusters = []string{s.Cluster}
 	}
-	return &setup{cfg, clusters, c, webhook.New(cfg.WebhookSecret(), cfg.Repo.BranchPrefix, s.Log), notify.New(cfg.NotifyURLs(), cfg.CacheDir, c, s.Log)}, nil
+	return &setup{cfg, clusters, c, webhook.New(cfg.WebhookSecret(), cfg.Repo.BranchPrefix, s.Log), notify.New(cfg.NotifyURLs(), cfg.PublicURL, cfg.CacheDir, c, s.Log)}, nil
 }
 
 // install has the server and the metrics show a setup.
@@ -114,7 +114,7 @@ func (s *service) install(u *setup) {
 		Metrics: s.metrics, Webhook: u.hooks, Latest: s.latest.Load, Stuck: c.Stuck, Token: u.cfg.HTTPToken(),
 		Page: page.Page{
 			Version: s.Version, Clusters: clusters, Latest: s.latest.Load, LastSyncs: c.LastSyncs, Stuck: c.Stuck,
-			Recent: c.Recent,
+			Recent: c.Recent, Schedule: u.cfg.Passes, Links: page.LinksOn(u.cfg.Forge.Type, u.cfg.Forge.URL+"/"+u.cfg.Forge.Repository),
 		},
 	})
 }
@@ -150,14 +150,17 @@ func (s *service) start(ctx context.Context, u *setup) (stop func()) {
 
 func (s *service) pass(ctx context.Context, u *setup) reconcile.Report {
 	started := time.Now()
-	report := u.controller.Sync(ctx, reconcile.Options{Cluster: s.Cluster})
+	shown := s.listen != config.ListenOff
+	report := u.controller.Sync(ctx, reconcile.Options{Cluster: s.Cluster, KeepDetails: shown})
 	if ctx.Err() != nil {
 		return report
 	}
 	took, sum := time.Since(started), report.Summary
 	s.problems.Report(report)
 	u.notifier.Note(report)
-	u.controller.ReadRecent(ctx, s.Cluster)
+	if shown {
+		u.controller.ReadRecent(ctx, s.Cluster)
+	}
 	s.latest.Store(&report)
 	s.metrics.Observe(report, took)
 	tellSystemd(fmt.Sprintf("STATUS=%d in sync, %d drifted, %d blocked, %d failed; problems: %d", sum.InSync, sum.Drifted, sum.Blocked, sum.Failed, len(report.Problems)))
