@@ -37,7 +37,7 @@ func TestClusterDefaults(t *testing.T) {
 	mistakesAreNotSent(t, s)
 	releasedDefaultsStay(t, s)
 
-	p, err := kafka.New(kafka.Config{Brokers: s.Kafka.Addresses})
+	p, err := kafka.New(kafka.Config{Brokers: s.Kafka.Addresses, Timeout: scenario.Timeout})
 	s.Must(err)
 	defer p.Close()
 	providertest.Run(t, providertest.Target{Provider: p, Kind: resource.BrokerConfig, ByHand: defaultsByHand(t, s)})

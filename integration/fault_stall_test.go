@@ -55,7 +55,7 @@ func TestStalledConnection(t *testing.T) {
 			}
 
 			relay.Stall(nil)
-			setTimeouts(s, scenario.Timeout)
+			setTimeouts(s, scenario.Timeout.String())
 			b.expectDone()
 		})
 	}

@@ -30,7 +30,7 @@ func TestPrincipalsConformOnKafka(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, err := kafka.New(kafka.Config{Brokers: cluster.Addresses})
+	p, err := kafka.New(kafka.Config{Brokers: cluster.Addresses, Timeout: scenario.Timeout})
 	if err != nil {
 		t.Fatal(err)
 	}

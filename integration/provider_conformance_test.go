@@ -32,7 +32,7 @@ func TestTheKafkaProviderOnThreeBrokers(t *testing.T) {
 	}
 	throttleRates.Lock()
 	defer throttleRates.Unlock()
-	p, err := kafka.New(kafka.Config{Brokers: cluster.Addresses, ReassignThrottle: providerThrottle})
+	p, err := kafka.New(kafka.Config{Brokers: cluster.Addresses, Timeout: scenario.Timeout, ReassignThrottle: providerThrottle})
 	if err != nil {
 		t.Fatal(err)
 	}

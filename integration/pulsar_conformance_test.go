@@ -32,7 +32,7 @@ func TestPulsarConformance(t *testing.T) {
 	} {
 		t.Run(kind.Name, func(t *testing.T) {
 			t.Parallel()
-			p, err := pulsar.New(pulsar.Config{Connection: pulsar.Connection{URL: server.URL, Token: func() (string, error) { return server.Token, nil }}})
+			p, err := pulsar.New(pulsar.Config{Connection: pulsar.Connection{URL: server.URL, Timeout: scenario.Timeout, Token: func() (string, error) { return server.Token, nil }}})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -161,7 +162,10 @@ func TestPlanCommentsSayWhatAMergeWouldChange(t *testing.T) {
 	followed := s.OpenPull("followed", orders.Definition(weekly+"managed: false\n"))
 	strict, live := s.OpenPull("strict", rule("partitions >= 4")), s.OpenPull("live", rule("after.partitions >= 4"))
 	mistyped := s.OpenPull("mistyped", orders.Definition("config:\n  retention.ms: [7d\n"))
-	s.Sync()
+	s.Await("a plan of each, since a slow pass leaves some to the next", func() bool {
+		s.Sync()
+		return !slices.ContainsFunc(s.PullRequests("open"), func(pull *scenario.PullRequest) bool { return len(pull.Statuses(planStatus)) == 0 })
+	})
 
 	expectPlan(t, policies, "success", "changes what topicsync will do", "will now delete the topic", "be adopted", "undone at once", "segment.ms", "As of")
 	expectPlan(t, followed, "success", "only be followed")

@@ -21,7 +21,7 @@ func TestOldestKafkaWithZooKeeper(t *testing.T) {
 		ZooKeeper: true, Brokers: 2, Heap: "192m",
 		Properties: map[string]string{"authorizer.class.name": "kafka.security.authorizer.AclAuthorizer", "super.users": "User:ANONYMOUS"},
 	}))
-	p, err := kafka.New(kafka.Config{Brokers: s.Kafka.Addresses})
+	p, err := kafka.New(kafka.Config{Brokers: s.Kafka.Addresses, Timeout: scenario.Timeout})
 	s.Must(err)
 	defer p.Close()
 	byHand := kafkatest.ByHand(t, s.Kafka.Addresses)

@@ -132,7 +132,7 @@ const (
 	// patience bounds every wait.
 	patience = 10 * time.Minute
 	// Timeout is topicsync's own, for each of its peers.
-	Timeout = "3m"
+	Timeout = 3 * time.Minute
 )
 
 // Await polls until done reports true.
