@@ -36,7 +36,8 @@ test:
 
 test-unit:
 	@integration/setup.sh unit
-	$(GO_TEST) $(TESTFLAGS) $$(go list ./... | grep -vx topicsync/integration)
+	go test -vet=off $(TESTFLAGS) $$(go list ./... | grep -v ^topicsync/integration)
+	go test -vet=off $(TESTFLAGS) ./integration/sim -schedules=100
 
 # Go fuzzes one target at a time.
 fuzz:
