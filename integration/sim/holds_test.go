@@ -105,6 +105,7 @@ func (w *world) dropFromShared(branch string) {
 		w.count("dropped file")
 		w.note("review: drop %s from %s", paths[0], branch)
 		w.moveBranch(branch, w.repo.write(gitsource.Draft{Parent: tip, Files: map[string][]byte{paths[0]: w.repo.file(base, paths[0])}}, false))
+		w.droppedFrom[w.repo.tips[branch]] = tip
 	}
 }
 

@@ -26,10 +26,11 @@ type oracle struct {
 	// discovered holds those that a merged discovery has defined.
 	discovered map[place]bool
 	// closes holds what people have closed, and shownAt each topic that a proposal's commit was made from.
-	closes  []*closure
-	shownAt map[string]map[string]*topic
-	pauses  []pause
-	merged  map[string]bool
+	closes      []*closure
+	shownAt     map[string]map[string]*topic
+	pauses      []pause
+	merged      map[string]bool
+	droppedFrom map[string]string
 	// stale holds each value that a stale proposal's merge brought, and whether the commits say so.
 	stale map[fact]bool
 	// everBroken holds the topics whose own file has had an error.
@@ -73,7 +74,7 @@ func newOracle(clusters []manifest.Cluster) oracle {
 		clusters: clusters, loader: &manifest.Loader{}, catalogs: map[string]*manifest.Catalog{}, byProposal: map[string]map[place]bool{},
 		everInGit: map[fact]bool{}, everByHand: map[fact]bool{}, claimed: map[place]bool{}, discovered: map[place]bool{},
 		stale: map[fact]bool{}, everBroken: map[string]bool{},
-		parsed: map[string][]stored{}, shownAt: map[string]map[string]*topic{}, merged: map[string]bool{}, damage: map[string]int{},
+		parsed: map[string][]stored{}, shownAt: map[string]map[string]*topic{}, merged: map[string]bool{}, droppedFrom: map[string]string{}, damage: map[string]int{},
 	}
 }
 

@@ -176,7 +176,8 @@ func (c *controller) checkPush(branch, from, to string) {
 	for _, name := range about {
 		c.shownAt[to][name] = c.seen[place{cluster: b.name, topic: name}]
 	}
-	c.require(from == "" || c.repo.commits[from].Ours || c.merged[from], 9, "a person's push to %s was overwritten", branch)
+	// To merge a shared review whole is also to merge all that is left of it once a file is dropped.
+	c.require(from == "" || c.repo.commits[from].Ours || c.merged[from] || c.merged[c.droppedFrom[from]], 9, "a person's push to %s was overwritten", branch)
 }
 
 func (c *controller) checkRecord(b *broker, from, to string) {

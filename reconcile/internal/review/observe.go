@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -175,18 +176,24 @@ func (rs *Reviews) landed(ctx context.Context, r *record.Review) (merged string,
 	if err != nil || slices.Contains(since.Commits, r.Head) {
 		return r.Head, true, err
 	}
-	merged, wanted := r.Head, map[string]string{r.File: r.FileID}
-	if tip := rs.Refs.Tips[r.Branch]; tip != "" {
-		merged = tip
-		if wanted, err = rs.filesOn(ctx, tip); err != nil {
+	tip, wanted := rs.Refs.Tips[r.Branch], map[string]string{r.File: r.FileID}
+	if merged = cmp.Or(tip, r.Head); tip != "" || r.Shared != "" {
+		if wanted, err = rs.filesOn(ctx, merged); tip == "" && errors.Is(err, gitsource.ErrNotFound) {
+			return "", false, nil
+		} else if err != nil {
 			return "", false, err
 		}
+	}
+	// Files may have been dropped from a shared review before it was merged and its branch deleted.
+	enough := len(wanted)
+	if tip == "" {
+		enough = 1
 	}
 	line := since.Line
 	if checked := slices.Index(line, rs.Memory.fits[r.Head]); checked >= 0 {
 		line = line[:checked]
 	}
-	if had, err := rs.everHad(ctx, line, wanted); !had {
+	if had, err := rs.everHad(ctx, line, wanted, enough); !had {
 		return "", since.Known, err
 	}
 	return merged, true, nil
@@ -206,20 +213,22 @@ func (rs *Reviews) filesOn(ctx context.Context, tip string) (map[string]string, 
 	return files, err
 }
 
-// everHad reports whether some commits, newest first, brought about all of the files at once.
-func (rs *Reviews) everHad(ctx context.Context, line []string, wanted map[string]string) (bool, error) {
-	have := map[string]string{}
+// everHad reports whether some commits, newest first, brought about enough of the files at once.
+func (rs *Reviews) everHad(ctx context.Context, line []string, wanted map[string]string, enough int) (bool, error) {
+	have := map[string]bool{}
 	for _, id := range slices.Backward(line) {
 		changes, err := rs.History.Changed(ctx, id)
 		if err != nil {
 			return false, err
 		}
 		for _, change := range changes {
-			if _, matters := wanted[change.Path]; matters {
-				have[change.Path] = change.After.ID
+			if id, matters := wanted[change.Path]; matters && id == change.After.ID {
+				have[change.Path] = true
+			} else {
+				delete(have, change.Path)
 			}
 		}
-		if len(have) > 0 && maps.Equal(have, wanted) {
+		if len(have) >= max(enough, 1) {
 			return true, nil
 		}
 	}
