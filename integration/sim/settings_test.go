@@ -146,6 +146,7 @@ func (c withSettings) applySettings(change provider.Change, proceed func() error
 		}
 		for i := range s.own {
 			if s.own[i] == value.Text {
+				c.received[place{cluster: c.broker.name, topic: change.Name}] = true // a hand got there first, which a roll takes for done
 				continue
 			} else if c.fault("abandoned roll", c.broker.name) {
 				result.Abandoned[field], s.gaveUp = "the command failed", true

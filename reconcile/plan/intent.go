@@ -50,10 +50,10 @@ func (p *planner) dropOutgrownWrite(field *resource.Field) {
 
 // recoverWrite records an announced write that has since been seen on the cluster.
 // A slow one stays, since the provider has yet to clear up after it. So does one
-// that calls off another: the old value does not show that it was ever sent.
+// that calls off another: seeing its value does not show that it was sent, and the other may yet arrive.
 func (p *planner) recoverWrite(field *resource.Field) {
 	w, ok := p.entry.Intent[field.Name]
-	if !ok || field.Slow || len(w.To) > 1 && field.Equal(w.From, w.latest()) {
+	if !ok || field.Slow || len(w.To) > 1 {
 		return
 	}
 	if live := p.Live.Fields.Get(field.Name); field.Equal(live, w.latest()) || p.echoes(field.Name, w.latest()) && live != w.From {

@@ -77,7 +77,8 @@ func (rs *Reviews) ForgetTaken(s *Planned) {
 	}
 	for _, event := range s.Step.Events {
 		for _, change := range event.Changes {
-			if event.Cause == plan.ByCommit || event.What == plan.Accepted {
+			// A stale merge is accepted too, though the cluster has never gone back to its value.
+			if event.Cause == plan.ByCommit || event.What == plan.Accepted && !slices.ContainsFunc(s.Step.Diffs, func(d plan.Diff) bool { return d.Field == change.Field }) {
 				rs.forget(offerID(rs.Cluster, s.Key, change.Field, change.To))
 			}
 		}
