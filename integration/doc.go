@@ -1,3 +1,3 @@
 // Package integration tests the built topicsync binary against real servers,
-// as its users see it. docs/testing.md says what the tests need.
+// as its users see it. docs/development/testing.md says what the tests need.
 package integration

@@ -45,7 +45,7 @@ func (n newcomer) overTLS(sasl settings) {
 	n.connect(n.broker.SASLOverTLS, settings{"tls": n.trust(), "sasl": sasl})
 }
 
-// leastACLs are those that docs/security.md lists for topics.
+// leastACLs are those that docs/reference/security.md lists for topics.
 func (n newcomer) leastACLs() []string {
 	entries := []string{"allow describe cluster"}
 	for _, operation := range []string{"create", "alter", "alterConfigs"} {

@@ -27,13 +27,14 @@ var (
 
 // eachPage runs a test for each page of the manual.
 func eachPage(t *testing.T, test func(t *testing.T, path, text string)) {
-	pages, _ := filepath.Glob("../../docs/*.md")
-	for _, path := range append(pages, "../../README.md") {
+	top, _ := filepath.Glob("../../docs/*.md")
+	below, _ := filepath.Glob("../../docs/*/*.md")
+	for _, path := range slices.Concat(top, below, []string{"../../README.md"}) {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Run(filepath.Base(path), func(t *testing.T) { test(t, path, string(text)) })
+		t.Run(strings.TrimPrefix(path, "../../"), func(t *testing.T) { test(t, path, string(text)) })
 	}
 }
 

@@ -1,4 +1,4 @@
-# topicsync's configuration. Every key: /usr/share/doc/topicsync/docs/reference.md
+# topicsync's configuration. Every key: /usr/share/doc/topicsync/docs/reference/keys.md
 #
 # Check it:  sudo -u topicsync topicsync doctor
 # Apply it:  sudo systemctl reload topicsync

@@ -1,5 +1,5 @@
 // Command bench times the built binary against a real Kafka, and compares it
-// with the floor: a minimal client that does the same work. docs/performance.md
+// with the floor: a minimal client that does the same work. docs/reference/performance.md
 // gives the method.
 //
 // To add a benchmark, write its function in a file of its own and list it in benchmarks.

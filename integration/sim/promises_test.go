@@ -17,7 +17,7 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// This file is the promises, by their numbers in docs/promises.md.
+// This file is the promises, by their numbers in docs/reference/promises.md.
 
 func (w *world) require(holds bool, promise int, format string, args ...any) {
 	if !holds && w.breach == "" && (*only == 0 || *only == promise) {

@@ -1,6 +1,6 @@
 // Package sim runs the real pass against an in-memory Git, forge and broker,
 // through seeded schedules of people's actions and faults, and checks the
-// promises in docs/promises.md as it goes.
+// promises in docs/reference/promises.md as it goes.
 package sim
 
 import (

@@ -1,6 +1,6 @@
 package plan
 
-// This file is the three-way rule of docs/drift.md. Everything particular to a broker,
+// This file is the three-way rule of docs/reference/drift.md. Everything particular to a broker,
 // or to a crash, has been folded into the state by then: see gather.go.
 
 // fieldState is all that the rule knows of one field.

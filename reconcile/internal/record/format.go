@@ -12,7 +12,7 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-// The formats that docs/record.md describes. They differ only in who may open them.
+// The formats that docs/reference/record.md describes. They differ only in who may open them.
 const (
 	// firstFormat holds nothing that the first release would drop.
 	firstFormat = 1

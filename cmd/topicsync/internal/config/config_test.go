@@ -248,7 +248,7 @@ func TestOfflineNeedsNoSecrets(t *testing.T) {
 }
 
 func TestEveryKeyIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../../../docs/reference.md")
+	page, err := os.ReadFile("../../../../docs/reference/keys.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -256,7 +256,7 @@ func TestEveryKeyIsDocumented(t *testing.T) {
 		keys := keysOf(reflect.TypeOf(section))
 		for name, field := range keys {
 			if field.Tag.Get("doc") == "" || !strings.Contains(string(page), name) {
-				t.Errorf("%T: %s needs a doc tag and a place in docs/reference.md. Run: make docs", section, name)
+				t.Errorf("%T: %s needs a doc tag and a place in docs/reference/keys.md. Run: make docs", section, name)
 			}
 			if _, twin := keys[name+"File"]; field.Tag.Get("is") == "secret" && !twin {
 				t.Errorf("%T: the secret %s has no File twin", section, name)

@@ -11,7 +11,7 @@ import (
 	"topicsync/reconcile/resource"
 )
 
-const referenceHead = `# Reference
+const referenceHead = `# Every key
 
 <!-- Generated from the kinds and the configuration's structs. To change it, edit those and run: make docs -->
 
@@ -19,7 +19,7 @@ Every field of a [definition](definitions.md), and every key of the [configurati
 ` + "`topicsync schema`" + ` prints the same as [JSON Schema](commands.md#schema).
 `
 
-// Reference returns docs/reference.md.
+// Reference returns docs/reference/keys.md.
 func Reference() []byte {
 	p := &page{}
 	p.WriteString(referenceHead)
