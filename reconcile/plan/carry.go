@@ -137,7 +137,7 @@ func (p *planner) adopted(name string) {
 
 func (p *planner) warnIfNotInEffect(field *resource.Field, live resource.Live) {
 	git, inEffect := p.Definition.Fields.Get(field.Name), live.InEffect(field.Name)
-	if !git.IsSet || field.IsEchoed() || field.Equal(git, inEffect) {
+	if !git.IsSet || field.IsEchoed() || live.Matches[field.Name] || field.Equal(git, inEffect) {
 		return
 	}
 	text := p.Key.String() + ": Git says " + resource.ShortName(field.Name) + " is " + field.Human(git)

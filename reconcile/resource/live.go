@@ -17,8 +17,8 @@ type Live struct {
 	Fields Fields
 	// Inherited holds the value that each field has, or would have, without one of its own.
 	Inherited Fields
-	// Texts holds those of its Long fields. Matches marks, of the
-	// fields that are echoed, those of which the cluster has said that it has the declared value.
+	// Texts holds those of its Long fields. Matches marks the
+	// fields of which the cluster has said that it has the declared value, in a form of its own.
 	Texts   Texts
 	Matches map[string]bool
 	// Implied marks the values in Fields that the broker would hold though nobody
