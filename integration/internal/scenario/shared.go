@@ -41,6 +41,14 @@ var (
 		return servers.StartPulsar(ctx, servers.PulsarOptions{})
 	})
 
+	// SharedRegistry returns the one schema registry that all tests use.
+	SharedRegistry = shared(func(ctx context.Context) (*servers.Registry, error) {
+		if registry := servers.RegistryFromEnv(); registry != nil {
+			return registry, nil
+		}
+		return servers.StartRegistry(ctx)
+	})
+
 	sharedGitea = shared(func(ctx context.Context) (*servers.Gitea, error) {
 		if gitea, err := servers.GiteaFromEnv(ctx); gitea != nil || err != nil {
 			return gitea, err

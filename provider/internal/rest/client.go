@@ -186,7 +186,9 @@ func (c *Client) exchange(ctx context.Context, method, target string, payload []
 		if status == http.StatusUnauthorized && c.issuer != nil {
 			c.issuer.Forget()
 		}
-		return nil, nil, c.newError(status, answer, token)
+		failure := c.newError(status, answer, token)
+		failure.RetryAfter = response.Header.Get("Retry-After")
+		return nil, nil, failure
 	}
 	return answer, nil, nil
 }

@@ -14,6 +14,8 @@ type Error struct {
 	Status int
 	// Reason is in the service's words. It is empty if the web server, or a proxy, answered instead.
 	Reason string
+	// RetryAfter is that header, if the answer has it.
+	RetryAfter string
 
 	service *Service
 }
