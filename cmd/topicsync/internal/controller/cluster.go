@@ -30,13 +30,17 @@ func openProvider(cfg *config.Config, name string, log *slog.Logger) (provider.P
 	if c.Broker == resource.Pulsar {
 		return openPulsar(cfg, c.Pulsar)
 	}
-	return kafka.New(kafka.Config{
+	brokers, err := kafka.New(kafka.Config{
 		Brokers: c.Kafka.Brokers, ClientID: c.Kafka.ClientID, Timeout: c.Kafka.Timeout,
 		TLS: kafkaTLS(c.Kafka), SASL: kafkaSASL(cfg, c.Kafka),
 		Principal:        c.Kafka.Principal,
 		Roll:             kafka.Roll(c.Kafka.Roll),
 		ReassignThrottle: int64(c.Kafka.ReassignThrottle), Log: log.With("cluster", name),
 	})
+	if err != nil {
+		return nil, err
+	}
+	return withEndpoints(cfg, name, brokers)
 }
 
 func openPulsar(cfg *config.Config, p config.Pulsar) (provider.Provider, error) {
