@@ -56,6 +56,13 @@ func (c *cluster) describeAll(ctx context.Context) (defs []resource.Definition, 
 	if err != nil {
 		return nil, nil, err
 	}
+	for _, e := range inventory.Endpoints {
+		if e.Err != nil && e.Name == "" {
+			return nil, nil, e.Err
+		} else if e.Err != nil {
+			problems = append(problems, c.problem(resource.Warning, "%s: what it holds is left out: %v", e.Name, e.Err))
+		}
+	}
 	query := provider.Query{Careful: true}
 	for _, key := range inventory.Keys {
 		if c.wants(key) {
