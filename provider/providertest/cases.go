@@ -17,6 +17,7 @@ type Case struct {
 // cases holds, for each kind, what every broker with that kind must pass.
 var cases = map[string][]Case{
 	resource.Principal.Name:       principalCases,
+	resource.Schema.Name:          schemaCases,
 	resource.PulsarTenant.Name:    pulsarTenantCases,
 	resource.PulsarNamespace.Name: pulsarNamespaceCases,
 	resource.PulsarTopic.Name:     pulsarTopicCases,

@@ -61,7 +61,7 @@ type subject struct {
 }
 
 func (s *subject) commit(fields resource.Fields, rewritten []string) {
-	s.in.Definition = &resource.Definition{Key: s.in.Key, Fields: fields}
+	s.in.Definition = &resource.Definition{Key: s.in.Key, Fields: fields, Texts: texts}
 	id := s.read(true).ID
 	s.converge()
 
@@ -70,7 +70,7 @@ func (s *subject) commit(fields resource.Fields, rewritten []string) {
 		s.Fatalf("after applying %v, it is missing, unlisted or no longer %q: %+v", fields, id, live)
 	}
 	for name, declared := range fields {
-		if !slices.Contains(rewritten, name) && !s.Kind.Field(name).Equal(live.InEffect(name), resource.Of(declared)) {
+		if !slices.Contains(rewritten, name) && !live.Matches[name] && !s.Kind.Field(name).Equal(live.InEffect(name), resource.Of(declared)) {
 			s.Errorf("%s is %v, want %s", name, live.InEffect(name), declared)
 		}
 	}
@@ -109,7 +109,7 @@ func (s *subject) remove() {
 		return
 	}
 	s.in.Definition, s.in.Removal = nil, plan.Removal{Delete: true}
-	if s.Kind.Singleton {
+	if s.Kind.Singleton || s.read(true).Fixed[resource.Exists] != "" {
 		if step := s.decide(true); step.Action != plan.Release || len(step.Set) > 0 {
 			s.Errorf("removing its definition plans %+v, want a release alone", step)
 		}
@@ -132,7 +132,7 @@ func (s *subject) converge() {
 		}
 		change := []provider.Change{{Key: s.in.Key, Set: step.Set, Before: s.in.Live, Memo: step.Entry.Memo}}
 		if s.in.Definition != nil {
-			change[0].Declared = s.in.Definition.Fields
+			change[0].Declared, change[0].Texts = s.in.Definition.Fields, texts
 		}
 		s.checkChangesNothing(change)
 		result := s.Provider.Apply(s.Context(), change, func() error { return nil })[0]
@@ -162,6 +162,9 @@ func (s *subject) read(careful bool) resource.Live {
 	want := provider.Want{Key: s.in.Key}
 	if s.in.Definition != nil {
 		want.Declared = s.in.Definition.Fields
+	}
+	if careful {
+		want.Texts = texts
 	}
 	lives, err := s.Provider.Read(s.Context(), provider.Query{Wanted: []provider.Want{want}, Careful: careful})
 	if err != nil {
