@@ -94,6 +94,9 @@ func (rs *Reviews) whoAndWhen(ctx context.Context, all []Planned, drift resource
 	if !unchanged.IsZero() && !unchanged.After(seen) {
 		text = fmt.Sprintf("It was last seen unchanged at %s, and first seen changed by %s.", unchanged.UTC().Format(toTheSecond), seen.UTC().Format(toTheSecond))
 	}
+	if kind := keys[0].Kind; kind == resource.Schema.Name || kind == resource.Connector.Name {
+		return text // the brokers' ACLs say nothing of those
+	}
 	names, err := rs.WhoMayChange(ctx, keys, drift.Names())
 	for i, name := range names {
 		names[i] = inert.Code(name)

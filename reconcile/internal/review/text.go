@@ -45,7 +45,13 @@ type row struct {
 func (r row) name() string { return resource.ShortName(r.field.Name) }
 
 func (r row) irreversible() bool {
-	return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly || r.fixed != "" && r.field.Name != resource.Exists
+	return r.field.Shrinks(r.live, r.git) || r.field.CreateOnly || r.field.Type == resource.Long || r.fixed != "" && r.field.Name != resource.Exists
+}
+
+const versionStays = "**cannot unregister the version**, since messages may already use it. The subject is then blocked until Git has that schema, or a newer one."
+
+func hasNewVersion(all []row) bool {
+	return slices.ContainsFunc(all, func(r row) bool { return r.field.Type == resource.Long })
 }
 
 func (r row) cell(v resource.Value) string {
@@ -101,6 +107,8 @@ func (rs *Reviews) title(prefix string, s Planned, all []row) string {
 	switch r := all[0]; {
 	case r.field.Name == resource.Exists:
 		what = " was deleted"
+	case hasNewVersion(all):
+		what = " has a new version"
 	case len(all) == 1:
 		what = fmt.Sprintf(": %s %s → %s", r.name(), r.field.Human(r.git), r.field.Human(r.live))
 	default:
@@ -170,8 +178,12 @@ func closeEffect(s Planned, all []row, deleted bool, closing *impact.Impact) str
 		return "changes nothing, since the definition says `managed: false`."
 	case deleted && s.Kind == resource.Credential.Name:
 		return "sets the password that is in `secretsDir`."
+	case deleted && s.Kind == resource.Schema.Name:
+		return "registers Git's schema again. Its earlier versions are not brought back."
 	case deleted:
 		return "recreates it, **empty**. What it held cannot be brought back."
+	case hasNewVersion(all):
+		return versionStays
 	}
 	text := "restores Git's values on the cluster."
 	if names := named(all, func(r row) bool { return r.Undoing }); names != "" {
