@@ -31,7 +31,9 @@ func TestSchemaConformance(t *testing.T) {
 	}
 	for name, server := range map[string]*servers.Registry{"Apicurio": apicurio, "emulated Confluent": emulateConfluent(t, "one")} {
 		t.Run(name, func(t *testing.T) {
-			p, err := registry.New(registry.Config{URL: server.URL, Timeout: scenario.Timeout})
+			front := httptest.NewServer(server)
+			defer front.Close()
+			p, err := registry.New(registry.Config{URL: front.URL + server.Path(), Timeout: scenario.Timeout})
 			if err != nil {
 				t.Fatal(err)
 			}

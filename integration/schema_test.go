@@ -116,6 +116,7 @@ func TestSchemasAreExportedDiscoveredAndAdopted(t *testing.T) {
 	}
 	s.Report(0, "plan", "--dir", s.Repo.Dir).ExpectSummary(scenario.Summary{InSync: 3})
 	s.Sync()
+	s.Repo.Git("fetch")
 	s.Repo.Git("add", "--all")
 	if diff := s.Repo.Git("diff", "--cached", "origin/"+discoveryBranch); diff != "" {
 		t.Errorf("export and discovery differ:\n%s", diff)
@@ -127,7 +128,6 @@ func TestSchemasAreExportedDiscoveredAndAdopted(t *testing.T) {
 			break
 		}
 	}
-	t.Log(offered)
 	s.Repo.Git("reset", "--hard")
 	s.Repo.Merge(discoveryBranch)
 	expectSchema(t, s.Sync(), orders, "in-sync adopt")
@@ -160,7 +160,9 @@ func TestProducersSchemaBecomesAPullRequest(t *testing.T) {
 	orders.Register(avro(s, "Order", idField, noteField))
 	expectSchema(t, s.Sync(), orders, "drifted none")
 	pull = s.OnlyOpen()
-	t.Log(pull.Title, "\n", pull.Body)
+	if !strings.HasSuffix(pull.Title, "has a new version") || !strings.Contains(pull.Body, "cannot unregister the version") {
+		t.Errorf("%s says:\n%s", pull, pull.Body)
+	}
 	pull.ExpectChanges("+        },", "+        {", `+            "name": "note",`, `+            "type": "string",`, `+            "default": ""`)
 	for range 10 {
 		s.Sync().ExpectNoWrites()
@@ -173,10 +175,11 @@ func TestProducersSchemaBecomesAPullRequest(t *testing.T) {
 	s.Sync()
 	pull = s.OnlyOpen()
 	pull.Close()
-	s.Exec("sync")
 	expectSchema(t, s.SyncFailing(), orders, "blocked none", "version 3", "messages may already use it")
 	s.SyncFailing().ExpectNoWrites()
-	t.Log(pull.Comments(), s.PullRequests("open"))
+	if comments := pull.Comments(); len(comments) != 1 || !strings.Contains(comments[0], "messages may already use it") {
+		t.Errorf("%s has the comments %q, want one that says why", pull, comments)
+	}
 	s.Repo.Commit(orders.Avro(third))
 	expectSchema(t, s.Sync(), orders, "in-sync none")
 	expectRegistryWrites(t, r)
@@ -222,13 +225,13 @@ func TestRegistryThatIsDownOrEmptyStopsOnlySchemas(t *testing.T) {
 
 	r.Down.Store(true)
 	s.SyncFailing().Expect(topic, "in-sync", "create").ExpectWords("schema registry", "HTTP 503")
-	examine(t, s, 1).expect("prod: schema registry connection", "failed", "HTTP 503")
+	examine(t, s, 1).expect("schema registry connection", "failed", "HTTP 503")
 	if out := s.Exec("export", "--dir", t.TempDir()); !strings.Contains(out.Stdout+out.Stderr, "schema registry: what it holds is left out") {
 		t.Error("export does not say that it lacks the schemas")
 	}
 	r.Down.Store(false)
 	s.Sync().ExpectSummary(scenario.Summary{Add: 2, InSync: 1})
-	examine(t, s, 0).expect("prod: schema registry connection", "ok", "deletes only for good").expect("prod: schema registry permissions", "ok", "can be read")
+	examine(t, s, 0).expect("schema registry connection", "ok", "deletes only for good").expect("schema registry permissions", "ok", "can be read")
 
 	// Apicurio has no ID, so another registry is known by all that it lacks.
 	r = s.UseRegistry(emulateConfluent(t, "other"))

@@ -101,23 +101,20 @@ func (w *write) await(ctx context.Context, shows func(resource.Live, sr.SubjectS
 	}
 }
 
-// stillAsRead returns an error if a subject has changed since a read that is now old.
-func (w *write) stillAsRead(ctx context.Context) error {
-	if time.Since(w.began) < w.freshFor {
-		return nil
-	}
-	now, _ := w.readAgain(ctx)
-	if now.Unreadable == "" && now.Found != w.Before.Found {
-		return errors.New("not sent, since it has just been created or deleted outside Git")
-	}
-	for _, field := range []string{resource.SchemaText, resource.Compatibility} {
-		if _, set := w.Set[field]; set || w.Deletes() {
-			if err := w.Overtaken(field, now); err != nil {
+// writing returns the context for a request that overwrites a field. It may wait for its turn, or
+// for a rate limit, so it is only then that an old read is repeated.
+func (w *write) writing(ctx context.Context, field string) context.Context {
+	return context.WithValue(ctx, proceedKey{}, func() error {
+		if time.Since(w.began) >= w.freshFor {
+			now, _ := w.readAgain(ctx)
+			if now.Unreadable == "" && now.Found != w.Before.Found {
+				return errors.New("not sent, since it has just been created or deleted outside Git")
+			} else if err := w.Overtaken(field, now); err != nil {
 				return err
 			}
 		}
-	}
-	return nil
+		return w.proceed()
+	})
 }
 
 func (w *write) delete(ctx context.Context) error {
@@ -128,10 +125,8 @@ func (w *write) delete(ctx context.Context) error {
 		return fmt.Errorf("not sent, since it is not known what refers to it: %s", plain(err).Error())
 	} else if reason != "" {
 		return provider.Refusal(reason)
-	} else if err := w.stillAsRead(ctx); err != nil {
-		return err
 	}
-	if _, err := w.client.DeleteSubject(writing(ctx, w.proceed), w.Name, sr.SoftDelete); err != nil && !isMissing(err) {
+	if _, err := w.client.DeleteSubject(w.writing(ctx, resource.SchemaText), w.Name, sr.SoftDelete); err != nil && !isMissing(err) {
 		return err
 	} else if !w.await(ctx, func(live resource.Live, _ sr.SubjectSchema) bool { return !live.Found }) {
 		return errors.New(cmp.Or(w.result.After.Unreadable, "the registry accepted the deletion, but still has the subject"))
@@ -147,9 +142,6 @@ func (w *write) update(ctx context.Context) {
 		schema, err = w.prepare(ctx)
 	}
 	level, setsLevel := w.Set[resource.Compatibility]
-	if err == nil {
-		err = w.stillAsRead(ctx)
-	}
 	if err == nil && setsLevel {
 		err = w.setLevel(ctx, level)
 	}
@@ -184,7 +176,7 @@ func (w *write) setLevel(ctx context.Context, level resource.Value) error {
 	if level.Text == "none" && w.listing.modeless && cmp.Or(w.listing.level, "none") != "none" {
 		return provider.Refusal(fmt.Sprintf("this registry cannot exempt a subject from its own level, %s. Declare another compatibility, or lift that level", w.listing.level))
 	}
-	ctx, to := writing(ctx, w.proceed), sr.SetCompatibility{Level: sr.CompatNone}
+	ctx, to := w.writing(ctx, resource.Compatibility), sr.SetCompatibility{Level: sr.CompatNone}
 	var err error
 	if level.IsSet {
 		_ = to.Level.UnmarshalText([]byte(level.Text)) // a definition can have no other
@@ -216,7 +208,7 @@ func (w *write) awaitLevel(ctx context.Context, level resource.Value) error {
 }
 
 func (w *write) register(ctx context.Context, schema sr.Schema) error {
-	id, err := w.client.RegisterSchema(writing(ctx, w.proceed), w.Name, schema, -1, -1)
+	id, err := w.client.RegisterSchema(w.writing(ctx, resource.SchemaText), w.Name, schema, -1, -1)
 	if err != nil {
 		return err
 	}

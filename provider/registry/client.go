@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
@@ -42,26 +43,29 @@ func reason(status int, answer []byte) string {
 
 func newClient(api *rest.Client, patience time.Duration) (*sr.Client, error) {
 	// The host is never used: api puts each path below its own URL.
-	return sr.NewClient(sr.URLs("http://registry.invalid"), sr.HTTPClient(&http.Client{Transport: transport{api, patience}}))
+	return sr.NewClient(sr.URLs("http://registry.invalid"), sr.HTTPClient(&http.Client{Transport: &transport{api: api, patience: patience}}))
 }
 
 // transport waits out a rate limit, for as long as its patience lasts.
 type transport struct {
 	api      *rest.Client
 	patience time.Duration
+	// turn lets one write through at a time. A registry makes them in turn anyway, and Apicurio's database can deadlock on two.
+	turn sync.Mutex
 }
 
+// proceedKey marks the context of a write. Its value is a func() error, which each attempt must pass.
 type proceedKey struct{}
 
-// writing marks a context whose every request, repeated or not, must be allowed first.
-func writing(ctx context.Context, proceed func() error) context.Context {
-	return context.WithValue(ctx, proceedKey{}, proceed)
-}
-
-func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	proceed, writes := request.Context().Value(proceedKey{}).(func() error)
+	if writes {
+		t.turn.Lock()
+		defer t.turn.Unlock()
+	}
 	ctx, deadline := request.Context(), time.Now().Add(t.patience)
 	for pause := 100 * time.Millisecond; ; pause *= 2 {
-		if proceed, writes := ctx.Value(proceedKey{}).(func() error); writes {
+		if writes {
 			if err := proceed(); err != nil {
 				return nil, err
 			}

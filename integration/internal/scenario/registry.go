@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -35,11 +33,7 @@ func (s *Scenario) AddRegistry() *Registry {
 // UseRegistry is AddRegistry for another server.
 func (s *Scenario) UseRegistry(server *servers.Registry) *Registry {
 	s.t.Helper()
-	target, err := url.Parse(server.URL)
-	s.Must(err)
-	r, base := &Registry{Registry: server, s: s}, target.Path
-	target.Path = ""
-	forward := httputil.NewSingleHostReverseProxy(target)
+	r, base := &Registry{Registry: server, s: s}, server.Path()
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if r.Down.Load() {
 			http.Error(w, "no healthy upstream", http.StatusServiceUnavailable)
@@ -52,7 +46,7 @@ func (s *Scenario) UseRegistry(server *servers.Registry) *Registry {
 			r.writes = append(r.writes, request.Method+" "+strings.ReplaceAll(path, s.ID+"-", ""))
 			r.mu.Unlock()
 		}
-		forward.ServeHTTP(w, request)
+		server.ServeHTTP(w, request)
 	}))
 	s.t.Cleanup(front.Close)
 	s.ConfigureCluster("schemaRegistry", map[string]any{"url": front.URL + base, "timeout": Timeout})

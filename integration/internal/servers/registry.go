@@ -1,17 +1,21 @@
 package servers
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // EnvRegistry is the URL of an Apicurio Registry's Confluent API, if one already runs.
@@ -72,14 +76,16 @@ public class Index {
 type Registry struct {
 	URL string // of its Confluent API, without a trailing slash
 
+	// turn is held for each request that may write, since two at once can deadlock its database.
+	turn   sync.Mutex
 	dir    string
 	daemon *daemon // nil for a server that was already running
 }
 
 // RegistryFromEnv returns the server that EnvRegistry names, or nil if it is unset.
 func RegistryFromEnv() *Registry {
-	if url := os.Getenv(EnvRegistry); url != "" {
-		return &Registry{URL: strings.TrimSuffix(url, "/")}
+	if address := os.Getenv(EnvRegistry); address != "" {
+		return &Registry{URL: strings.TrimSuffix(address, "/")}
 	}
 	return nil
 }
@@ -148,8 +154,27 @@ func (r *Registry) Call(ctx context.Context, method, path, body string) (string,
 		return "", err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	r.turn.Lock()
+	defer r.turn.Unlock()
 	answer, err := send(request)
 	return string(answer), err
+}
+
+// ServeHTTP passes on a request for a path below URL's host. Clients that share the server go through it.
+func (r *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	if request.Method != http.MethodGet {
+		r.turn.Lock()
+		defer r.turn.Unlock()
+	}
+	httputil.NewSingleHostReverseProxy(&url.URL{Scheme: r.address().Scheme, Host: r.address().Host}).ServeHTTP(w, request)
+}
+
+// Path is what follows the host in URL.
+func (r *Registry) Path() string { return r.address().Path }
+
+func (r *Registry) address() *url.URL {
+	address, _ := url.Parse(r.URL) // a bad one fails the first request
+	return cmp.Or(address, &url.URL{})
 }
 
 // Close kills the server. It leaves alone one that was already running.
