@@ -45,6 +45,7 @@ var benchmarks = []benchmark{
 	{"growth", (*bench).growth},
 	{"limits", (*bench).limits},
 	{"pulsar", (*bench).pulsarIdle},
+	{"schemas", (*bench).schemasIdle},
 }
 
 // roles are what this program does when it starts itself as a child.
