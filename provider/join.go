@@ -24,6 +24,8 @@ type Endpoint struct {
 type Listed struct {
 	Name   string
 	Serves func(resource.Key) bool
+	// Place, if set, narrows that to the resources whose resource.ConnectCluster it is.
+	Place string
 	// ID is its Inventory's ClusterID. Err says why it has none.
 	ID  string
 	Err error
@@ -37,18 +39,19 @@ type joined []Endpoint
 
 // List never fails: each endpoint's error is in the inventory.
 func (j joined) List(ctx context.Context) (Inventory, error) {
-	parts, all := make([]Inventory, len(j)), Inventory{Endpoints: make([]Listed, len(j))}
+	parts, all := make([]Inventory, len(j)), Inventory{}
 	var listing sync.WaitGroup
 	for i, e := range j {
 		listing.Go(func() {
 			var err error
-			parts[i], err = e.Provider.List(ctx)
-			all.Endpoints[i] = Listed{Name: e.Name, Serves: e.Serves, ID: parts[i].ClusterID, Err: err}
+			if parts[i], err = e.Provider.List(ctx); parts[i].Endpoints == nil {
+				parts[i].Endpoints = []Listed{{Name: e.Name, Serves: e.Serves, ID: parts[i].ClusterID, Err: err}}
+			}
 		})
 	}
 	listing.Wait()
 	for _, part := range parts {
-		all.Keys = append(all.Keys, part.Keys...)
+		all.Keys, all.Endpoints = append(all.Keys, part.Keys...), append(all.Endpoints, part.Endpoints...)
 	}
 	all.ClusterID = parts[0].ClusterID
 	return all, nil

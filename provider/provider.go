@@ -52,7 +52,7 @@ type Inventory struct {
 	// Keys is the caller's to keep, and may be in any order. It lists a Singleton
 	// with no name; that is read and changed under any.
 	Keys []resource.Key
-	// Endpoints is set by Join alone.
+	// Endpoints is set by a provider of several servers that fail apart, such as Join.
 	Endpoints []Listed
 }
 
@@ -74,6 +74,8 @@ type Want struct {
 	Declared resource.Fields
 	// Texts holds those of Declared.
 	Texts resource.Texts
+	// Recorded holds what Git declared when it and the cluster last agreed. A quick read may leave it out.
+	Recorded resource.Fields
 	// Deleting says that it is about to be deleted, and asks for its Loss.
 	Deleting bool
 }

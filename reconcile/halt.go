@@ -27,14 +27,28 @@ func (p *pass) checkEndpoints(ctx context.Context, s *stock) ([]provider.Listed,
 		endpoints = []provider.Listed{{ID: s.ClusterID, Serves: func(resource.Key) bool { return true }}}
 	}
 	for i, e := range endpoints {
+		if e.Place != "" {
+			endpoints[i].Serves = func(key resource.Key) bool { return e.Serves(key) && p.placeOf(key) == e.Place }
+		}
 		if e.Err == nil {
-			endpoints[i].Err = p.checkIdentity(ctx, s, e)
+			endpoints[i].Err = p.checkIdentity(ctx, s, endpoints[i])
 		}
 	}
 	if slices.ContainsFunc(endpoints, func(e provider.Listed) bool { return e.Err == nil }) {
 		return endpoints, nil
 	}
 	return endpoints, endpoints[0].Err
+}
+
+// placeOf returns the Connect cluster that the record has a resource on, or else Git.
+func (p *pass) placeOf(key resource.Key) (place string) {
+	if e := p.record.Get(key).Entry; e != nil {
+		place = e.Declared[resource.ConnectCluster]
+	}
+	if def := p.definition(key); def != nil && place == "" {
+		place = def.Fields[resource.ConnectCluster]
+	}
+	return place
 }
 
 // provisionalID is what any Redpanda answers while it starts. Earlier releases recorded it, and it names no cluster.

@@ -22,6 +22,9 @@ func (p *pass) read(ctx context.Context, keys []resource.Key, removals map[resou
 		if def := p.definition(key); def != nil {
 			wanted[i].Declared, wanted[i].Texts = def.Fields, def.Texts
 		}
+		if e := p.record.Get(key).Entry; e != nil {
+			wanted[i].Recorded = e.Declared
+		}
 	}
 	lives, err := p.ask(ctx, provider.Query{Wanted: wanted, Careful: true})
 	p.keepValues(wanted, lives)
