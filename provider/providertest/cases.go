@@ -18,6 +18,7 @@ type Case struct {
 var cases = map[string][]Case{
 	resource.Principal.Name:       principalCases,
 	resource.Schema.Name:          schemaCases,
+	resource.Connector.Name:       connectorCases,
 	resource.PulsarTenant.Name:    pulsarTenantCases,
 	resource.PulsarNamespace.Name: pulsarNamespaceCases,
 	resource.PulsarTopic.Name:     pulsarTopicCases,

@@ -92,6 +92,11 @@ func (c *Client) Ask(ctx context.Context, path string, body, into any) error {
 	return c.read(ctx, http.MethodPost, path, body, into)
 }
 
+// AskWith is Ask for a service that takes the question by another method.
+func (c *Client) AskWith(ctx context.Context, method, path string, body, into any) error {
+	return c.read(ctx, method, path, body, into)
+}
+
 func (c *Client) read(ctx context.Context, method, path string, body, into any) error {
 	answer, err := c.call(ctx, method, path, body)
 	if err != nil || len(answer) == 0 {
