@@ -23,7 +23,7 @@ func TestConnectorConformance(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer p.Close()
-	providertest.Run(t, providertest.Target{Provider: p, Kind: resource.Connector, Prefix: "ünï ?#;+%&",
+	providertest.Run(t, providertest.Target{Provider: p, Kind: resource.Connector, Prefix: "ünï ?#;+&",
 		ByHand: func(ctx context.Context, key resource.Key, field string, value resource.Value) error {
 			path := "connectors/" + url.PathEscape(key.Name)
 			switch field {

@@ -37,5 +37,9 @@ func openEndpoints(cfg *config.Config, name string) (endpoints []provider.Endpoi
 			Name: "schema registry", Provider: schemas, Serves: func(key resource.Key) bool { return key.Kind == resource.Schema.Name },
 		})
 	}
+	if len(cfg.Clusters[name].Connect) > 0 {
+		connectors, err := openConnect(cfg, name)
+		return append(endpoints, connectors), err
+	}
 	return endpoints, nil
 }
