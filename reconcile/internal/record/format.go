@@ -191,8 +191,8 @@ func (r *Record) format() int {
 	if len(r.Endpoints)+len(r.Pauses)+len(r.TeamDiscoveries) > 0 || r.originals[headerFile] != nil || slices.ContainsFunc(r.shards[:], func(s shard) bool { return len(s.originals)+len(s.others) > 0 }) {
 		return openFormat
 	}
-	for _, item := range r.All() {
-		if item.Proposal != nil && item.Proposal.Shared != "" || item.Entry != nil && len(item.Entry.Granted) > 0 || item.Found != nil && item.Found.Team != "" {
+	for key, item := range r.All() {
+		if resource.KindNamed(key.Kind).Setting != "" || item.Proposal != nil && item.Proposal.Shared != "" || item.Entry != nil && len(item.Entry.Granted) > 0 || item.Found != nil && item.Found.Team != "" {
 			return openFormat
 		}
 	}

@@ -229,3 +229,14 @@ func TestWhatALaterReleaseWroteIsCarriedThrough(t *testing.T) {
 		}
 	}
 }
+
+func TestFormatRisesOnlyForWhatTheFirstReleaseWouldDrop(t *testing.T) {
+	for kind, want := range map[string]int{"Topic": firstFormat, "Principal": firstFormat, "Credential": openFormat, "Schema": openFormat, "Connector": openFormat} {
+		store := &Store{Git: branch{}}
+		r, _ := store.Load("")
+		r.Update(resource.Key{Kind: kind, Name: "User:billing"}, func(item *Item) { item.Left = true })
+		if err := store.Save(t.Context(), r, "Save", time.Time{}); err != nil || r.Saved().Version != want {
+			t.Errorf("a %s gave format %d and %v, want %d", kind, r.Saved().Version, err, want)
+		}
+	}
+}
