@@ -52,7 +52,7 @@ func (c *Catalog) extend(cluster string, defs []resource.Definition, files map[s
 		}
 	}
 	if len(edited) == 0 || c.differsOnlyIn(c.with(edited), cluster, wanted) != nil {
-		return defs, nil
+		return defs, nil //nolint:nilerr // where no edit is safe, each gets a new file
 	}
 	maps.Copy(files, edited)
 	return slices.DeleteFunc(slices.Clone(defs), func(def resource.Definition) bool { return wanted[def.Key] != nil }), nil
