@@ -9,6 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"topicsync/provider"
+	"topicsync/reconcile/internal/blocked"
 	"topicsync/reconcile/internal/lease"
 	"topicsync/reconcile/internal/record"
 	"topicsync/reconcile/internal/review"
@@ -207,6 +208,11 @@ func (p *pass) resource(r result, key resource.Key, d *defined) Resource {
 	default:
 		res.Status, res.File = plan.Blocked, p.brokenPlace(key, item.Entry)
 		res.Message = "It is left as it is until the error in " + res.File + " is fixed."
+	}
+	if invalid && !planned {
+		res.Help = blocked.Invalid
+	} else if res.Status == plan.Blocked {
+		res.Help = blocked.Entry(res.Message)
 	}
 	if res.Review = shownReview(item.Proposal); res.Review == nil {
 		res.Review = shownReview(item.Reverted)

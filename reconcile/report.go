@@ -107,6 +107,8 @@ type Resource struct {
 	Action  plan.Action `json:"action"`
 	Message string      `json:"message,omitempty"`
 	Fields  []plan.Diff `json:"fields"`
+	// Help is the entry of the manual that explains why it is blocked.
+	Help string `json:"help,omitempty"`
 	// Health says what of it does not work, such as offline partitions. It has no bearing on Status.
 	Health string `json:"health,omitempty"`
 	// Undeclared lists overrides that were there at creation or adoption and are not in Git.

@@ -51,10 +51,10 @@ type Repo struct {
 	BranchPrefix         string        `yaml:"branchPrefix" default:"topicsync" doc:"First part of the name of every branch that topicsync writes."`
 	Token                string        `yaml:"token" is:"secret" doc:"Access token for HTTPS, and by default for the forge."`
 	TokenFile            string        `yaml:"tokenFile" is:"file" doc:"File that holds the token."`
-	Username             string        `yaml:"username" doc:"User name for HTTPS."`
+	Username             string        `yaml:"username" doc:"User name for HTTPS. Default: with a token, the one that the host expects."`
 	Password             string        `yaml:"password" is:"secret" doc:"Password for HTTPS."`
 	PasswordFile         string        `yaml:"passwordFile" is:"file" doc:"File that holds the password."`
-	SSHKeyFile           string        `yaml:"sshKeyFile" is:"file" doc:"Private key for SSH. Default: the SSH agent."`
+	SSHKeyFile           string        `yaml:"sshKeyFile" is:"file" doc:"Private key for SSH. Default: the SSH agent, and what ssh_config names."`
 	SSHKeyPassphrase     string        `yaml:"sshKeyPassphrase" is:"secret" doc:"Passphrase of the private key."`
 	SSHKeyPassphraseFile string        `yaml:"sshKeyPassphraseFile" is:"file" doc:"File that holds the passphrase."`
 	KnownHostsFile       string        `yaml:"knownHostsFile" is:"file" doc:"Host keys to trust for SSH. Default: the user's and the system's."`

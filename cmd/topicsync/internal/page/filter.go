@@ -103,7 +103,8 @@ func (v view) searchSection(f filter) g.Node {
 	var choices g.Group
 	for i, facet := range facets {
 		if f.chosen[i] != "" {
-			form, counts[i][f.chosen[i]] = append(form, h.Input(h.Type("hidden"), h.Name(facet), h.Value(f.chosen[i]))), counts[i][f.chosen[i]]
+			form = append(form, h.Input(h.Type("hidden"), h.Name(facet), h.Value(f.chosen[i])))
+			counts[i][f.chosen[i]] += 0 // so that it is listed, and can be cleared, though nothing matches
 		}
 		choices = append(choices, f.choices(i, counts[i]))
 	}

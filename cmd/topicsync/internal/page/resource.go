@@ -42,6 +42,7 @@ func (v view) resourcePage(d reconcile.Detail, events []reconcile.Event) g.Node 
 			),
 			v.trouble(res),
 		),
+		adviceSection(res),
 		g.Map(v.problemsOf(res), v.problemCard),
 		h.Div(h.Class("columns"),
 			h.Div(v.settingsSection(d), textSection(d), v.accessSection(d), v.relatedSection(d)),
@@ -140,7 +141,7 @@ func (v view) accessSection(d reconcile.Detail) g.Node {
 			rows = append(rows, row([]string{"", "Can", "Through"}, subject, text(can), g.Group{text(through), h.Small(v.place(e.File, e.Line))}))
 		}
 	}
-	var content g.Node = note(text("No entry allows anything."))
+	content := note(text("No entry allows anything."))
 	switch kind := resource.KindNamed(d.Kind); {
 	case kind.Singleton || kind == resource.Schema || kind == resource.Connector:
 		return nil

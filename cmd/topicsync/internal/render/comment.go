@@ -49,7 +49,7 @@ func Comment(report reconcile.Report) string {
 			case r.mark == markDestroy:
 				deletions = append(deletions, "- "+subject(s.cluster, r)+" is **deleted**, with all that it holds"+atStake(r))
 			case r.mark == markStuck && r.message != "" && !said[r.message]:
-				failures = append(failures, "- "+subject(s.cluster, r)+": "+code(clip(r.message)))
+				failures = append(failures, "- "+subject(s.cluster, r)+": "+code(clip(r.message))+r.see())
 			}
 			if block := patchBlock(s.cluster, r, mostPatchLines); block != "" {
 				patches = append(patches, block)

@@ -44,7 +44,9 @@ type row struct {
 	// patch holds the lines of a text's diff.
 	patch   []string
 	message string
-	review  *reconcile.Review
+	// help is where the manual explains the message.
+	help   string
+	review *reconcile.Review
 }
 
 // mark is a row's sign, colour and place in the order.
@@ -86,7 +88,7 @@ func layOut(view View, result Result) layout {
 	for _, res := range result.Resources {
 		if repeats(res) {
 			// An invalid definition keeps its row, for its name.
-			if res.Message = ""; res.Status == plan.Failed {
+			if res.Message, res.Help = "", ""; res.Status == plan.Failed {
 				continue
 			}
 		}
@@ -164,7 +166,7 @@ func Outage(cluster reconcile.ClusterReport) (facts []string) {
 }
 
 func resourceRow(view View, res reconcile.Resource) (row, bool) {
-	r := row{name: res.Key.String(), details: describe(res), impact: res.Impact, message: res.Message, review: res.Review}
+	r := row{name: res.Key.String(), details: describe(res), impact: res.Impact, message: res.Message, help: res.Help, review: res.Review}
 	r.mark, r.word = classify(res)
 	if view == Sync && res.Status == plan.Pending && res.Action != plan.None {
 		r.word = "to " + r.word // it has not been done, or has not finished

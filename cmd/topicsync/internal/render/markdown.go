@@ -85,12 +85,20 @@ func markdownDetails(r row) string {
 		lines = append(lines, cell(sentence))
 	}
 	if r.message != "" {
-		lines = append(lines, cell(r.message))
+		lines = append(lines, cell(r.message)+r.see())
 	}
 	if r.review != nil {
 		lines = append(lines, reviewLink(r.review))
 	}
 	return strings.Join(lines, "<br>")
+}
+
+// see continues a message.
+func (r row) see() string {
+	if r.help == "" {
+		return ""
+	}
+	return " See topicsync's " + code(r.help) + "."
 }
 
 var linkable = regexp.MustCompile(`^https?://[\w.:/%~+=?&#-]+$`)

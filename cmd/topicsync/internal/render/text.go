@@ -145,4 +145,7 @@ func writeTextRow(out *bytes.Buffer, r row, nameWidth, wordWidth int, colours pa
 	if r.message != "" {
 		fmt.Fprintf(out, "      %s\n", Plain(r.message))
 	}
+	if r.help != "" {
+		fmt.Fprintf(out, "      %s\n", colours.paint(dim, "See "+r.help))
+	}
 }
