@@ -50,8 +50,9 @@ func expectRegistryWrites(t *testing.T, r *scenario.Registry, want ...string) {
 	}
 }
 
+// Those on Apicurio are long, since a first run waits two minutes for its build.
 func TestSchemasFromCreationToRelease(t *testing.T) {
-	s := scenario.New(t, scenario.WithoutForge)
+	s := scenario.NewLong(t, scenario.WithoutForge)
 	r := s.AddRegistry()
 	money, orders := r.Subject("money"), r.Subject("a-orders-value")
 	s.Repo.Commit(money.Definition("compatibility: backward\nonRemove: delete\n"), money.Avro(avro(s, "Money", idField)),
@@ -98,7 +99,7 @@ func TestSchemasFromCreationToRelease(t *testing.T) {
 }
 
 func TestSchemasAreExportedDiscoveredAndAdopted(t *testing.T) {
-	s := scenario.New(t, scenario.WithoutForge)
+	s := scenario.NewLong(t, scenario.WithoutForge)
 	s.ConfigureCluster("discover", "user")
 	r := s.AddRegistry()
 	money, orders, events, same, other := r.Subject("money"), r.Subject("orders-value"), r.Subject("events"), r.Subject("same"), r.Subject("other")
@@ -145,7 +146,7 @@ func TestSchemasAreExportedDiscoveredAndAdopted(t *testing.T) {
 }
 
 func TestProducersSchemaBecomesAPullRequest(t *testing.T) {
-	s := scenario.New(t)
+	s := scenario.NewLong(t)
 	r := s.AddRegistry()
 	orders := r.Subject("orders-value")
 	s.Repo.Commit(orders.Definition("compatibility: backward\n"), orders.Avro(indented(avro(s, "Order", idField))))
@@ -217,7 +218,7 @@ func TestReferencedSchemaIsNotDeleted(t *testing.T) {
 }
 
 func TestRegistryThatIsDownOrEmptyStopsOnlySchemas(t *testing.T) {
-	s := scenario.New(t, scenario.WithoutForge)
+	s := scenario.NewLong(t, scenario.WithoutForge)
 	s.ConfigureCluster("maxDeletes", 1)
 	r := s.AddRegistry()
 	topic, orders, refunds := s.Topic("orders"), r.Subject("orders-value"), r.Subject("refunds-value")

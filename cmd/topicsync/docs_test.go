@@ -20,6 +20,7 @@ import (
 var (
 	yamlBlock    = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 	isDefinition = regexp.MustCompile(`(?m)^(kind|apiVersion|meta):`)
+	schemaFile   = regexp.MustCompile(`(?m)^file: (\S+\.avsc)`)
 	localLink    = regexp.MustCompile(`\]\(([^):#]*)#?([^):]*)\)`)
 	heading      = regexp.MustCompile(`(?m)^#+ (.*)`)
 	notInAnchor  = regexp.MustCompile(`[^\w -]`)
@@ -78,7 +79,12 @@ func TestExamplesInTheManualAreValid(t *testing.T) {
 }
 
 func checkDefinitionExample(t *testing.T, text string) []resource.Problem {
-	tree, err := manifest.Dir(writeDeployed(t, t.TempDir(), "example.yaml", text))
+	dir := t.TempDir()
+	for _, file := range schemaFile.FindAllStringSubmatch(text, -1) {
+		writeDeployed(t, dir, file[1], `"string"`)
+	}
+	writeDeployed(t, dir, "example.yaml", text)
+	tree, err := manifest.Dir(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
