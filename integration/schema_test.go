@@ -198,7 +198,7 @@ func TestReferencedSchemaIsNotDeleted(t *testing.T) {
 	r.Writes()
 
 	s.Repo.RemoveFrom("main", money.Path)
-	expectSchema(t, s.SyncFailing(), money, "blocked none", "refers to it: "+orders.Name)
+	expectSchema(t, s.SyncFailing(), money, "blocked none", "so it stays: "+orders.Name)
 	s.Repo.RemoveFrom("main", orders.Path)
 	expectSchema(t, s.Report(0, "plan"), orders, "pending delete", "The deletion is soft")
 	s.Sync().ExpectSummary(scenario.Summary{Destroy: 2, InSync: 1})

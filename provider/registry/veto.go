@@ -39,7 +39,7 @@ func (p *Provider) whyNeeded(ctx context.Context, subject string, leaving map[st
 	if users = slices.DeleteFunc(users, func(user string) bool { return leaving[user] }); len(users) == 0 {
 		return "", err
 	}
-	return fmt.Sprintf("It is not deleted while another subject refers to it: %.400s. Delete that first, or define this one again.", strings.Join(users, ", ")), nil
+	return fmt.Sprintf("Another subject refers to it, so it stays: %.400s. Delete that first, or define this one again.", strings.Join(users, ", ")), nil
 }
 
 // whyFutile says why registering a schema would not make it the latest version, or would only pretend to undo a later one.
