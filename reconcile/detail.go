@@ -174,7 +174,8 @@ func (s *sighting) settings(res *Resource, def *resource.Definition) []Setting {
 		if !inherited.IsSet && read && res.Kind == resource.Topic.Name {
 			inherited = s.defaults.Get(name)
 		}
-		all = append(all, Setting{name, def.Fields.Get(name), live.own.Get(name), inherited, read, def.Lines[name]})
+		own := resource.KindNamed(res.Kind).Field(name).Shown(live.own.Get(name))
+		all = append(all, Setting{name, def.Fields.Get(name), own, inherited, read, def.Lines[name]})
 	}
 	return all
 }

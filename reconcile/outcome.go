@@ -257,7 +257,14 @@ func shownDiffs(s *review.Planned) []plan.Diff {
 			s.Step.Diffs[i].Patch = string(diff.Diff("live", []byte(resource.LaidOut(live, "  ")), "git", []byte(resource.LaidOut(s.Definition.Texts[d.Git.Text], "  "))))
 		}
 	}
-	return s.Step.Diffs
+	if s.Kind != resource.Credential.Name {
+		return s.Step.Diffs
+	}
+	shown := slices.Clone(s.Step.Diffs)
+	for i, d := range shown {
+		shown[i].Live = resource.Credential.Field(d.Field).Shown(d.Live)
+	}
+	return shown
 }
 
 func describeEntry(res *Resource, e *plan.Entry) {

@@ -118,6 +118,10 @@ func (p *planner) takeOver(field *resource.Field, diff Diff) {
 		p.recordAgreement(field.Name, diff.Git, diff.Live)
 	case inherits, p.mayAdopt(): // what it only inherits is pinned, so that a change of default cannot move it
 		p.write(diff, ByAdoption)
+	case field.Opaque && p.Live.Unmatched == "":
+		p.report(Pending, field.Name, "A plan of unmerged definitions reads no password, so it is not compared yet.")
+	case field.Opaque:
+		p.block(diff, "It exists already, and %s, or add adopt: true to have its password set from secretsDir.", p.Live.Unmatched)
 	default:
 		p.block(diff, "It exists already and differs from its definition. Make the definition match, or add adopt: true to apply Git's values.")
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"topicsync/reconcile/resource"
 )
@@ -77,6 +78,8 @@ func (s *situation) compareSides(field *resource.Field) gathered {
 	f.gitMoved = !field.Equal(f.git, declared)
 	// A write that was slow to show may turn up after its echo was taken.
 	f.liveMoved = !field.Equal(f.live, f.echoed) && (!declared.IsSet || !field.Equal(f.live, declared))
+	// Some listeners show only the start of a secret's mark.
+	f.liveMoved = f.liveMoved && !(field.Opaque && strings.HasPrefix(f.echoed.Text, f.live.Text))
 	f.unadopted = !declared.IsSet && slices.Contains(e.Unadopted, name)
 	// A password that works is still set again when Git alone asks for that.
 	f.same = f.same || s.Live.Matches[name] && (!field.Opaque || f.liveMoved || f.unadopted)

@@ -182,6 +182,16 @@ func (p *planner) land(name string, sent resource.Value, after resource.Live) {
 		p.recordAgreement(name, resource.Value{}, echo(field, sent, after))
 	default:
 		p.recordAgreement(name, sent, echo(field, sent, after))
+		p.echoSecrets(after)
+	}
+}
+
+// echoSecrets takes the new mark of a secret that had to be set again with another field.
+func (p *planner) echoSecrets(after resource.Live) {
+	for _, field := range p.kind.Fields {
+		if field.Opaque && after.Matches[field.Name] && p.tracks(field.Name) {
+			p.entry.Echoed.Put(field.Name, after.Fields.Get(field.Name))
+		}
 	}
 }
 

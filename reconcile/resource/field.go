@@ -226,6 +226,14 @@ func isBoolWord(text string) bool {
 // IsEchoed reports whether the cluster holds a value in a form of its own, so that only it can say whether that is Git's.
 func (f *Field) IsEchoed() bool { return f.Type == Long || f.Opaque }
 
+// Shown returns a live value as reports give it: without an Opaque field's mark.
+func (f *Field) Shown(live Value) Value {
+	if f.Opaque && live.IsSet {
+		return Of(Hidden)
+	}
+	return live
+}
+
 // Shrinks reports whether the change would lower a field that can only grow.
 func (f *Field) Shrinks(from, to Value) bool {
 	m, errM := strconv.ParseInt(from.Text, 10, 64)

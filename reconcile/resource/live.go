@@ -21,6 +21,8 @@ type Live struct {
 	// fields of which the cluster has said that it has the declared value, in a form of its own.
 	Texts   Texts
 	Matches map[string]bool
+	// Unmatched says why its Opaque field is not among those, and how to mend that. It is empty if that was not tried.
+	Unmatched string
 	// Implied marks the values in Fields that the broker would hold though nobody
 	// had named them, such as the other half of a Group. Each is as good as unset.
 	Implied map[string]bool

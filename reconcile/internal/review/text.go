@@ -109,6 +109,8 @@ func (rs *Reviews) title(prefix string, s Planned, all []row) string {
 		what = " was deleted"
 	case hasNewVersion(all):
 		what = " has a new version"
+	case r.field.Opaque:
+		what = ": its password was set by hand"
 	case len(all) == 1:
 		what = fmt.Sprintf(": %s %s → %s", r.name(), r.field.Human(r.git), r.field.Human(r.live))
 	default:
@@ -176,7 +178,7 @@ func closeEffect(s Planned, all []row, deleted bool, closing *impact.Impact) str
 	switch {
 	case s.Definition.Unmanaged:
 		return "changes nothing, since the definition says `managed: false`."
-	case deleted && s.Kind == resource.Credential.Name:
+	case s.Kind == resource.Credential.Name:
 		return "sets the password that is in `secretsDir`."
 	case deleted && s.Kind == resource.Schema.Name:
 		return "registers Git's schema again. Its earlier versions are not brought back."
@@ -199,14 +201,16 @@ func (rs *Reviews) revertedContent(s Planned, undone resource.Values, since time
 	all := rows(s, undone)
 	_, deleted := undone[resource.Exists]
 	what := "changed outside Git, and topicsync put Git's values back"
-	if deleted {
+	if deleted && s.Kind == resource.Credential.Name {
+		what = "deleted outside Git, and topicsync set its password again"
+	} else if deleted {
 		what = "deleted outside Git, and topicsync recreated it, **empty**"
 	}
 	facts := fmt.Sprintf("%s was %s. Recorded %s.\n\n%s", rs.heading(s), what, since.UTC().Format(timeLayout), table(all, "Undone"))
 
 	c := content{title: rs.title("Reverted", s, all), shown: undone, about: []resource.Key{s.Key}}
 	manual, err := "", error(nil)
-	if deleted || named(all, func(r row) bool { return r.field.Shrinks(r.git, r.live) }) != "" { // neither can be done again
+	if deleted || named(all, func(r row) bool { return r.field.Opaque || r.field.Shrinks(r.git, r.live) }) != "" { // none can be done again
 		rs.addNote(&c, s, facts)
 	} else {
 		manual, err = rs.edit(&c, s, facts)
