@@ -22,7 +22,7 @@ func (a *app) importCommand() *cobra.Command {
 		Short: "Convert other tools' files to native definitions, never over a file",
 		Long: "Convert other tools' files, or folders of them, to native definitions, and list what could not be carried over.\n" +
 			"It reads Terraform state and code, ansible-kafka-admin, kafka-gitops, JulieOps, Kafka Security Manager's CSV,\n" +
-			"and every format that a pass reads in place.",
+			"Strimzi's and Jikkou's connectors, Kafka Connect's JSON, Jikkou's subjects, and every format that a pass reads in place.",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) == 0 {
 				return usageError(cmd, errors.New("name the files or folders to convert"))

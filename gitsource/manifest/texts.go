@@ -21,6 +21,9 @@ import (
 // MayHoldText reports whether a definition could name the file, wherever in the repository it is.
 func MayHoldText(file string) bool { return schemafile.Has(file) }
 
+// TextEnding returns the usual ending for the file of a schema of some type.
+func TextEnding(schemaType string) string { return schemafile.Ending(schemaType) }
+
 // Draws reports whether a definition names the file.
 func (c *Catalog) Draws(file string) bool { return c.drawn[file] > 0 }
 

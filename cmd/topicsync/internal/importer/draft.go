@@ -15,6 +15,9 @@ type draft struct {
 	place
 	values []value
 	acls   []acl
+	// text and references are a Schema's.
+	text       value
+	references []*node
 	// partial says that a value is missing because it is not literal.
 	partial bool
 	// failed says that an error has been reported, so the draft is not written.
@@ -106,6 +109,9 @@ func dotted(prefix string, n *node) []entry {
 	return flat
 }
 
+// draftText names a draft's schema. Its ending counts only where no type is given.
+const draftText = "draft.avsc"
+
 // native writes the draft as a native document, and gives the place that each line came from.
 func (d *draft) native() (text []byte, origins []place) {
 	line := func(from place, format string, args ...any) {
@@ -118,6 +124,17 @@ func (d *draft) native() (text []byte, origins []place) {
 			line(a.place, "acls:")
 		}
 		line(a.place, "- %s", a.native())
+	}
+	if d.Kind == resource.Schema.Name {
+		line(d.text.place, "file: %s", draftText)
+		line(d.place, "references:")
+	}
+	for _, r := range d.references {
+		var parts []string
+		for _, e := range r.pairs() {
+			parts = append(parts, fmt.Sprintf("%q: %q", e.key, e.value.text))
+		}
+		line(r.place, "- {%s}", strings.Join(parts, ", "))
 	}
 	open := ""
 	for _, v := range slices.SortedStableFunc(slices.Values(d.values), func(a, b value) int { return strings.Compare(a.field, b.field) }) {

@@ -16,7 +16,7 @@ import (
 
 // Result is what some files convert to.
 type Result struct {
-	// Files holds a native file for each of Definitions, by name.
+	// Files holds a native file for each of Definitions, and each schema's text, by name.
 	Files       map[string][]byte
 	Definitions []manifest.Resolved
 	// NotCarriedOver and Problems are sorted by file and line. What has an error is not in Files.
@@ -53,6 +53,9 @@ var sources = []source{
 	{isKafkaGitops, readKafkaGitops},
 }
 
+// objectSources claim documents whatever their apiVersion, and the items of lists.
+var objectSources = []source{{isConnector, readConnectors}, {isSubject, readSubjects}}
+
 // conversion gathers what the sources find.
 type conversion struct {
 	Result
@@ -64,14 +67,16 @@ type conversion struct {
 	// grants holds those of Pulsar's provider that stand apart from their resource, which is in grantable.
 	grants    []terraformResource
 	grantable map[grantTarget]*draft
+	// drawn holds the identity of each file that a schema was read from.
+	drawn map[string]bool
 }
 
 // Convert reads files and folders, and writes nothing.
 func Convert(paths []string, check Checker) (*Result, error) {
-	c := &conversion{principals: map[string]*principalSet{}, clusters: map[string]string{}, grantable: map[grantTarget]*draft{}}
+	c := &conversion{principals: map[string]*principalSet{}, clusters: map[string]string{}, grantable: map[grantTarget]*draft{}, drawn: map[string]bool{}}
 	in := c.sortInputs(c.listFiles(paths))
 	readTerraformCode(c, in.code)
-	for i, source := range sources {
+	for i, source := range slices.Concat(sources, objectSources) {
 		source.read(c, in.claimed[i])
 	}
 	c.joinGrants()

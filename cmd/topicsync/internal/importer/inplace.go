@@ -1,6 +1,10 @@
 package importer
 
-import "topicsync/reconcile/resource"
+import (
+	"slices"
+
+	"topicsync/reconcile/resource"
+)
 
 func isNative(root *node) bool {
 	kind := root.textAt("kind")
@@ -9,6 +13,7 @@ func isNative(root *node) bool {
 
 // readInPlace takes the definitions in the formats that a pass reads as they are.
 func (c *conversion) readInPlace(in inputs, check Checker) error {
+	in.inPlace = slices.DeleteFunc(in.inPlace, func(file string) bool { return c.drawn[identity(file)] })
 	if len(in.inPlace) == 0 {
 		return nil
 	}
@@ -19,7 +24,7 @@ func (c *conversion) readInPlace(in inputs, check Checker) error {
 	listed := map[place]bool{}
 	for _, skipped := range report.Skipped {
 		at := place{skipped.File, skipped.Line}
-		if listed[at] = true; !in.settled[at] {
+		if listed[at] = true; !in.settled[at] && !in.converted[at] {
 			c.omit(at, "this document", skipped.Reason)
 		}
 	}

@@ -63,16 +63,18 @@ func identity(file string) string {
 
 // inputs is the files, sorted by who reads them.
 type inputs struct {
-	// claimed holds the documents of each of sources, by its index.
+	// claimed holds the documents of each of sources and then of objectSources, by its index.
 	claimed map[int][]*node
 	code    []terraformBlock
 	inPlace []string
 	// settled holds the documents in inPlace files that need no converting there.
 	settled map[place]bool
+	// converted holds those that a pass skips. In JSON, one that it reads may be on the same line.
+	converted map[place]bool
 }
 
 func (c *conversion) sortInputs(files []string) inputs {
-	in := inputs{claimed: map[int][]*node{}, settled: map[place]bool{}}
+	in := inputs{claimed: map[int][]*node{}, settled: map[place]bool{}, converted: map[place]bool{}}
 	for _, file := range files {
 		text, err := readText(file)
 		switch {
@@ -105,7 +107,7 @@ func (c *conversion) sortDocuments(in *inputs, file, text string) {
 		case isNative(doc.root):
 			in.settled[doc.root.place] = true
 			c.omit(doc.root.place, strings.TrimSpace(doc.root.textAt("kind")+" "+doc.root.textAt("name")), "it is a native definition already. Copy it as it is")
-		default:
+		case !c.sortObjects(in, doc):
 			unclaimed = true
 		}
 	}
@@ -119,6 +121,24 @@ func (c *conversion) sortDocuments(in *inputs, file, text string) {
 	default:
 		c.fail(place{file: file}, "this is not a file of Terraform, Ansible, kafka-gitops, JulieOps or Kafka Security Manager. For any other format, give it a name that ends in .yaml, .yml or .json")
 	}
+}
+
+// sortObjects reports whether objectSources claim all that a document holds.
+func (c *conversion) sortObjects(in *inputs, doc document) bool {
+	objects, claimed := listed(doc.root), 0
+	for _, object := range objects {
+		if i := slices.IndexFunc(objectSources, func(s source) bool { return s.claims(object) }); i >= 0 {
+			claimed++
+			if in.converted[object.place] = true; c.trusts(doc) {
+				in.claimed[len(sources)+i] = append(in.claimed[len(sources)+i], object)
+			}
+		}
+	}
+	if claimed == 0 || claimed < len(objects) {
+		return false
+	}
+	in.converted[doc.root.place] = true
+	return true
 }
 
 // trusts reports a document's faults, and whether it has none.

@@ -23,14 +23,18 @@ func (c candidate) place() place { return place{c.File, c.Line} }
 // validate reads a draft as a pass would, and reports its problems at their places in the source.
 func (c *conversion) validate(d *draft) error {
 	text, origins := d.native()
-	report, err := manifest.Check(treeOf(map[string][]byte{"draft.yaml": text}))
+	report, err := manifest.Check(treeOf(map[string][]byte{"draft.yaml": text, draftText: []byte(d.text.text)}))
 	if err != nil {
 		return err
 	}
 	for _, problem := range report.Problems {
 		// A draft keeps no tags, so one would not help.
 		message := strings.Replace(problem.Message, " or, if this is it, put !!str before it", "", 1)
-		c.report(problem.Severity, origins[min(max(problem.Line, 1), len(origins))-1], message)
+		at := origins[min(max(problem.Line, 1), len(origins))-1]
+		if problem.File == draftText {
+			at = d.text.place
+		}
+		c.report(problem.Severity, at, message)
 	}
 	for _, def := range report.Definitions {
 		if def.Invalid == nil && !d.failed {
@@ -72,7 +76,7 @@ func (c candidate) covers(other candidate) bool {
 		maps.Copy(filled, other.Fields)
 		other.Fields = filled
 	}
-	return bytes.Equal(manifest.Render(c.Definition), manifest.Render(other.Definition))
+	return c.Fields[resource.SchemaText] == other.Fields[resource.SchemaText] && bytes.Equal(manifest.Render(c.Definition), manifest.Render(other.Definition))
 }
 
 // render writes the files, and reads each back to be sure that it says what was found.
@@ -83,9 +87,10 @@ func (c *conversion) render() error {
 	}
 	c.Files = map[string][]byte{}
 	for _, def := range c.Definitions {
-		name, text := names[def.Key][0], def.Render()
-		names[def.Key], c.Files[name] = names[def.Key][1:], text
-		report, err := manifest.Check(treeOf(map[string][]byte{name: text}))
+		files := withText(names[def.Key][0], def)
+		names[def.Key] = names[def.Key][1:]
+		maps.Copy(c.Files, files)
+		report, err := manifest.Check(treeOf(files))
 		if err != nil {
 			return err
 		}
