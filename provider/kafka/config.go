@@ -29,7 +29,9 @@ type Config struct {
 	ReassignThrottle int64
 	// Roll is empty unless topicsync may restart brokers.
 	Roll Roll
-	Log  *slog.Logger
+	// Passwords returns the one that a SCRAM user is to have. Without it, nothing is asked about them.
+	Passwords func(user string) (string, error)
+	Log       *slog.Logger
 }
 
 // Roll lets settings that need a restart be changed, one broker at a time.

@@ -78,5 +78,9 @@ func (p *Provider) DiagnosePermissions(ctx context.Context, needs []provider.Nee
 	if err != nil {
 		return []provider.Finding{provider.Found("permissions", "", err)}
 	}
-	return append(permission.Diagnose(ctx, c, p.self(), needs), contents.Diagnose(ctx, c, p.self()))
+	findings := append(permission.Diagnose(ctx, c, p.self(), needs), contents.Diagnose(ctx, c, p.self()))
+	if p.credentials != nil {
+		findings = append(findings, p.credentials.Diagnose(ctx, c, needs)...)
+	}
+	return findings
 }

@@ -5,8 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"topicsync/provider"
+	"topicsync/provider/kafka/internal/credential"
 	"topicsync/provider/kafka/internal/principal"
 	"topicsync/provider/kafka/internal/settings"
 	"topicsync/provider/kafka/internal/topic"
@@ -32,11 +36,29 @@ type kinds struct {
 func (p *Provider) newKinds() kinds {
 	topics := &topic.Kind{Throttle: p.config.ReassignThrottle}
 	principals := &principal.Kind{Self: p.self, Sees: topics.Listed}
-	return kinds{topics: topics, principals: principals, byName: map[string]kind{
+	all := kinds{topics: topics, principals: principals, byName: map[string]kind{
 		resource.Topic.Name:        topics,
 		resource.Principal.Name:    principals,
 		resource.BrokerConfig.Name: &settings.Kind{Roll: settings.RollConfig(p.config.Roll)},
 	}}
+	if p.credentials != nil {
+		all.byName[resource.Credential.Name] = p.credentials
+	}
+	return all
+}
+
+func (p *Provider) newCredentials() *credential.Kind {
+	if p.config.Passwords == nil {
+		return nil
+	}
+	k := &credential.Kind{Password: p.config.Passwords}
+	if p.signIn.mechanism != nil {
+		k.Options = []kgo.Opt{kgo.Dialer(p.signIn.dial), kgo.ClientID(p.config.ClientID)}
+	}
+	if own := p.config.SASL; slices.Contains([]string{Plain, ScramSHA256, ScramSHA512}, strings.ToLower(own.Mechanism)) {
+		k.Own = credential.Own{User: own.Username, Mechanism: own.Mechanism, Password: own.Password}
+	}
+	return k
 }
 
 func (k kinds) named(name string) kind {

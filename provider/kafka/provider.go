@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"topicsync/provider"
+	"topicsync/provider/kafka/internal/credential"
 	"topicsync/provider/kafka/internal/wire"
 	"topicsync/reconcile/resource"
 )
@@ -22,6 +23,8 @@ type Provider struct {
 	signIn *signIn
 	client *wire.Client
 	kinds  kinds
+	// credentials is nil without Config.Passwords.
+	credentials *credential.Kind
 }
 
 var (
@@ -43,6 +46,7 @@ func New(config Config) (*Provider, error) {
 	p := &Provider{config: config, signIn: s, client: wire.New(wire.Config{
 		Seeds: config.Brokers, Options: append(s.options(), kgo.ClientID(config.ClientID)), Explain: s.explain, Log: config.Log,
 	}, config.Timeout)}
+	p.credentials = p.newCredentials()
 	p.kinds = p.newKinds()
 	return p, nil
 }
@@ -128,9 +132,15 @@ func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed
 	})
 }
 
-// Veto implements provider.Vetoer: it says how each change would lock topicsync out.
+// Veto implements provider.Vetoer: it says how each change would lock topicsync out, or lacks its password.
 func (p *Provider) Veto(ctx context.Context, changes []provider.Change) []string {
-	return p.kinds.principals.Veto(ctx, p.client.Survey, changes)
+	reasons := p.kinds.principals.Veto(ctx, p.client.Survey, changes)
+	for i, change := range changes {
+		if change.Kind == resource.Credential.Name && p.credentials != nil {
+			reasons[i] = p.credentials.Veto(ctx, change)
+		}
+	}
+	return reasons
 }
 
 // Condition implements provider.Monitor: it tells of partitions that are offline or short of replicas.

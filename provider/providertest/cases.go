@@ -19,6 +19,7 @@ var cases = map[string][]Case{
 	resource.Principal.Name:       principalCases,
 	resource.Schema.Name:          schemaCases,
 	resource.Connector.Name:       connectorCases,
+	resource.Credential.Name:      credentialCases,
 	resource.PulsarTenant.Name:    pulsarTenantCases,
 	resource.PulsarNamespace.Name: pulsarNamespaceCases,
 	resource.PulsarTopic.Name:     pulsarTopicCases,

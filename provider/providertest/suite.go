@@ -91,6 +91,9 @@ func (s *subject) drift(field string, value resource.Value) {
 		live := s.read(true)
 		return live.Unreadable == "" && (!live.Found || live.Fields.Get(field) != before.Fields.Get(field))
 	})
+	if s.Kind.Field(field).Opaque { // the cluster shows only a mark
+		value = s.read(true).Fields.Get(field)
+	}
 	s.listed()
 	for _, careful := range []bool{false, true} {
 		step := s.decide(careful)

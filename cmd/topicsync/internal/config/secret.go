@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"topicsync/cmd/topicsync/internal/textfile"
@@ -48,6 +49,24 @@ func (c *Config) secret(fileKey, value, file string) Secret {
 			return "", fmt.Errorf("%s (%s) is empty. Put the secret in it", fileKey, file)
 		}
 		c.secrets.Add(text)
+		return text, nil
+	}
+}
+
+// Passwords reads each SCRAM user's from its file in a cluster's secretsDir, and is nil without one. They are
+// not redacted: nothing prints them, and a name that vanished from a plan would confirm a guess.
+func Passwords(dir string) func(user string) (string, error) {
+	if dir == "" {
+		return nil
+	}
+	return func(user string) (string, error) {
+		text, err := readText(filepath.Join(dir, user))
+		if err != nil {
+			return "", fmt.Errorf("the file %s in secretsDir cannot be read (%w). Put the password in it", user, textfile.WithoutPath(err))
+		}
+		if text = trimNewline(text); text == "" {
+			return "", fmt.Errorf("the file %s in secretsDir is empty. Put the password in it", user)
+		}
 		return text, nil
 	}
 }

@@ -34,6 +34,7 @@ func openProvider(cfg *config.Config, name string, log *slog.Logger) (provider.P
 		Brokers: c.Kafka.Brokers, ClientID: c.Kafka.ClientID, Timeout: c.Kafka.Timeout,
 		TLS: kafkaTLS(c.Kafka), SASL: kafkaSASL(cfg, c.Kafka),
 		Principal:        c.Kafka.Principal,
+		Passwords:        config.Passwords(c.SecretsDir),
 		Roll:             kafka.Roll(c.Kafka.Roll),
 		ReassignThrottle: int64(c.Kafka.ReassignThrottle), Log: log.With("cluster", name),
 	})

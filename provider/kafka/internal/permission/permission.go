@@ -30,11 +30,12 @@ var rightNames = map[kmsg.ACLOperation]string{
 const (
 	toCreate          rights = 1 << kmsg.ACLOperationCreate
 	toDelete          rights = 1 << kmsg.ACLOperationDelete
+	toAlter           rights = 1 << kmsg.ACLOperationAlter
 	toDescribe        rights = 1 << kmsg.ACLOperationDescribe
 	toDescribeConfigs rights = 1 << kmsg.ACLOperationDescribeConfigs
 	toAlterConfigs    rights = 1 << kmsg.ACLOperationAlterConfigs
 	toRead                   = toDescribe | toDescribeConfigs
-	toChange                 = 1<<kmsg.ACLOperationAlter | toAlterConfigs
+	toChange                 = toAlter | toAlterConfigs
 )
 
 func (r rights) String() string {
@@ -68,6 +69,10 @@ func rightsFor(needs []provider.Need) (onCluster rights, onTopics map[string]rig
 			wanted |= toCreate | toChange
 		case need.Kind == resource.BrokerConfig.Name && need.Write:
 			wanted |= toAlterConfigs
+		case need.Kind == resource.Credential.Name && need.Write:
+			wanted = toAlter
+		case need.Kind == resource.Credential.Name:
+			wanted = toDescribe
 		case need.Write:
 			wanted |= toChange
 		}
@@ -97,6 +102,12 @@ func rightsOnCluster(ctx context.Context, c *wire.Cluster) (rights, error) {
 func MayDescribeCluster(ctx context.Context, c *wire.Cluster) (may, told bool) {
 	held, _ := rightsOnCluster(ctx, c)
 	return held&toDescribe != 0, held != unreported
+}
+
+// MayAlterCluster is the same for Alter.
+func MayAlterCluster(ctx context.Context, c *wire.Cluster) (may, told bool) {
+	held, _ := rightsOnCluster(ctx, c)
+	return held&toAlter != 0, held != unreported
 }
 
 func judgeCluster(self string, wanted, held rights) provider.Finding {

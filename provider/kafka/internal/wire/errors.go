@@ -16,7 +16,7 @@ var refusals = []*kerr.Error{
 	kerr.InvalidConfig, kerr.InvalidRequest, kerr.PolicyViolation, kerr.UnsupportedVersion,
 	kerr.InvalidPartitions, kerr.InvalidReplicationFactor, kerr.InvalidReplicaAssignment,
 	kerr.InvalidTopicException, kerr.TopicAlreadyExists, kerr.TopicDeletionDisabled,
-	kerr.TopicAuthorizationFailed, kerr.ClusterAuthorizationFailed,
+	kerr.TopicAuthorizationFailed, kerr.ClusterAuthorizationFailed, kerr.UnacceptableCredential,
 }
 
 // answer is an error code with the broker's own words.
