@@ -47,6 +47,7 @@ func (s *Scenario) Exec(args ...string) Output {
 		writes.Forge = append(writes.Forge, writes.FirstStatuses...)
 	}
 	s.t.Logf("topicsync %s: %v; writes %+v\n%s%s", strings.Join(args, " "), cmd.ProcessState, writes, &stderr, &stdout)
+	s.printed.add(stdout.String() + stderr.String())
 	if cmd.ProcessState == nil || !cmd.ProcessState.Exited() {
 		s.t.Fatalf("topicsync %s did not finish: %v", args[0], err)
 	}

@@ -42,6 +42,7 @@ type Scenario struct {
 	fake    *forgetest.Site
 	// launcher is the command, if any, that topicsync is started through.
 	launcher []string
+	printed  *transcript
 }
 
 // An Option changes how New sets a scenario up.
@@ -71,7 +72,7 @@ func OwnGitea(s *Scenario) {
 
 func setUp(t testing.TB, options []Option) *Scenario {
 	t.Helper()
-	s := &Scenario{ID: "t" + strings.ToLower(rand.Text()[:8]), t: t, dir: t.TempDir(), config: map[string]any{}}
+	s := &Scenario{ID: "t" + strings.ToLower(rand.Text()[:8]), t: t, dir: t.TempDir(), config: map[string]any{}, printed: &transcript{}}
 	s.CacheDir = filepath.Join(s.dir, "cache")
 	s.Configure("cacheDir", s.CacheDir)
 	s.Configure("repo.timeout", Timeout)
