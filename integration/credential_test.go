@@ -84,7 +84,7 @@ func TestCredentialIsSetRotatedAndRestored(t *testing.T) {
 	s.Repo.Commit(billing.Credential(""), web.Credential(""))
 	r := expectCredential(t, s.SyncFailing("--log-level", "debug"), billing, "in-sync", "create", "")
 	expectCredential(t, r, web, "blocked", "none", "the file "+web.Login+" in secretsDir cannot be read")
-	examine(t, s, 1).expect("prod credentials", "failed", web.Name+": the file")
+	examine(t, s, 1).expect("credentials", "failed", web.Name+": the file")
 	billing.ExpectSignIn(true)
 	web.Store()
 	expectCredential(t, s.Sync(), web, "in-sync", "create", "")
@@ -93,7 +93,7 @@ func TestCredentialIsSetRotatedAndRestored(t *testing.T) {
 	old := *billing
 	secrets = append(secrets, billing.Invent().Store().Password)
 	s.Sync().ExpectNoWrites()
-	examine(t, s, 0).expect("prod credentials", "warning", "does not sign in")
+	examine(t, s, 0).expect("credentials", "warning", "does not sign in")
 	s.Repo.Commit(billing.Credential("version: 2\n"))
 	if out := s.Exec("plan"); !strings.Contains(out.Stdout, "its password is set from secretsDir, as version 2") {
 		t.Errorf("the plan is:\n%s", out.Stdout)
@@ -106,7 +106,7 @@ func TestCredentialIsSetRotatedAndRestored(t *testing.T) {
 	secrets = append(secrets, hand.Password)
 	r = expectCredential(t, s.Sync(), billing, "drifted", "none", "").ExpectNoBrokerWrites()
 	pull := s.OnlyOpen()
-	if !strings.Contains(pull.Body, "only adds a note") || strings.Contains(r.Stdout+pull.Body+strings.Join(pull.Changes(), ""), `set-`) {
+	if !strings.Contains(pull.Body, "only adds a note") || strings.Contains(r.Stdout+r.Stderr+pull.Body+strings.Join(pull.Changes(), ""), `set-`) {
 		t.Errorf("want a note with no value, got:\n%s", pull.Body)
 	}
 	for range 10 {
@@ -133,7 +133,9 @@ func TestCredentialIsSetRotatedAndRestored(t *testing.T) {
 	expectCredential(t, s.Sync(), billing, "in-sync", "restore", "")
 	billing.ExpectSignIn(true)
 	s.Sync().ExpectNoWrites()
-	s.Exec("history")
+	if history := s.Exec("history").Stdout; !containsAll(history, []string{"version 1 → 2", "version 2 → another password", "version another password → 2"}) {
+		t.Errorf("the history is:\n%s", history)
+	}
 	s.ExpectUnpublished(secrets)
 }
 
@@ -183,7 +185,7 @@ func TestCredentialOwnership(t *testing.T) {
 func TestCredentialCannotLockTopicsyncOut(t *testing.T) {
 	s, self := signedIn(t, scenario.WithoutForge)
 	const fields = "onRemove: delete\n"
-	s.Repo.Commit(self.Store().Credential(fields))
+	s.Repo.Commit(self.Store().Credential(fields), s.User("idle").Definition(""))
 	expectCredential(t, s.Sync(), self, "in-sync", "adopt", "")
 	expectBlocked := func(words string) {
 		t.Helper()

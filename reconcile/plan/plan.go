@@ -116,7 +116,24 @@ func (p *planner) happened(what Happening, cause Cause, changes ...Change) {
 	if i < 0 {
 		i, p.step.Events = len(p.step.Events), append(p.step.Events, Event{What: what, Cause: cause})
 	}
-	p.step.Events[i].Changes = append(p.step.Events[i].Changes, changes...)
+	for _, c := range changes {
+		p.step.Events[i].Changes = append(p.step.Events[i].Changes, p.withoutMarks(c, what, cause))
+	}
+}
+
+// withoutMarks tells of a secret by Git's version of it, or as hidden if it was a hand's.
+func (p *planner) withoutMarks(c Change, what Happening, cause Cause) Change {
+	field := p.kind.Field(c.Field)
+	if !field.Opaque || !c.From.IsSet {
+		return c
+	}
+	if c.From = field.Shown(c.From); what == SawDrift {
+		c.To = field.Shown(c.To)
+	}
+	if declared := p.entry.Declared.Get(c.Field); declared.IsSet && (what == SawDrift || cause == ByCommit) {
+		c.From = declared
+	}
+	return c
 }
 
 // finish turns the writes into an intent, and keeps Input.Entry itself if nothing changed.

@@ -1,6 +1,7 @@
 package credential
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -26,7 +27,9 @@ func (k *Kind) Diagnose(ctx context.Context, c *wire.Cluster, needs []provider.N
 	var blind []provider.Finding
 	for i, live := range lives {
 		name := wanted[i].Name
-		if _, err := k.Password(userOf(name)); err != nil {
+		if _, err := k.Password(userOf(name)); err != nil && live.Found { // it works until its password has to be set
+			findings = append(findings, provider.Finding{Check: check, Status: provider.Warning, Message: name + ": " + err.Error()})
+		} else if err != nil {
 			findings = append(findings, provider.Found(check, "", fmt.Errorf("%s: %w", name, err)))
 		} else if live.Unreadable != "" {
 			findings = append(findings, provider.Found(check, "", fmt.Errorf("%s: %s", name, live.Unreadable)))
@@ -38,6 +41,7 @@ func (k *Kind) Diagnose(ctx context.Context, c *wire.Cluster, needs []provider.N
 		}
 	}
 	if more := len(findings) - shown; more > 0 {
+		slices.SortStableFunc(findings, func(a, b provider.Finding) int { return cmp.Compare(a.Status, b.Status) }) // failures first
 		findings = findings[:shown]
 		findings[shown-1].Message += fmt.Sprintf(" (and %d more)", more)
 	}
