@@ -26,7 +26,7 @@ var Connector = describe(Kind{
 		{Name: ConnectorState, Type: Enum, Choices: []string{"running", "paused", "stopped"}, Intrinsic: true, Default: "running", Doc: "Whether it runs. Omitted, running."},
 	},
 	Maps:      []*Field{{Name: "config", Type: Verbatim, Doc: "Its other settings. A secret is given as a config provider's reference, such as ${file:/etc/db.properties:password}."}},
-	CheckName: checkPlainName("connector", "/"),
+	CheckName: checkPlainName("connector", `/\%`), // Connect's web server refuses a path with one of those
 	Needs: func(fields Fields) (keys []Key) {
 		for _, topic := range Members(fields[ConfigPrefix+"topics"] + "," + fields[ConfigPrefix+"topic"] + "," + fields[ConfigPrefix+"kafka.topic"]) {
 			keys = append(keys, Key{Topic.Name, topic}, Key{Schema.Name, topic + "-key"}, Key{Schema.Name, topic + "-value"})

@@ -63,9 +63,13 @@ func TopicOfSubject(subject string) (string, bool) {
 }
 
 func checkPlainName(noun, forbidden string) func(string) error {
+	var others string
+	for _, r := range forbidden {
+		others += "no " + string(r) + ", "
+	}
 	return func(name string) error {
 		if name == "" || isDots(name) || name != strings.TrimSpace(name) || strings.ContainsFunc(name, unicode.IsControl) || strings.ContainsAny(name, forbidden) {
-			return fmt.Errorf("%q cannot be a %s's name. Use no control character, %sand no space at either end", name, noun, strings.Repeat("no slash, ", len(forbidden)))
+			return fmt.Errorf("%q cannot be a %s's name. Use no control character, %sand no space at either end", name, noun, others)
 		}
 		return nil
 	}

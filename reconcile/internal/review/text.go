@@ -182,6 +182,8 @@ func closeEffect(s Planned, all []row, deleted bool, closing *impact.Impact) str
 		return "sets the password that is in `secretsDir`."
 	case deleted && s.Kind == resource.Schema.Name:
 		return "registers Git's schema again. Its earlier versions are not brought back."
+	case deleted && s.Kind == resource.Connector.Name:
+		return "recreates it. It carries on from its offsets, unless those were reset."
 	case deleted:
 		return "recreates it, **empty**. What it held cannot be brought back."
 	case hasNewVersion(all):
@@ -203,6 +205,8 @@ func (rs *Reviews) revertedContent(s Planned, undone resource.Values, since time
 	what := "changed outside Git, and topicsync put Git's values back"
 	if deleted && s.Kind == resource.Credential.Name {
 		what = "deleted outside Git, and topicsync set its password again"
+	} else if deleted && s.Kind == resource.Connector.Name {
+		what = "deleted outside Git, and topicsync recreated it"
 	} else if deleted {
 		what = "deleted outside Git, and topicsync recreated it, **empty**"
 	}

@@ -45,7 +45,7 @@ func examineCluster(ctx context.Context, parts controller.Parts, cluster string)
 	})
 	for _, c := range report.Clusters {
 		if c.Health != "" {
-			message := c.Health + ". That affects " + render.Count(c.Down+c.Degraded, "defined resource") + ". Look for a stopped broker, and see: topicsync status"
+			message := c.Health + ". That affects " + render.Count(c.Down+c.Degraded, "defined resource") + ". Look for a stopped broker or a failed task, and see: topicsync status"
 			permissions = append(permissions, provider.Finding{Check: "health", Status: provider.Warning, Message: message})
 		}
 	}

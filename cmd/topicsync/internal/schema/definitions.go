@@ -18,7 +18,7 @@ var namePatterns = map[*resource.Kind]string{
 	resource.Topic:           `^([\w.-]{3,249}|[\w-][\w.-]?|\.[\w-])$`,
 	resource.Principal:       `^[^:]+:.`,
 	resource.Credential:      `^User:\w[\w.@+-]{0,199}$`,
-	resource.Connector:       `^[^/]+$`,
+	resource.Connector:       `^[^/\\%]+$`,
 	resource.PulsarTenant:    `^[-=:.\w]+$`,
 	resource.PulsarNamespace: `^[-=:.\w]+/[-=:.\w]+$`,
 	resource.PulsarTopic:     `^((persistent://)?[-=:.\w]+/[-=:.\w]+/)?[^/]+$`,
