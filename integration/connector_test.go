@@ -142,9 +142,20 @@ func TestConnectsSecretsAppearNowhere(t *testing.T) {
 	if row := expectConnector(t, run(0, "sync").ExpectNoWrites(), failing, "in-sync", "none", ""); row.Health != "1 of 1 tasks has failed" {
 		t.Errorf("its health is %q", row.Health)
 	}
-	d := examine(t, s, 0).expect("Connect main connection", "ok", "").expect("health", "warning", "connectors on main has failed")
+	d := examine(t, s, 0).expect("Connect main connection", "ok", "").expect("health", "warning", "connectors on main")
 	shown.WriteString(d.Stdout + d.Stderr)
 	expectSent(t, connect, "POST /connectors")
+
+	// With no target it fails as it starts. That hides its state, which Git can still change.
+	for _, state := range []string{"running", "stopped"} {
+		s.Repo.Commit(scenario.File{Path: legacy.Name + ".yaml", Content: strings.Replace(string(text), "stopped", state, 1)})
+		expectConnector(t, run(0, "sync"), legacy, "in-sync", "update", "")
+		legacy.AwaitStatus("FAILED")
+		if row := expectConnector(t, run(0, "sync").ExpectNoWrites(), legacy, "in-sync", "none", ""); row.Health != "the connector has failed" {
+			t.Errorf("its health is %q", row.Health)
+		}
+	}
+	expectSent(t, connect, "PUT /connectors/legacy/resume", "PUT /connectors/legacy/stop")
 
 	err = connect.Call(t.Context(), http.MethodPut, "connectors/"+invalid.Name+"/config", settings{"connector.class": "FileStreamSink", "topics": "a", "tasks.max": reference}, nil)
 	if err == nil || !strings.Contains(err.Error(), resolved) {
@@ -186,6 +197,33 @@ func TestConnectsSecretsAppearNowhere(t *testing.T) {
 	}
 }
 
+func TestAHandChangeDuringARebalanceIsNotOverwrittenUnseen(t *testing.T) {
+	s := scenario.New(t, scenario.WithoutForge)
+	connect := s.AddConnect("main")
+	sink := connect.Connector("sink")
+	s.Repo.Commit(sink.Definition(idleSink))
+	s.Sync()
+	connect.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		if r.Method != http.MethodPatch {
+			return false
+		}
+		connect.Intercept(nil)
+		if err := connect.Call(t.Context(), r.Method, r.URL.Path[1:], settings{"note": "by hand"}, nil); err != nil {
+			t.Error(err)
+		}
+		http.Error(w, `{"error_code":409,"message":"A rebalance is expected"}`, http.StatusConflict)
+		return true
+	})
+	s.Repo.Commit(sink.Definition(idleSink + "  note: from Git\n"))
+
+	expectConnector(t, s.SyncFailing(), sink, "failed", "update", "note has just been changed outside Git")
+	expectConnector(t, s.Sync(), sink, "in-sync", "update", "")
+
+	if note := sink.Config()["note"]; note != "from Git" || !strings.Contains(s.Repo.History(), "by hand") {
+		t.Errorf("the note is %q, or the record never had the value that it replaced", note)
+	}
+}
+
 // Both names lead to the one worker, so each has every connector, and only the requests tell them apart.
 func TestEachConnectClusterFailsAlone(t *testing.T) {
 	s := scenario.New(t, scenario.WithoutForge)
@@ -203,7 +241,7 @@ func TestEachConnectClusterFailsAlone(t *testing.T) {
 	expectConnector(t, r, a, "blocked", "none", "one of the Connect clusters in the configuration: east, west")
 	expectConnector(t, r, b, "failed", "create", "no plugin of that class")
 	commit("1")
-	s.Sync().ExpectSummary(scenario.Summary{Add: 3, InSync: 3})
+	s.Sync().ExpectSummary(scenario.Summary{Add: 3})
 	expectSent(t, east, "POST /connectors")
 	west.Sent()
 

@@ -44,6 +44,7 @@ var benchmarks = []benchmark{
 	{"repack", (*bench).repack},
 	{"growth", (*bench).growth},
 	{"limits", (*bench).limits},
+	{"connectors", (*bench).connectorsIdle},
 	{"pulsar", (*bench).pulsarIdle},
 	{"schemas", (*bench).schemasIdle},
 }

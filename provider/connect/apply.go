@@ -26,6 +26,8 @@ type attempt struct {
 	*cluster
 	proceed func() error
 	result  provider.Result
+	// turnedAway says that a rebalance stopped the last try.
+	turnedAway bool
 }
 
 // Apply implements provider.Provider. It writes one change at a time, since each sets off a
@@ -34,12 +36,11 @@ func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed
 	attempts := make([]*attempt, len(changes))
 	for i, change := range changes {
 		attempts[i] = &attempt{Change: change, cluster: p.homeOf(change), proceed: proceed}
-		attempts[i].result.Refused, attempts[i].result.Failed = map[string]string{}, map[string]string{}
 	}
 	for _, deletions := range []bool{true, false} {
 		for _, a := range attempts {
 			if a.Deletes() == deletions {
-				a.write(ctx)
+				await(ctx, time.Now().Add(a.Timeout), func() bool { return a.write(ctx) })
 			}
 		}
 	}
@@ -50,7 +51,9 @@ func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed
 	})
 }
 
-func (a *attempt) write(ctx context.Context) {
+// write returns false if it is to be tried again. That starts with a new read, since a rebalance may be a hand change's.
+func (a *attempt) write(ctx context.Context) (done bool) {
+	a.result, a.turnedAway = provider.Result{Refused: map[string]string{}, Failed: map[string]string{}}, false
 	switch {
 	case a.Creates():
 		a.report(a.create(ctx), resource.Exists)
@@ -61,6 +64,7 @@ func (a *attempt) write(ctx context.Context) {
 	default:
 		a.update(ctx)
 	}
+	return !a.turnedAway
 }
 
 // create posts, since a PUT would overwrite a connector that someone has just made.
@@ -142,12 +146,12 @@ func (a *attempt) explain(ctx context.Context, err error, config map[string]stri
 }
 
 func (a *attempt) send(ctx context.Context, method, path string, body any) error {
-	return a.outlastRebalance(ctx, func() error {
-		if err := a.proceed(); err != nil {
-			return err
-		}
-		return a.api.Send(ctx, method, path, body)
-	})
+	err := a.proceed()
+	if err == nil {
+		err = a.api.Send(ctx, method, path, body)
+	}
+	a.turnedAway = says(err, rebalancing)
+	return err
 }
 
 // report counts a lack of rights as a failure, so that the next pass tries again: no check could show that they were given.

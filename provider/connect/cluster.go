@@ -67,8 +67,10 @@ type worker struct {
 // list asks for the statuses apart, since asking for both leaves out a connector that has none yet.
 func (c *cluster) list(ctx context.Context) (id string, _ error) {
 	var (
-		self     worker
-		infos    map[string]struct{ Info struct{ Config map[string]string } }
+		self  worker
+		infos map[string]struct {
+			Info struct{ Config map[string]string }
+		}
 		statuses map[string]struct{ Status status }
 		group    errgroup.Group
 	)
@@ -113,14 +115,10 @@ func (c *cluster) fetch(ctx context.Context, name string) (*connector, error) {
 	return c.seen[name], nil
 }
 
-func (c *cluster) get(ctx context.Context, path string, into any) error {
-	return c.outlastRebalance(ctx, func() error { return c.api.Get(ctx, path, into) })
-}
-
-// outlastRebalance repeats a request for as long as Connect turns it away unread.
-func (c *cluster) outlastRebalance(ctx context.Context, request func() error) (err error) {
+// get outlasts a rebalance.
+func (c *cluster) get(ctx context.Context, path string, into any) (err error) {
 	await(ctx, time.Now().Add(c.Timeout), func() bool {
-		err = request()
+		err = c.api.Get(ctx, path, into)
 		return !says(err, rebalancing)
 	})
 	return err

@@ -65,4 +65,6 @@ func (p *Provider) DiagnoseConnection(ctx context.Context) []provider.Finding {
 }
 
 // DiagnosePermissions implements provider.Diagnoser. Connect has no way to ask about a right short of using it.
-func (p *Provider) DiagnosePermissions(context.Context, []provider.Need) []provider.Finding { return nil }
+func (p *Provider) DiagnosePermissions(context.Context, []provider.Need) []provider.Finding {
+	return nil
+}

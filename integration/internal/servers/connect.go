@@ -71,7 +71,7 @@ type Connect struct {
 }
 
 // StartConnect starts a new, empty one that keeps its state in a Kafka, and waits until it serves.
-func StartConnect(ctx context.Context, kafka *Kafka, flags ...string) (*Connect, error) {
+func StartConnect(ctx context.Context, kafka *Kafka) (*Connect, error) {
 	app, err := fetchJavaApp(ctx, "connect-"+kafkaVersion, connectPOM)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func StartConnect(ctx context.Context, kafka *Kafka, flags ...string) (*Connect,
 		return nil, err
 	}
 	properties := filepath.Join(c.dir, "worker.properties")
-	flags = append([]string{"-Xmx384m", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"}, flags...)
+	flags := []string{"-Xmx384m", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"}
 	c.daemon = daemon{
 		name: "Kafka Connect", log: filepath.Join(c.dir, "worker.log"),
 		ready: func(ctx context.Context) bool { return c.Call(ctx, http.MethodGet, "health", nil, nil) == nil },
