@@ -147,12 +147,12 @@ func TestConnectsSecretsAppearNowhere(t *testing.T) {
 	expectSent(t, connect, "POST /connectors")
 
 	// With no target it fails as it starts. That hides its state, which Git can still change.
-	for _, state := range []string{"running", "stopped"} {
-		s.Repo.Commit(scenario.File{Path: legacy.Name + ".yaml", Content: strings.Replace(string(text), "stopped", state, 1)})
+	for _, step := range []struct{ state, shown, health string }{{"running", "FAILED", "the connector has failed"}, {"stopped", "STOPPED", ""}} {
+		s.Repo.Commit(scenario.File{Path: legacy.Name + ".yaml", Content: strings.Replace(string(text), "stopped", step.state, 1)})
 		expectConnector(t, run(0, "sync"), legacy, "in-sync", "update", "")
-		legacy.AwaitStatus("FAILED")
-		if row := expectConnector(t, run(0, "sync").ExpectNoWrites(), legacy, "in-sync", "none", ""); row.Health != "the connector has failed" {
-			t.Errorf("its health is %q", row.Health)
+		legacy.AwaitStatus(step.shown)
+		if row := expectConnector(t, run(0, "sync").ExpectNoWrites(), legacy, "in-sync", "none", ""); row.Health != step.health {
+			t.Errorf("its health is %q, want %q", row.Health, step.health)
 		}
 	}
 	expectSent(t, connect, "PUT /connectors/legacy/resume", "PUT /connectors/legacy/stop")

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"topicsync/provider"
 	"topicsync/reconcile/resource"
@@ -19,8 +19,22 @@ const (
 
 // Read implements provider.Provider. A quick one sends nothing.
 func (p *Provider) Read(ctx context.Context, query provider.Query) ([]resource.Live, error) {
+	began := time.Now()
 	read := func(want provider.Want) resource.Live {
-		live, err := p.read(ctx, want, query.Careful)
+		live, err := p.find(want, func(c *cluster) (resource.Live, error) {
+			found, err := c.listed(want.Name)
+			if query.Careful && err == nil {
+				// One that is restarting shows no state for a moment. One whose worker has died must not hold the pass up.
+				await(ctx, began.Add(c.Timeout/6), func() bool {
+					found, err = c.fetch(ctx, want.Name)
+					return found == nil || found.status.isTakenUp()
+				})
+			}
+			if err != nil {
+				return resource.Live{}, err
+			}
+			return c.describe(ctx, found, want.Recorded, want.Declared)
+		})
 		if err != nil {
 			return resource.Live{Unreadable: err.Error()}
 		}
@@ -42,18 +56,8 @@ func (p *Provider) Read(ctx context.Context, query provider.Query) ([]resource.L
 	return lives, nil
 }
 
-// read looks where the record has a connector, and then where Git has it. Failing both, it looks everywhere.
-func (p *Provider) read(ctx context.Context, want provider.Want, careful bool) (resource.Live, error) {
-	look := func(c *cluster) (resource.Live, error) {
-		found, err := c.listed(want.Name)
-		if careful && err == nil {
-			found, err = c.fetch(ctx, want.Name)
-		}
-		if err != nil {
-			return resource.Live{}, err
-		}
-		return c.describe(ctx, found, want.Recorded, want.Declared)
-	}
+// find looks where the record has a connector, and then where Git has it. Failing both, it looks everywhere.
+func (p *Provider) find(want provider.Want, look func(*cluster) (resource.Live, error)) (resource.Live, error) {
 	was, is := want.Recorded[resource.ConnectCluster], want.Declared[resource.ConnectCluster]
 	switch recorded, declared := p.named(was), p.named(is); {
 	case recorded != nil:
@@ -107,15 +111,18 @@ func (c *cluster) describe(ctx context.Context, found *connector, recorded, decl
 		}
 		live.Fields[field] = value
 	}
-	state := resource.Connector.Known(resource.ConnectorState)
-	switch shown := strings.ToLower(found.status.Connector.State); {
-	case slices.Contains(state.Choices, shown):
-		live.Fields[state.Name] = shown
+	switch state := resource.ConnectorState; {
+	case !found.status.isTakenUp():
+		live.Frozen = map[string]string{state: "no worker has taken the connector up yet"}
 	case found.status.Connector.State == failed:
 		// That hides what it was told to do, and is no drift. Git can still tell it something else.
-		live.Fields[state.Name] = cmp.Or(recorded[state.Name], declared[state.Name], state.Default)
+		live.Fields[state] = cmp.Or(recorded[state], declared[state], running)
 	default:
-		live.Frozen = map[string]string{state.Name: "no worker has taken the connector up yet"}
+		live.Fields[state] = strings.ToLower(found.status.Connector.State)
 	}
 	return live, nil
+}
+
+func (s status) isTakenUp() bool {
+	return s.Connector.State == failed || verbs[strings.ToLower(s.Connector.State)] != ""
 }
