@@ -76,6 +76,7 @@ func TestPauseOfSomeNamesEndsByItself(t *testing.T) {
 
 	succeed(t, s, "pause", "*-ord*", "--for", "1s", "--reason", "nearly over")
 	s.Await("the pause to end", func() bool { return s.Sync().Of(orders).Status == "in-sync" })
+	s.Sync() // a pause that ends during a pass is taken off the record by the next
 	expectText(t, succeed(t, s, "history"), "its time running out")
 }
 

@@ -69,9 +69,9 @@ func TestMaxOpenMakesTheRestWait(t *testing.T) {
 	s.Configure("drift.maxOpen", 2)
 	a, b, c := s.Topic("a"), s.Topic("b"), s.Topic("c")
 	s.Deploy(a.Definition(weekly), b.Definition(weekly), c.Definition(weekly))
-	for _, topic := range []*scenario.Topic{a, b, c} {
-		topic.Set("retention.ms", days30)
-	}
+	a.Set("retention.ms", days20) // or all three would share a review
+	b.Set("retention.ms", days30)
+	c.Set("retention.ms", days30)
 
 	s.Sync().ExpectSummary(scenario.Summary{Drifted: 3})
 	pulls := s.ExpectOpen(2)

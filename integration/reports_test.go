@@ -201,7 +201,7 @@ func TestDiscoveryCountsWhatLooksInternal(t *testing.T) {
 
 func TestSuggestedCommandCanBePasted(t *testing.T) {
 	s := scenario.New(t, scenario.OnSecured, scenario.WithoutForge)
-	user := s.User("o'brien $x")
+	user := s.User("o'brien; x")
 	s.Deploy(user.Definition("acls:\n  - {topic: orders, operations: [read]}\nonDrift: revert\n"))
 	for range 4 {
 		user.Revoke("allow read topic orders")

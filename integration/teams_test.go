@@ -74,7 +74,7 @@ func TestThreeTeamsShareARepository(t *testing.T) {
 		t.Errorf("billing read %q", message)
 	}
 	granted := time.Now().Add(time.Second)
-	expectText(t, succeed(t, s, "history", "User:*-billing", "--limit", "1", "--since", "1h"), "approved by reviewer", "merged by", asking.URL)
+	expectText(t, succeed(t, s, "history", "User:*-billing", "--limit", "1", "--since", "1h"), "by bot", "approved by reviewer", asking.URL)
 
 	// A hand takes it away, and the proposal edits the owner's list.
 	billing.Revoke("allow read topic " + settled.Name)

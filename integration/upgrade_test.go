@@ -57,10 +57,16 @@ func TestWhatTheReleaseWroteOpensWhole(t *testing.T) {
 	if len(r.Problems) > 0 || r.Of(drifted).Review.Branch != pulls[1].Head.Branch {
 		t.Errorf("the problems are %+v and the review %+v, want none and %s", r.Problems, r.Of(drifted).Review, pulls[1])
 	}
-	for _, pull := range s.ExpectOpen(2) {
-		if branch := pull.Head.Branch; pull.Number > len(pulls) || s.Repo.Branches(branch)[branch] != branches[branch] {
-			t.Errorf("%s is new, or its branch has moved", pull)
-		}
+	if open := s.ExpectOpen(2); max(open[0].Number, open[1].Number) > len(pulls) {
+		t.Errorf("one of %v is new", open)
+	}
+	if branch := pulls[1].Head.Branch; s.Repo.Branches(branch)[branch] != branches[branch] {
+		t.Errorf("the branch of %s has moved", pulls[1])
+	}
+	// The discovery offers the same file, now beside its neighbours.
+	s.Repo.Git("fetch", "origin")
+	if was, is := s.Repo.Git("show", branches[pulls[2].Head.Branch]+":upgrade-found.yaml"), s.Repo.Git("show", "origin/"+pulls[2].Head.Branch+":topics/upgrade-found.yaml"); was != is {
+		t.Errorf("the discovery offered\n%s\nand now offers\n%s", was, is)
 	}
 	s.SyncFailing().ExpectNoWrites()
 	if history := s.Exec("history", quiet.Name).Stdout; !strings.Contains(history, "create") || !strings.Contains(history, "by reviewer") {

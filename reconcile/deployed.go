@@ -95,7 +95,7 @@ func deployed(report Report, c ClusterReport, blameFor func() *blame) checks.Out
 	if outcome.Text += fmt.Sprintf(". Still %s from before: %s", first.Status, first.Key); len(troubled) > 1 {
 		outcome.Text += fmt.Sprintf(" and %d more", len(troubled)-1)
 	}
-	return about(first, outcome.State, outcome.Text)
+	return outcome
 }
 
 func about(res Resource, state forge.StatusState, text string) checks.Outcome {
