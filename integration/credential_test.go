@@ -167,6 +167,20 @@ func TestCredentialOwnership(t *testing.T) {
 	expectCredential(t, s.Sync(), stranger, "in-sync", "adopt", "")
 	doomed.ExpectSignIn(true)
 
+	// A second way in, by the other mechanism, is drift too.
+	altered, err := s.Admin().AlterUserSCRAMs(t.Context(), nil, []kadm.UpsertSCRAM{{User: kept.Login, Mechanism: kadm.ScramSha256, Iterations: 4096, Password: before.Password}})
+	s.Must(cmp.Or(err, altered.Error()))
+	mechanisms := func() int {
+		users, err := s.Admin().DescribeUserSCRAMs(t.Context(), kept.Login)
+		s.Must(err)
+		return len(users[kept.Login].CredInfos)
+	}
+	s.Await("the second mechanism", func() bool { return mechanisms() == 2 })
+	expectCredential(t, s.Sync(), kept, "drifted", "none", "")
+	if expectCredential(t, s.Sync("--restore", kept.Name), kept, "in-sync", "restore", "keeps only the one for SCRAM-SHA-512"); mechanisms() != 1 {
+		t.Error("the second mechanism outlasted the restore")
+	}
+
 	s.Repo.RemoveFrom("main", kept.Credential("").Path, doomed.Credential("").Path)
 	s.ConfigureCluster("maxDeletes", 0)
 	expectCredential(t, s.SyncFailing(), doomed, "blocked", "none", "--allow-deletes").ExpectNoBrokerWrites()

@@ -90,30 +90,34 @@ config:
 		})
 	}
 	run.Stop()
+	s.ConfigureCluster("include", []string{s.ID + "-*", billing.Name})
+	s.Exec("export", "--dir", s.Repo.Dir+"/exported")
+	s.Repo.CommitTo("exported")
+	if exported := strings.Join(s.Repo.Changes("exported"), "\n"); !containsAll(exported, []string{"kind: Credential", "version: 1", "kind: Connector"}) {
+		t.Errorf("the export is:\n%s", exported)
+	}
 	for _, drift := range s.ExpectOpen(2) {
 		drift.Close()
 	}
 	s.Sync("--log-level", "debug")
 	billing.ExpectSignIn(true)
-	s.Exec("export", "--dir", s.Repo.Dir+"/exported")
-	s.Repo.CommitTo("exported")
 	s.Exec("history")
 
 	// Nothing that the connector needs goes while it cannot.
 	refusing.Store(true)
 	s.Repo.RemoveFrom("main", pathsOf(service)...)
-	registry.Writes()
 	r := s.SyncFailing().ExpectNoBrokerWrites()
-	for kind, name := range map[string]string{"Topic": settled.Name, "Principal": billing.Name, "Credential": billing.Name, "Schema": subject.Name} {
+	expectRow(t, r, "Schema", subject.Name, "in-sync", "release", "deletes only for good") // as this Apicurio does
+	for kind, name := range map[string]string{"Topic": settled.Name, "Principal": billing.Name, "Credential": billing.Name} {
 		expectRow(t, r, kind, name, "pending", "delete", "waiting for Connector "+archive.Name)
 	}
 	refusing.Store(false)
-	s.Sync().ExpectSummary(scenario.Summary{Destroy: 5, InSync: 1})
+	s.Sync().ExpectSummary(scenario.Summary{Destroy: 4, InSync: 1})
 	settled.ExpectAbsent()
 	billing.ExpectHoldings()
 	billing.ExpectSignIn(false)
-	if writes := registry.Writes(); archive.Config() != nil || len(writes) == 0 || writes[0] != "DELETE subjects/settled-value" {
-		t.Errorf("the connector is %v, and the registry was sent %v", archive.Config(), writes)
+	if config := archive.Config(); config != nil {
+		t.Errorf("the connector is still there: %v", config)
 	}
 	s.ExpectUnpublished([]string{billing.Password, hand.Password, audit.Password, self.Password, planted}, pages...)
 }
