@@ -224,6 +224,18 @@ func TestAHandChangeDuringARebalanceIsNotOverwrittenUnseen(t *testing.T) {
 	}
 }
 
+func TestAConnectorWaitsQuietlyForItsSecret(t *testing.T) {
+	s := scenario.New(t, scenario.WithoutForge)
+	sink, secrets := s.AddConnect("main").Connector("sink"), filepath.Join(t.TempDir(), "db.properties")
+	s.Repo.Commit(sink.Definition(idleSink + "  db.password: ${file:" + secrets + ":password}\n"))
+	expectConnector(t, s.SyncFailing(), sink, "failed", "create", "a config provider cannot read its source")
+	s.SyncFailing().ExpectNoWrites()
+
+	s.Must(os.WriteFile(secrets, []byte("password=a\n"), 0o600))
+
+	expectConnector(t, s.Sync(), sink, "in-sync", "create", "")
+}
+
 // Both names lead to the one worker, so each has every connector, and only the requests tell them apart.
 func TestEachConnectClusterFailsAlone(t *testing.T) {
 	s := scenario.New(t, scenario.WithoutForge)

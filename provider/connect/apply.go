@@ -135,12 +135,17 @@ func (a *attempt) reconfigure(ctx context.Context, found *connector) error {
 	return a.explain(ctx, err, config)
 }
 
-// explain finds out which settings a refusal was for.
+// explain finds out which settings a refusal was for, and whether a failure is the configuration's and so will recur.
 func (a *attempt) explain(ctx context.Context, err error, config map[string]string) error {
-	if says(err, invalid) {
-		if fault := a.validate(ctx, config); isRefusal(fault) && !errors.Is(fault, provider.ErrNotAllowed) {
-			return fault
-		}
+	if !says(err, invalid) && !says(err, broken) {
+		return err
+	}
+	// Any worker validates, with or without its leader.
+	switch fault := a.validate(ctx, config); {
+	case says(err, broken) && says(fault, broken):
+		return provider.Refusal(err.Error())
+	case says(err, invalid) && isRefusal(fault) && !errors.Is(fault, provider.ErrNotAllowed):
+		return fault
 	}
 	return err
 }

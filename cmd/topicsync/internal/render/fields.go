@@ -25,7 +25,11 @@ func describe(res reconcile.Resource) []detail {
 		return describeCreation(res)
 	}
 	if res.Action == plan.Restore && recreates(res) {
-		return append([]detail{{text: "deleted outside Git, recreated empty"}}, describeCreation(res)...)
+		text := "deleted outside Git, recreated"
+		if res.Kind != resource.Connector.Name { // which keeps its offsets
+			text += " empty"
+		}
+		return append([]detail{{text: text}}, describeCreation(res)...)
 	}
 	var details []detail
 	for _, diff := range res.Fields {
