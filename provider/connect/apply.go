@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/provider/internal/rest"
 	"topicsync/reconcile/resource"
 )
@@ -45,7 +46,7 @@ func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed
 		}
 	}
 	written := time.Now()
-	return each(attempts, func(a *attempt) provider.Result {
+	return few.Map(attempts, func(a *attempt) provider.Result {
 		a.readBack(ctx, written.Add(a.Timeout))
 		return a.result
 	})
@@ -129,7 +130,7 @@ func (a *attempt) reconfigure(ctx context.Context, found *connector) error {
 		return err
 	}
 	path := pathOf(a.Name) + "/config"
-	if err = a.send(ctx, http.MethodPatch, path, edits); statusOf(err) == http.StatusMethodNotAllowed { // Connect before 3.8
+	if err = a.send(ctx, http.MethodPatch, path, edits); rest.StatusOf(err) == http.StatusMethodNotAllowed { // Connect before 3.8
 		err = a.send(ctx, http.MethodPut, path, config)
 	}
 	return a.explain(ctx, err, config)

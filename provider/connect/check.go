@@ -11,13 +11,15 @@ import (
 	"strings"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
+	"topicsync/provider/internal/rest"
 	"topicsync/reconcile/resource"
 )
 
 // Check implements provider.Provider. Validating can make a plugin open connections with the
 // worker's secrets, so what nobody has reviewed is sent only where the configuration allows it.
 func (p *Provider) Check(ctx context.Context, changes []provider.Change) []error {
-	return each(changes, func(change provider.Change) error {
+	return few.Map(changes, func(change provider.Change) error {
 		c := p.homeOf(change)
 		edits, err := editsOf(change)
 		switch {
@@ -91,7 +93,7 @@ func (c *cluster) validate(ctx context.Context, config map[string]string) error 
 	}
 	path := pluginPath(config[classKey]) + "/validate"
 	switch err := c.api.AskWith(ctx, http.MethodPut, path, config, &verdict); {
-	case statusOf(err) == http.StatusForbidden:
+	case rest.StatusOf(err) == http.StatusForbidden:
 		return fmt.Errorf("%w: %w", provider.ErrNotAllowed, provider.Refusal(err.Error()))
 	case isRefusal(err):
 		return provider.Refusal(err.Error())

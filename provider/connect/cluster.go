@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"topicsync/provider/internal/few"
 	"topicsync/provider/internal/rest"
 )
 
@@ -52,7 +53,7 @@ func newCluster(name string, cfg Config) (*cluster, error) {
 		// A worker passes a request on to its leader by itself.
 		Owns: func(context.Context, *url.URL) error { return errors.New("it is not the host in " + key + ".url") },
 	}, rest.Config{
-		URL: cfg.URL, TLS: cfg.TLS, Username: cfg.Username, Password: cfg.Password, Token: cfg.Token, Timeout: cfg.Timeout, Connections: concurrency,
+		URL: cfg.URL, TLS: cfg.TLS, Username: cfg.Username, Password: cfg.Password, Token: cfg.Token, Timeout: cfg.Timeout, Connections: few.AtOnce,
 	})
 	return &cluster{Config: cfg, name: name, api: api, seen: map[string]*connector{}, plugins: map[string]plugin{}}, err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/reconcile/resource"
 )
 
@@ -58,7 +59,7 @@ func have(n int) string {
 
 // DiagnoseConnection implements provider.Diagnoser.
 func (p *Provider) DiagnoseConnection(ctx context.Context) []provider.Finding {
-	return each(p.clusters, func(c *cluster) provider.Finding {
+	return few.Map(p.clusters, func(c *cluster) provider.Finding {
 		_, err := c.list(ctx)
 		return provider.Found(c.name+" connection", fmt.Sprintf("connectors in sight: %d", len(c.seen)), err)
 	})

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"topicsync/provider/internal/rest"
 	"topicsync/reconcile/resource"
 )
 
@@ -32,7 +33,7 @@ func (c *cluster) settingsOf(ctx context.Context, class string) (settings, error
 		for _, setting := range declared {
 			answer.settings[setting.Name] = setting.Type
 		}
-	case !slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed}, statusOf(err)):
+	case !slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed}, rest.StatusOf(err)):
 		answer.err = fmt.Errorf("asking which of its settings are secret: %w", err)
 	}
 	c.plugins[class] = answer

@@ -12,9 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/provider/internal/signin"
 	"topicsync/reconcile/resource"
 )
@@ -68,7 +67,7 @@ func keyOf(name string) resource.Key { return resource.Key{Kind: resource.Connec
 
 // List implements provider.Provider. It never fails: each cluster's error is in the inventory.
 func (p *Provider) List(ctx context.Context) (inventory provider.Inventory, _ error) {
-	inventory.Endpoints = each(p.clusters, func(c *cluster) provider.Listed {
+	inventory.Endpoints = few.Map(p.clusters, func(c *cluster) provider.Listed {
 		id, err := c.list(ctx)
 		listed := provider.Listed{Name: "Connect cluster " + c.name, Serves: Serves, ID: id, Err: err}
 		if len(p.clusters) > 1 {
@@ -107,22 +106,4 @@ func namesOf(clusters []*cluster) string {
 		names = append(names, c.name)
 	}
 	return strings.Join(names, ", ")
-}
-
-// concurrency is how many reads are in flight.
-const concurrency = 8
-
-// each works on a few items at a time, and returns the results in order.
-func each[T, R any](items []T, work func(T) R) []R {
-	results := make([]R, len(items))
-	var group errgroup.Group
-	group.SetLimit(concurrency)
-	for i, item := range items {
-		group.Go(func() error {
-			results[i] = work(item)
-			return nil
-		})
-	}
-	_ = group.Wait() // no work fails
-	return results
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/reconcile/resource"
 )
 
@@ -47,7 +48,7 @@ func (p *Provider) Read(ctx context.Context, query provider.Query) ([]resource.L
 		return live
 	}
 	if query.Careful {
-		return each(query.Wanted, read), nil
+		return few.Map(query.Wanted, read), nil
 	}
 	lives := make([]resource.Live, len(query.Wanted))
 	for i, want := range query.Wanted {

@@ -52,11 +52,3 @@ func says(err error, reason string) bool {
 	answer, ok := errors.AsType[*rest.Error](err)
 	return ok && answer.Reason == reason
 }
-
-// statusOf returns 0 unless the error is an answer, whoever gave it.
-func statusOf(err error) int {
-	if answer, ok := errors.AsType[*rest.Error](err); ok {
-		return answer.Status
-	}
-	return 0
-}

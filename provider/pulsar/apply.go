@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/provider/internal/partial"
 	"topicsync/provider/internal/rest"
 	"topicsync/provider/pulsar/internal/admin"
@@ -57,7 +58,7 @@ func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed
 	}
 	for _, stage := range stages {
 		due := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return a.Kind != stage.kind || a.Deletes() != stage.deletes })
-		each(due, func(a *attempt) bool { a.run(ctx); return true })
+		few.Map(due, func(a *attempt) bool { a.run(ctx); return true })
 	}
 	results := make([]provider.Result, len(attempts))
 	for i, a := range attempts {

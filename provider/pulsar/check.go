@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/provider/pulsar/internal/admin"
 	"topicsync/reconcile/impact"
 	"topicsync/reconcile/resource"
@@ -28,7 +29,7 @@ func (p *Provider) Check(ctx context.Context, changes []provider.Change) []error
 	for _, change := range changes {
 		c.changes[change.Key] = &attempt{Provider: p, Change: change, kind: resource.KindNamed(change.Kind), live: change.Before}
 	}
-	return each(changes, func(change provider.Change) error {
+	return few.Map(changes, func(change provider.Change) error {
 		switch {
 		case change.Deletes() && change.Kind == topicKind:
 			return a.checkUnused(ctx, change)

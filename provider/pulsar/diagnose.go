@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/provider/pulsar/internal/admin"
 )
 
@@ -41,7 +42,7 @@ func (p *Provider) DiagnosePermissions(ctx context.Context, needs []provider.Nee
 		tenant := tenantOf(need.Key)
 		defined[tenant] = defined[tenant] || need.Kind == tenantKind && need.Write
 	}
-	return append(findings, each(slices.Sorted(maps.Keys(defined)), func(tenant string) provider.Finding {
+	return append(findings, few.Map(slices.Sorted(maps.Keys(defined)), func(tenant string) provider.Finding {
 		return p.diagnoseTenant(ctx, tenant, defined[tenant])
 	})...)
 }

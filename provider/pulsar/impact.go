@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/provider/internal/tally"
 	"topicsync/provider/pulsar/internal/contents"
 	"topicsync/reconcile/impact"
@@ -40,7 +41,7 @@ func (p *Provider) Assess(ctx context.Context, stakes []provider.Stake, ignoreGr
 	for _, stake := range stakes {
 		a.changed[stake.Key] = stake.Set
 	}
-	return each(stakes, func(stake provider.Stake) (found *impact.Impact) {
+	return few.Map(stakes, func(stake provider.Stake) (found *impact.Impact) {
 		switch {
 		case stake.Creates():
 		case stake.Kind == topicKind:
@@ -79,7 +80,7 @@ func (a *assessing) ofNamespace(ctx context.Context, stake provider.Stake) *impa
 		return &impact.Impact{Unknown: err.Error(), Uncertain: cut.ReachesUnread()}
 	}
 	keys, byTopic := resource.SortedKeys(topics), map[string]*impact.Impact{}
-	for i, found := range each(keys, func(key resource.Key) *impact.Impact {
+	for i, found := range few.Map(keys, func(key resource.Key) *impact.Impact {
 		own, err := a.overrides(ctx, key, topics[key], stake.Discarding)
 		if err != nil {
 			return &impact.Impact{Unknown: err.Error(), Uncertain: cut.ReachesUnread()}
@@ -141,7 +142,7 @@ func (a *assessing) watch(err error) { a.timeouts.watch(err, a.giveUp) }
 func (p *Provider) Survey(ctx context.Context, keys []resource.Key, ignoreGroups []string) []*impact.Use {
 	ctx, a := p.beginAssessing(ctx, ignoreGroups)
 	defer a.giveUp(nil)
-	return each(keys, func(key resource.Key) *impact.Use {
+	return few.Map(keys, func(key resource.Key) *impact.Use {
 		if key.Kind != topicKind {
 			return nil
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/provider/pulsar/internal/admin"
 	"topicsync/reconcile/resource"
 )
@@ -62,7 +63,7 @@ func (p *Provider) listBelow(ctx context.Context, parents listing) (all listing,
 	keys := slices.DeleteFunc(slices.Collect(maps.Keys(parents)), func(key resource.Key) bool { return key.Kind == topicKind })
 	all = listing{}
 	failures := 0
-	for _, a := range each(keys, func(key resource.Key) answer {
+	for _, a := range few.Map(keys, func(key resource.Key) answer {
 		children, err := p.children(ctx, key)
 		return answer{children, err}
 	}) {

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"topicsync/provider"
 	"topicsync/provider/internal/rest"
 	"topicsync/provider/internal/signin"
@@ -101,19 +99,4 @@ func parentOf(key resource.Key) resource.Key {
 func tenantOf(key resource.Key) string {
 	tenant, _, _ := strings.Cut(strings.TrimPrefix(key.Name, resource.PersistentScheme), "/")
 	return tenant
-}
-
-// each works on a few items at a time, and returns the results in order.
-func each[T, R any](items []T, work func(T) R) []R {
-	results := make([]R, len(items))
-	var group errgroup.Group
-	group.SetLimit(admin.Concurrency)
-	for i, item := range items {
-		group.Go(func() error {
-			results[i] = work(item)
-			return nil
-		})
-	}
-	_ = group.Wait() // no work fails
-	return results
 }

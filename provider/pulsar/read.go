@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/provider/pulsar/internal/admin"
 	"topicsync/reconcile/resource"
 )
@@ -37,7 +38,7 @@ func (p *Provider) Read(ctx context.Context, query provider.Query) ([]resource.L
 	}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	lives := each(query.Wanted, func(want provider.Want) resource.Live {
+	lives := few.Map(query.Wanted, func(want provider.Want) resource.Live {
 		live, err := r.read(ctx, want)
 		r.timeouts.watch(err, giveUp)
 		return orUnreadable(live, err)

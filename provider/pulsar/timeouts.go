@@ -5,7 +5,7 @@ import (
 	"errors"
 	"sync/atomic"
 
-	"topicsync/provider/pulsar/internal/admin"
+	"topicsync/provider/internal/few"
 )
 
 // timeouts ends a Read or an Apply once the cluster has stopped answering.
@@ -15,7 +15,7 @@ type timeouts struct{ inARow atomic.Int32 }
 func (s *timeouts) watch(err error, giveUp context.CancelCauseFunc) {
 	if !errors.Is(err, context.DeadlineExceeded) {
 		s.inARow.Store(0)
-	} else if s.inARow.Add(1) >= 2*admin.Concurrency {
+	} else if s.inARow.Add(1) >= 2*few.AtOnce {
 		giveUp(err)
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
+	"topicsync/provider/internal/rest"
 	"topicsync/reconcile/resource"
 )
 
@@ -49,7 +51,7 @@ func (p *Provider) schemaOf(ctx context.Context, c provider.Change) (schema sr.S
 // Apply implements provider.Provider. The reconciler sends a subject only after those that it refers to.
 func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed func() error) []provider.Result {
 	began := time.Now()
-	return each(changes, func(c provider.Change) provider.Result {
+	return few.Map(changes, func(c provider.Change) provider.Result {
 		w := &write{Provider: p, Change: c, began: began, proceed: proceed, result: provider.Result{Refused: map[string]string{}, Failed: map[string]string{}}}
 		if c.Deletes() {
 			w.note(w.delete(ctx), resource.Exists)
@@ -185,7 +187,7 @@ func (w *write) setLevel(ctx context.Context, level resource.Value) error {
 	}
 	// Apicurio takes none to mean that the subject's own is to go, and answers 404 if it has none.
 	err = w.client.SetCompatibility(ctx, to, w.Name)[0].Err
-	return unless(w.listing.modeless && to.Level == sr.CompatNone && statusOf(err) == http.StatusNotFound, err)
+	return unless(w.listing.modeless && to.Level == sr.CompatNone && rest.StatusOf(err) == http.StatusNotFound, err)
 }
 
 func unless(harmless bool, err error) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/reconcile/resource"
 )
 
@@ -21,7 +22,7 @@ const everyVersion = -2
 // Check implements provider.Provider.
 func (p *Provider) Check(ctx context.Context, changes []provider.Change) []error {
 	coming := subjectsOf(changes, registers)
-	return each(changes, func(c provider.Change) error {
+	return few.Map(changes, func(c provider.Change) error {
 		switch err := plain(p.check(ctx, c, coming)); {
 		case isDenied(err):
 			return fmt.Errorf("%w: %w", provider.ErrNotAllowed, provider.Refusal(err.Error()))

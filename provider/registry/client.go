@@ -102,20 +102,13 @@ func plain(err error) error {
 	return err
 }
 
-func statusOf(err error) int {
-	if failure, answered := errors.AsType[*rest.Error](err); answered {
-		return failure.Status
-	}
-	return 0
-}
-
 func isMissing(err error) bool { return rest.Said(err, http.StatusNotFound) }
 
-func isDenied(err error) bool { return statusOf(err) == http.StatusForbidden }
+func isDenied(err error) bool { return rest.StatusOf(err) == http.StatusForbidden }
 
 // isUnserved reports whether this registry has no such call.
 func isUnserved(err error) bool {
-	status := statusOf(err)
+	status := rest.StatusOf(err)
 	return status == http.StatusNotFound && !isMissing(err) || status == http.StatusMethodNotAllowed || status == http.StatusNotImplemented
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 )
 
 var _ provider.Diagnoser = (*Provider)(nil)
@@ -33,7 +34,7 @@ func (p *Provider) DiagnosePermissions(ctx context.Context, needs []provider.Nee
 		return []provider.Finding{{Check: "permissions", Status: provider.Skipped, Message: "the registry cannot be read"}}
 	}
 	r := &reader{Provider: p}
-	problems := slices.DeleteFunc(each(needs, func(need provider.Need) error {
+	problems := slices.DeleteFunc(few.Map(needs, func(need provider.Need) error {
 		if live, _ := r.read(ctx, provider.Want{Key: need.Key}); live.Unreadable != "" {
 			return fmt.Errorf("%s cannot be read: %s", need.Name, live.Unreadable)
 		} else if !need.Write {

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/rest"
 	"topicsync/reconcile/resource"
 )
 
@@ -62,7 +63,7 @@ func (p *Provider) List(ctx context.Context) (inventory provider.Inventory, _ er
 
 // unlessDeclined forgives the answer of a registry, or its gateway, that does not offer a call.
 func unlessDeclined(err error) error {
-	if status := statusOf(err); isUnserved(err) || status/100 == 4 && status != http.StatusTooManyRequests {
+	if status := rest.StatusOf(err); isUnserved(err) || status/100 == 4 && status != http.StatusTooManyRequests {
 		return nil
 	}
 	return err

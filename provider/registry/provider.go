@@ -8,15 +8,12 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/sr"
-	"golang.org/x/sync/errgroup"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/provider/internal/rest"
 	"topicsync/provider/internal/signin"
 )
-
-// concurrency is how many subjects are worked on at once.
-const concurrency = 8
 
 // Config says how to reach a registry.
 type Config struct {
@@ -49,7 +46,7 @@ var _ provider.Provider = (*Provider)(nil)
 func New(cfg Config) (_ *Provider, err error) {
 	connection := rest.Config{
 		URL: cfg.URL, TLS: cfg.TLS, Username: cfg.Username, Password: cfg.Password, Token: cfg.Token,
-		Timeout: cmp.Or(cfg.Timeout, 30*time.Second), Connections: concurrency,
+		Timeout: cmp.Or(cfg.Timeout, 30*time.Second), Connections: few.AtOnce,
 	}
 	p := &Provider{url: cfg.URL, freshFor: provider.FreshFor, showWithin: 5 * time.Second}
 	if p.api, err = rest.New(service, connection); err != nil {
@@ -67,19 +64,4 @@ func (p *Provider) Close() {
 	if p.api.Close(); p.native != nil {
 		p.native.Close()
 	}
-}
-
-// each works on a few items at a time, and returns the results in order.
-func each[T, R any](items []T, work func(T) R) []R {
-	results := make([]R, len(items))
-	var group errgroup.Group
-	group.SetLimit(concurrency)
-	for i, item := range items {
-		group.Go(func() error {
-			results[i] = work(item)
-			return nil
-		})
-	}
-	_ = group.Wait() // no work fails
-	return results
 }

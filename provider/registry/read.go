@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/reconcile/resource"
 )
 
@@ -18,7 +19,7 @@ const latest = -1
 // Read implements provider.Provider. It asks for each subject by name, and so for none that is someone else's.
 func (p *Provider) Read(ctx context.Context, query provider.Query) ([]resource.Live, error) {
 	r := &reader{Provider: p}
-	return each(query.Wanted, func(want provider.Want) resource.Live {
+	return few.Map(query.Wanted, func(want provider.Want) resource.Live {
 		live, _ := r.read(ctx, want)
 		return live
 	}), nil

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/reconcile/resource"
 )
 
@@ -17,7 +18,7 @@ var _ provider.Vetoer = (*Provider)(nil)
 // Veto implements provider.Vetoer. What it cannot find out, Apply asks again.
 func (p *Provider) Veto(ctx context.Context, changes []provider.Change) []string {
 	coming, leaving := subjectsOf(changes, registers), subjectsOf(changes, provider.Change.Deletes)
-	return each(changes, func(c provider.Change) (reason string) {
+	return few.Map(changes, func(c provider.Change) (reason string) {
 		if c.Deletes() {
 			reason, _ = p.whyNeeded(ctx, c.Name, leaving)
 		} else if registers(c) && !refersToAny(c, coming) {

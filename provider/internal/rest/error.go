@@ -49,3 +49,11 @@ func Said(err error, statuses ...int) bool {
 	answer, ok := errors.AsType[*Error](err)
 	return ok && answer.Reason != "" && slices.Contains(statuses, answer.Status)
 }
+
+// StatusOf returns 0 unless the error is an answer, whoever gave it.
+func StatusOf(err error) int {
+	if answer, ok := errors.AsType[*Error](err); ok {
+		return answer.Status
+	}
+	return 0
+}

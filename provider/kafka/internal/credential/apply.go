@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/provider/kafka/internal/permission"
 	"topicsync/provider/kafka/internal/wire"
 	"topicsync/reconcile/resource"
@@ -46,7 +47,7 @@ func (k *Kind) Check(ctx context.Context, w *wire.Writer, changes []provider.Cha
 // Apply sets each new password before it deletes the other mechanism's, so that a failure leaves the user with one.
 func (k *Kind) Apply(ctx context.Context, w *wire.Writer, changes []provider.Change) []provider.Result {
 	attempts := make([]*attempt, len(changes))
-	each(len(changes), func(i int) {
+	few.Each(len(changes), func(i int) {
 		a := &attempt{Attempt: wire.Attempt{Change: &changes[i]}, user: userOf(changes[i].Name)}
 		attempts[i], a.err = a, k.prepare(a)
 	})

@@ -18,9 +18,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
-	"golang.org/x/sync/errgroup"
 
 	"topicsync/provider"
+	"topicsync/provider/internal/few"
 	"topicsync/provider/kafka/internal/wire"
 	"topicsync/reconcile/resource"
 )
@@ -104,7 +104,7 @@ func (k *Kind) Read(ctx context.Context, c *wire.Cluster, query provider.Query) 
 	}
 	lives, at := k.agree(ctx, c, query.Wanted)
 	if query.Careful && !provider.Unmerged(ctx) {
-		each(len(lives), func(i int) {
+		few.Each(len(lives), func(i int) {
 			if want := query.Wanted[i]; lives[i].Found && want.Declared != nil {
 				k.compare(ctx, c, at, userOf(want.Name), &lives[i])
 			}
@@ -156,7 +156,7 @@ func (k *Kind) look(ctx context.Context, c *wire.Cluster, address string, l list
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
 	lives := make([]resource.Live, len(wanted))
-	each(len(wanted), func(i int) {
+	few.Each(len(wanted), func(i int) {
 		want, user := wanted[i], userOf(wanted[i].Name)
 		held, salts := l.users[user], map[mechanism]string{}
 		for m, iterations := range held {
@@ -205,14 +205,4 @@ func mark(held map[mechanism]int32, salts map[mechanism]string) string {
 		text += fmt.Sprintf("-%.8x", sha256.Sum256([]byte(salt)))
 	}
 	return text
-}
-
-// each does a job for every index, a few at a time, since each may need a connection of its own.
-func each(count int, do func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(8)
-	for i := range count {
-		group.Go(func() error { do(i); return nil })
-	}
-	_ = group.Wait() // no job fails
 }

@@ -10,12 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"topicsync/provider/internal/few"
 	"topicsync/provider/internal/rest"
 	"topicsync/provider/internal/signin"
 )
-
-// Concurrency is how many requests a caller should have in flight. Pulsar gains little beyond it.
-const Concurrency = 8
 
 // Config says how to reach a cluster.
 type Config struct {
@@ -41,7 +39,7 @@ func New(cfg Config) (_ *rest.Client, err error) {
 		Owns:         own.include,
 	}, rest.Config{
 		URL: strings.TrimRight(cfg.URL, "/") + "/admin/v2",
-		TLS: cfg.TLS, Token: cfg.Token, OAuth2: cfg.OAuth2, Timeout: cfg.Timeout, Connections: Concurrency,
+		TLS: cfg.TLS, Token: cfg.Token, OAuth2: cfg.OAuth2, Timeout: cfg.Timeout, Connections: few.AtOnce,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("the admin API's %w", err)
