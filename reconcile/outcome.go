@@ -203,6 +203,9 @@ func (p *pass) resource(r result, key resource.Key, d *defined) Resource {
 		res.Status, res.File, res.Line, res.Message = plan.Blocked, problem.File, problem.Line, problem.Message
 	case isHalt(stopped):
 		res.Status, res.Message = plan.Blocked, "The cluster has halted."
+		if brokers := r.stock.endpoints; r.err == nil && !errors.Is(stopped, brokers[0].Err) {
+			res.Message = "The registry or Connect cluster that holds it has halted."
+		}
 	case stopped != nil:
 		res.Status, res.Message = plan.Failed, "It was not read."
 	default:

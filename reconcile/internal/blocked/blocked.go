@@ -29,7 +29,11 @@ var phrases = map[string][]string{
 	"the-brokers-disagree":                 {"is not the same everywhere"},
 	"the-name-is-taken":                    {"and cannot hold "},
 	"the-topic-of-a-grant-is-out-of-reach": {"which may give it access to", "names it among its readers or writers"},
-	"the-cluster-has-halted":               {"The cluster has halted", "but the record is of", "vanished at once"},
+	"the-cluster-has-halted":               {" has halted.", "but the record is of", "vanished at once"},
+	"the-password-is-missing-or-wrong":     {"Its password cannot be set", "It exists already, and "},
+	"the-registry-has-a-newer-version":     {"and the registry has gone on to version"},
+	"only-a-reference-changed":             {"This registry overlooks references"},
+	"another-schema-refers-to-it":          {"Another subject refers to it"},
 }
 
 // Entry goes by the first phrase in the message, since a rule's own words or a broker's may follow. With none, a provider has worded it.
