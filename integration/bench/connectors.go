@@ -53,10 +53,37 @@ func (b *bench) connectorsIdle(ctx context.Context) error {
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	b.addRatio("Idle pass of run, "+showCount(connectorCount)+" connectors", passes, floors, 1.25)
+	without, err := s.passesOverNothing(ctx)
 	if err == nil {
-		b.addRatio("Idle pass of run, "+showCount(connectorCount)+" connectors", passes, floors, 1.25)
+		b.addRatio("That pass, against one with no Connect", passes, without, noTarget)
 	}
 	return err
+}
+
+// passesOverNothing times what every pass asks of Git and the brokers, which the floor does not.
+func (s *stage) passesOverNothing(ctx context.Context) (passes []time.Duration, err error) {
+	s.names = nil
+	if err := errors.Join(s.newEmptyProject(ctx), s.configure(time.Second)); err != nil {
+		return nil, err
+	}
+	if err := s.repo.define(ctx, 0, ""); err != nil {
+		return nil, err
+	}
+	_, err = s.runController(ctx, func(c *controller) error {
+		for range s.repeats {
+			pass, err := c.nextIdle()
+			if err != nil {
+				return err
+			}
+			passes = append(passes, pass.Took)
+		}
+		return nil
+	})
+	return passes, err
 }
 
 // createConnectors has the binary create them stopped, so that they take none of the machine's time.
