@@ -38,7 +38,7 @@ func reason(status int, answer []byte) string {
 		return forbidden
 	case status == http.StatusConflict && strings.HasSuffix(body.Message, "already exists"):
 		return nameTaken
-	case status == http.StatusConflict:
+	case status == http.StatusConflict, strings.HasSuffix(body.Message, "a rebalance is expected"): // to a read, that is a 500
 		return rebalancing
 	case strings.Contains(body.Message, "Failed to find any class that implements Connector"):
 		return noSuchClass

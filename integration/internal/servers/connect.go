@@ -115,7 +115,7 @@ func (c *Connect) Call(ctx context.Context, method, path string, body, reply any
 		switch {
 		case err != nil:
 			return err
-		case status == http.StatusConflict && !bytes.Contains(answer, []byte("already exists")):
+		case status == http.StatusConflict && !bytes.Contains(answer, []byte("already exists")), bytes.Contains(answer, []byte("a rebalance is expected")):
 			time.Sleep(100 * time.Millisecond)
 		case status == http.StatusNotFound:
 			return fmt.Errorf("%s %s: %w", method, path, ErrNoConnector)
