@@ -42,18 +42,18 @@ func TestConnectorFromCreationToDeletion(t *testing.T) {
 	s := scenario.New(t)
 	connect, orders := s.AddConnect("main"), s.Topic("orders")
 	sink := connect.Connector("sink")
-	fields := deletable + sink.Sink(orders) + "  tasks.max: 1   # one file\n"
+	fields := deletable + sink.Sink(orders) + "  errors.retry.timeout: 1000   # in ms\n"
 	s.Deploy(orders.Definition(""), sink.Definition(fields))
 	orders.Produce("first")
 	sink.AwaitOutput("first")
 	expectSent(t, connect, "POST /connectors")
 
-	sink.Do(http.MethodPatch, "/config", settings{"tasks.max": "2"})
 	sink.Do(http.MethodPut, "/pause", nil)
-	sink.AwaitStatus("PAUSED", "PAUSED", "PAUSED")
+	sink.AwaitStatus("PAUSED", "PAUSED")
+	sink.Do(http.MethodPatch, "/config", settings{"errors.retry.timeout": "2000"})
 	expectConnector(t, s.Sync(), sink, "drifted", "none", "")
 	pull := s.OnlyOpen()
-	if changes := slices.Sorted(slices.Values(pull.Changes())); !slices.Equal(changes, []string{"+  tasks.max: 2   # one file", "+state: paused", "-  tasks.max: 1   # one file"}) {
+	if changes := slices.Sorted(slices.Values(pull.Changes())); !slices.Equal(changes, []string{"+  errors.retry.timeout: 2000   # in ms", "+state: paused", "-  errors.retry.timeout: 1000   # in ms"}) {
 		t.Errorf("%s changes %q", pull, changes)
 	}
 	for range 10 {
