@@ -31,7 +31,7 @@ func TestSchemaMeansTheSameHoweverItsFileIsLaidOut(t *testing.T) {
 			t.Errorf("%q is %s, and not %s", same, got, avro)
 		}
 	}
-	if digestOf("a.proto", "// why\nsyntax=\"proto3\";\n\nmessage A {\n\tstring b = 1; /* b */\n}") != proto || digestOf("a.avsc", strings.Replace(orderText, "Order", "Or der", 1)) == avro {
+	if digestOf("a.proto", "// why\rsyntax=\"proto3\";\n\nmessage A {\n\tstring b = 1; /* b */\n}") != proto || digestOf("a.avsc", strings.Replace(orderText, "Order", "Or der", 1)) == avro {
 		t.Error("a layout counts, or a name does not")
 	}
 }

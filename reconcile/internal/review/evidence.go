@@ -106,7 +106,8 @@ func (rs *Reviews) whoAndWhen(ctx context.Context, all []Planned, drift resource
 	}
 	switch text += " The broker does not say who changed it. "; {
 	case err != nil:
-		return text + "Nor can topicsync see who is allowed to: " + inert.Code(err.Error())
+		why, _, _ := strings.Cut(err.Error(), ". ") // the advice that follows is for whoever runs topicsync
+		return text + "Nor can topicsync see who is allowed to: " + inert.Code(why)
 	case len(names) == 0:
 		return text + "Nobody is granted the right, which leaves any super user, or anyone if the cluster allows what no entry forbids."
 	}

@@ -36,7 +36,7 @@ type Text struct {
 // Parse reads a file's bytes as a schema of some type.
 func Parse(data []byte, schemaType string) (t Text) {
 	if t.Text, _, t.Err = yamldoc.Decode(data); t.Err == nil {
-		t.Text = strings.ReplaceAll(strings.TrimPrefix(t.Text, "\ufeff"), "\r\n", "\n")
+		t.Text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(t.Text, "\ufeff"))
 		t.Digest, t.Err = resource.SchemaDigest(schemaType, t.Text)
 	}
 	return t
