@@ -44,9 +44,8 @@ var benchmarks = []benchmark{
 	{"repack", (*bench).repack},
 	{"growth", (*bench).growth},
 	{"limits", (*bench).limits},
-	{"connectors", (*bench).connectorsIdle},
 	{"pulsar", (*bench).pulsarIdle},
-	{"schemas", (*bench).schemasIdle},
+	{"endpoints", (*bench).endpointsIdle},
 }
 
 // roles are what this program does when it starts itself as a child.

@@ -8,47 +8,61 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"topicsync/integration/bench/internal/floor"
 	"topicsync/integration/internal/servers"
 )
 
 // registryConnections is how many requests topicsync has in flight, and so the floor too.
 const registryConnections = 8
 
-// schemasIdle times idle passes of run against a bare client that replays one's requests to the registry.
-func (b *bench) schemasIdle(ctx context.Context) error {
+const connectorCount = 200
+
+// connectReads is all that an idle pass asks of Connect.
+var connectReads = []string{"/", "/connectors?expand=info", "/connectors?expand=status"}
+
+// endpointsIdle times idle passes of run against a bare client that replays one's requests to the registry and to Connect.
+func (b *bench) endpointsIdle(ctx context.Context) error {
 	s, stop, err := b.emptyStage(ctx, b.small)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	b.progress.say("starting Apicurio Registry")
+	b.progress.say("starting Apicurio Registry and Kafka Connect")
 	registry, err := servers.StartRegistry(ctx)
 	if err != nil {
 		return err
 	}
 	defer registry.Close()
-	requests, err := s.registerSubjects(ctx, registry)
+	connect, err := servers.StartConnect(ctx, s.kafka)
+	if err != nil {
+		return err
+	}
+	defer connect.Close()
+	requests, err := s.fillEndpoints(ctx, registry, connect.URL)
 	if err != nil {
 		return err
 	}
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: registryConnections}}
 	replay := func() (time.Duration, error) {
-		return replayReads(ctx, client, strings.TrimSuffix(registry.URL, registry.Path()), requests)
+		subjects, errSubjects := replayReads(ctx, client, strings.TrimSuffix(registry.URL, registry.Path()), requests)
+		connectors, errConnectors := replayReads(ctx, client, connect.URL, connectReads)
+		return subjects + connectors, errors.Join(errSubjects, errConnectors)
 	}
-	b.progress.say("warming the registry up")
+	b.progress.say("warming them up")
 	var warm time.Duration
 	for range 10 {
 		if warm, err = replay(); err != nil {
 			return err
 		}
 	}
-	if err := s.configureRegistry(registry.URL, max(4*warm, time.Second)); err != nil {
+	if err := s.configureEndpoints(registry.URL, connect.URL, max(4*warm, time.Second)); err != nil {
 		return err
 	}
 	var passes, floors []time.Duration
@@ -65,23 +79,29 @@ func (b *bench) schemasIdle(ctx context.Context) error {
 		return nil
 	})
 	if err == nil {
-		b.addRatio("Idle pass of run, "+showCount(b.small)+" subjects", passes, floors, 1.25)
+		b.addRatio("Idle pass of run, "+showCount(b.small)+" subjects and "+showCount(connectorCount)+" connectors", passes, floors, 1.25)
 	}
 	return err
 }
 
-// registerSubjects has the binary create them, and returns the requests of the idle pass that follows.
-func (s *stage) registerSubjects(ctx context.Context, registry *servers.Registry) (requests []string, _ error) {
+// fillEndpoints has the binary create them, and returns what the idle pass that follows asks of the registry.
+func (s *stage) fillEndpoints(ctx context.Context, registry *servers.Registry, connectURL string) (requests []string, _ error) {
 	s.progress.say("registering %s subjects", showCount(len(s.names)))
 	if err := s.newEmptyProject(ctx); err != nil {
 		return nil, err
 	}
+	connectors := floor.Names(connectorCount)
 	err := s.repo.commit(ctx, func(stream io.Writer) {
 		for i, name := range s.names {
 			importFile(stream, name+".yaml", fmt.Sprintf("kind: Schema\nname: %s-value\nfile: %[1]s.avsc\ncompatibility: backward\n", name))
 			importFile(stream, name+".avsc", fmt.Sprintf(`{"type": "record", "name": "Event%d", "fields": [{"name": "id", "type": "long"}, {"name": "note", "type": "string"}]}`, i))
 		}
+		for _, name := range connectors { // stopped, so that they take none of the machine's time
+			const form = "kind: Connector\nname: %s\nclass: %s\nstate: stopped\nconfig: {topics: events, file: %[1]s.txt, tasks.max: 1, errors.tolerance: all}\n"
+			importFile(stream, "connectors/"+name+".yaml", fmt.Sprintf(form, name, servers.FileSink))
+		}
 	})
+	s.names = slices.Concat(s.names, connectors)
 	var mu sync.Mutex
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		mu.Lock()
@@ -90,7 +110,7 @@ func (s *stage) registerSubjects(ctx context.Context, registry *servers.Registry
 		registry.ServeHTTP(w, r)
 	}))
 	defer proxy.Close()
-	if err := errors.Join(err, s.configureRegistry(proxy.URL+registry.Path(), time.Minute)); err != nil {
+	if err := errors.Join(err, s.configureEndpoints(proxy.URL+registry.Path(), connectURL, time.Minute)); err != nil {
 		return nil, err
 	}
 	if _, err := s.topicsync(ctx, "sync", counts{add: len(s.names)}); err != nil {
@@ -101,12 +121,12 @@ func (s *stage) registerSubjects(ctx context.Context, registry *servers.Registry
 	return requests, err
 }
 
-func (s *stage) configureRegistry(url string, every time.Duration) error {
+func (s *stage) configureEndpoints(registry, connect string, every time.Duration) error {
 	if err := s.configure(every); err != nil {
 		return err
 	}
 	text, err := os.ReadFile(s.config)
-	return errors.Join(err, os.WriteFile(s.config, fmt.Appendf(text, "    schemaRegistry: {url: %q}\n", url), 0o644))
+	return errors.Join(err, os.WriteFile(s.config, fmt.Appendf(text, "    schemaRegistry: {url: %q}\n    connect: {main: {url: %q}}\n", registry, connect), 0o644))
 }
 
 // replayReads takes a 404 for an answer, since a pass asks for what some registries do not have.
