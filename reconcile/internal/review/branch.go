@@ -123,6 +123,13 @@ func (rs *Reviews) show(ctx context.Context, s slot, c content, done func()) {
 	r := s.get()
 	patch, err := rs.patchID(c)
 	base, errCarries := rs.carries(ctx, r.Branch, patch)
+	if tip := rs.Refs.Tips[r.Branch]; base != "" && tip != r.Head {
+		// A branch that was squashed and then reverted would be taken for merged again.
+		var merged string
+		if merged, _, errCarries = rs.landed(ctx, &record.Review{Branch: r.Branch, Head: tip, Base: base}); merged != "" {
+			base = ""
+		}
+	}
 	if err = errors.Join(err, errCarries); err != nil {
 		rs.fail(err)
 		return
