@@ -29,6 +29,11 @@ func TestCutWaitsForItsReaders(t *testing.T) {
 	pull.Merge("merge")
 	s.SyncFailing().Expect(orders, "blocked", "none").ExpectNoBrokerWrites()
 
+	succeed(t, s, "pause", "--reason", "incident")
+	s.Sync().Expect(orders, "pending", "update")
+	expectText(t, succeed(t, s, "plan"), "held: paused", "onUnread: block stops it once the hold ends")
+	succeed(t, s, "resume")
+
 	orders.Commit(group, 50)
 	s.SyncFailing().Expect(orders, "in-sync", "update").Expect(refunds, "blocked", "none")
 	refunds.ExpectConfig("retention.ms", days7)

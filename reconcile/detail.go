@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"topicsync/gitsource/manifest"
@@ -151,7 +152,7 @@ func (r *Report) Detail(res *Resource) Detail {
 	switch {
 	case resource.KindNamed(res.Kind).Singleton || res.Kind == resource.Schema.Name || res.Kind == resource.Connector.Name:
 	case seen.access == nil:
-		d.AccessUnknown = cmp.Or(textOf(seen.errAccess), "the cluster was not read")
+		d.AccessUnknown, _, _ = strings.Cut(cmp.Or(textOf(seen.errAccess), "the cluster was not read"), ". ")
 	default:
 		for _, row := range seen.access.About(res.Key) {
 			if entry := entryOf(seen.cluster, seen.set, row); row.Denies {

@@ -91,6 +91,9 @@ func trace(ctx context.Context, history *lineage.History, forge forge.Forge, eve
 			}
 		}
 		o := origins[e.Commit]
+		if e.Review != "" && o.Author != "" { // whoever last pushed to it, or whichever account opened it
+			o.Author = "topicsync"
+		}
 		e.Author, e.Approvers, e.PullRequest = o.Author, o.Approvers, cmp.Or(o.PullRequest, e.Review)
 	}
 	return err

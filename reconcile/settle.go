@@ -34,7 +34,7 @@ func (p *pass) settle(ctx context.Context, w work, keys []resource.Key) (planned
 	p.retryRefused(ctx, all)
 	holds := p.holds()
 	p.assess(ctx, all, holds)
-	p.applyVetoes(ctx, all)
+	p.applyVetoes(ctx, all, holds)
 	p.keepToBudgets(w.stock, all)
 	p.applyHolds(ctx, all, holds)
 	order := p.orderOf(w.stock, all)

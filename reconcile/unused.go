@@ -103,7 +103,7 @@ func (p *pass) unused(ctx context.Context, idle time.Duration) (topics []UnusedT
 		case use.Unknown != "":
 			unjudged[use.Unknown] = append(unjudged[use.Unknown], key.Name)
 		case since.IsZero() || since.After(cutoff) || age.created.After(cutoff): // producers choose timestamps, so a new topic can hold old ones
-			const tooNew = "it is too new to judge, or nothing shows how long it has been idle"
+			const tooNew = "too new to judge, or with no sign of how long it has been idle"
 			unjudged[tooNew] = append(unjudged[tooNew], key.Name)
 		default:
 			topic := UnusedTopic{Cluster: p.Name, Name: key.Name, Team: p.teamOf(key), LastWrite: use.LastWrite.UTC(), IdleSince: since.UTC(), Messages: use.Messages, Bytes: use.Bytes, Groups: append([]impact.Group{}, use.Groups...)}
@@ -114,7 +114,7 @@ func (p *pass) unused(ctx context.Context, idle time.Duration) (topics []UnusedT
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(unjudged)) {
-		problems = append(problems, p.problem(resource.Warning, "Not judged: %s: %s.", inert.Some(unjudged[reason]), reason))
+		problems = append(problems, p.problem(resource.Warning, "Not judged (%s): %s.", reason, inert.Some(unjudged[reason])))
 	}
 	return topics, problems, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"topicsync/provider"
+	"topicsync/reconcile/hold"
 	"topicsync/reconcile/internal/inert"
 	"topicsync/reconcile/internal/review"
 	"topicsync/reconcile/plan"
@@ -18,11 +19,17 @@ import (
 
 // applyVetoes blocks the writes that break a rule, that may come from a stale proposal, that would cost
 // a reader its messages, or that the provider knows must not be sent.
-func (p *pass) applyVetoes(ctx context.Context, all []*review.Planned) {
+func (p *pass) applyVetoes(ctx context.Context, all []*review.Planned, holds []hold.Hold) {
 	for _, s := range all {
-		if len(s.Step.Set) > 0 {
-			veto(s, cmp.Or(p.grantVeto(s), p.ruleVeto(s), p.staleVeto(s), p.unreadVeto(s)))
+		if len(s.Step.Set) == 0 {
+			continue
 		}
+		// Readers may catch up before a hold ends, so until then it is only held. A pull request still fails.
+		unread := p.unreadVeto(s)
+		if _, held := hold.Longest(holds, s.Key); held && unread != "" && !provider.Unmerged(ctx) {
+			s.Consequences, s.AwaitsReaders, unread = append(s.Consequences, "as things stand, onUnread: block stops it once the hold ends"), false, ""
+		}
+		veto(s, cmp.Or(p.grantVeto(s), p.ruleVeto(s), p.staleVeto(s), unread))
 	}
 	vetoer, ok := p.Provider.(provider.Vetoer)
 	if !ok {

@@ -80,7 +80,7 @@ func (c checkout) aboutTeams() (problems []resource.Problem) {
 	for _, team := range c.Teams {
 		if c.cfg != nil && team.Notify != "" && c.cfg.Notify.Channels[team.Notify] == nil {
 			problems = append(problems, resource.Problem{Severity: resource.Warning, File: team.File, Line: team.Line,
-				Message: "the channel " + team.Notify + " is not in the configuration, so team " + team.Name + "'s notifications go to notify.url. Add it under notify.channels"})
+				Message: "the channel " + team.Notify + " is not in the configuration, so team " + team.Name + "'s notifications go to notify.url, if there is one. Add it under notify.channels"})
 		}
 	}
 	return problems

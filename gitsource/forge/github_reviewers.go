@@ -21,8 +21,10 @@ func (c *githubClient) askReviewers(ctx context.Context, number int, reviewers [
 	}
 	err := c.post(ctx, fmt.Sprintf("pulls/%d/requested_reviewers", number), request)
 	status := statusOf(err)
-	if len(reviewers) == 1 || status != http.StatusUnprocessableEntity && status != http.StatusNotFound {
+	if status != http.StatusUnprocessableEntity && status != http.StatusNotFound {
 		return c.explain(err, "asking "+strings.Join(reviewers, ", ")+" to review", writePulls)
+	} else if len(reviewers) == 1 {
+		return answered(status, fmt.Errorf("%s cannot be asked to review. Check the name, and that they have access to the repository", reviewers[0]))
 	}
 	// One who cannot review fails the request for all.
 	var failures []error

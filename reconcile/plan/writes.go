@@ -19,7 +19,7 @@ func (p *planner) write(diff Diff, cause Cause) {
 		return
 	}
 	if diff.Discards && cause.guarded() && !confirmed {
-		p.block(diff, "Changing %s from %s to %s can discard data, and no commit asked for that alone. To go ahead, run: topicsync sync --restore %s",
+		p.block(diff, "Changing %s from %s to %s can discard data, so it waits to be confirmed. To go ahead, run: topicsync sync --restore %s",
 			resource.ShortName(diff.Field), field.Human(p.Live.InEffect(diff.Field)), field.Human(diff.Git), inert.Word(p.Name))
 		return
 	}

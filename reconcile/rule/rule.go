@@ -239,7 +239,7 @@ func (r *compiled) breach(subject string, err error) Breach {
 	case b.Broken:
 		b.Message = fmt.Sprintf("%s cannot be checked until %s is fixed.", subject, place)
 	case err != nil:
-		b.Message = fmt.Sprintf("%s breaks %s: %s The rule could not be worked out (%v), which counts as breaking it; is a value that it reads not set?", subject, place, reason, err)
+		b.Message = fmt.Sprintf("%s breaks %s: %s The rule could not be worked out, which counts as breaking it. Does the definition leave out a value that the rule reads? (%v)", subject, place, reason, err)
 	default:
 		b.Message = fmt.Sprintf("%s breaks %s: %s", subject, place, reason)
 	}

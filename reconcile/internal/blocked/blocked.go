@@ -12,7 +12,7 @@ const Invalid = page + "a-file-has-an-error"
 var phrases = map[string][]string{
 	"it-exists-already":                    {"It exists already and differs"},
 	"it-belongs-to-other-software":         {"By its name, "},
-	"it-can-discard-data":                  {"no commit asked for that alone", "is held back too"},
+	"it-can-discard-data":                  {"so it waits to be confirmed", "is held back too"},
 	"messages-are-unread":                  {"so onUnread: block holds it"},
 	"partitions-cannot-be-reduced":         {"they cannot be reduced to"},
 	"it-cannot-be-changed-in-place":        {"cannot be changed in place", "can only be set at creation", "Pulsar cannot change that"},

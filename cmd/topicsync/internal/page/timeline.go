@@ -88,7 +88,7 @@ func (v view) events(found []*reconcile.Event, none, command string, named bool)
 // byline says when an event was, and who or what caused it.
 func (v view) byline(e reconcile.Event) g.Node {
 	by := person(e.By)
-	if author := person(e.Author); author != "" && author != by && author != "topicsync" {
+	if author := person(e.Author); author != "" && author != by {
 		by = author + ", merged by " + by
 	}
 	return g.Group{

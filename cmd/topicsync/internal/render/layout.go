@@ -176,6 +176,9 @@ func resourceRow(view View, res reconcile.Resource) (row, bool) {
 			r.patch = strings.Split(strings.TrimSuffix("@@"+hunks, "\n"), "\n")
 		}
 	}
+	if r.mark == markNote && res.Review != nil && strings.Contains(res.Review.Branch, "/reverted/") {
+		r.details = append(r.details, detail{text: "a hand change was undone"})
+	}
 	if res.Held != "" {
 		r.details = append(r.details, detail{text: "held: " + res.Held})
 	}

@@ -22,7 +22,7 @@ func addTeams(view View, report reconcile.Report, sections map[string]section) {
 			s.budgets = append(s.budgets, "team "+t.Name+" defines "+use)
 		}
 		if t.Discovery != nil {
-			s.remarks = append(s.remarks, strings.TrimSpace("team "+t.Name+" is offered its own for adoption: "+reviewLabel(t.Discovery)+" "+t.Discovery.URL))
+			s.remarks = append(s.remarks, strings.TrimSpace("what team "+t.Name+" owns and Git lacks is offered for adoption: "+reviewLabel(t.Discovery)+" "+t.Discovery.URL))
 		}
 		s.cluster = t.Cluster
 		sections[t.Cluster] = s
