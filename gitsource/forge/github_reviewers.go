@@ -24,7 +24,7 @@ func (c *githubClient) askReviewers(ctx context.Context, number int, reviewers [
 	if status != http.StatusUnprocessableEntity && status != http.StatusNotFound {
 		return c.explain(err, "asking "+strings.Join(reviewers, ", ")+" to review", writePulls)
 	} else if len(reviewers) == 1 {
-		return answered(status, fmt.Errorf("%s cannot be asked to review. Check the name, and that they have access to the repository", reviewers[0]))
+		return answered(status, fmt.Errorf("asking %s to review: the forge refuses. Check the name, and that they have access to the repository", reviewers[0]))
 	}
 	// One who cannot review fails the request for all.
 	var failures []error
