@@ -18,6 +18,8 @@ type Content struct {
 	Broken bool
 	// UnnamedPart says that it holds a part of some resource, and which cannot be told.
 	UnnamedPart bool
+	// HidesRule says that a broken file seems to hold a rule or a team.
+	HidesRule bool
 	// Words returns the words of a broken file. It is nil if the text is not known.
 	Words func() map[string]bool
 }

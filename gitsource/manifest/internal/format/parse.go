@@ -5,6 +5,7 @@ package format
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"topicsync/gitsource/manifest/internal/advice"
@@ -36,6 +37,9 @@ func Parse(data []byte) *document.Content {
 	}
 	if c.Broken {
 		c.Words = sync.OnceValue(func() map[string]bool { return document.WordSet(text) })
+		// The search comes first, since the words of a huge file take long to gather.
+		has := func(word string) bool { return strings.Contains(text, word) && c.Mentions(word) }
+		c.HidesRule = has("require") && (has(resource.RuleKind) || has("match") || has("message")) || has(resource.TeamKind) && has("owns")
 	}
 	return c
 }

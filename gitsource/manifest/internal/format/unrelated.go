@@ -26,7 +26,7 @@ func unrelated(text string) *document.Content {
 	switch {
 	case isLooseJSON(text) && !definitionKey.MatchString(text):
 		skipped.Reason = "it is JSON with no kind"
-	case action.MatchString(text) && !slices.ContainsFunc(documentMarker.Split(withoutActions(text), -1), templateMayDefine):
+	case strings.ContainsAny(text, "{<") && action.MatchString(text) && !slices.ContainsFunc(documentMarker.Split(withoutActions(text), -1), templateMayDefine):
 		skipped.Reason = "it is a template of something else"
 	}
 	if skipped.Reason == "" || speaksOfDefinitions.MatchString(text) {

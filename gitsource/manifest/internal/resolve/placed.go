@@ -19,8 +19,7 @@ type File struct {
 // PlacedRules returns a file's rules. A broken file that seems to hold one, or a team, stands in for it.
 func (f *File) PlacedRules() []resource.Rule {
 	rules := slices.Clone(f.Rules)
-	hidesRule := f.Mentions("require") && (f.Mentions(resource.RuleKind) || f.Mentions("match") || f.Mentions("message"))
-	if f.Broken && (hidesRule || f.Mentions(resource.TeamKind) && f.Mentions("owns")) {
+	if f.HidesRule {
 		rules = append(rules, resource.Rule{Name: "in a broken file", Line: 1, Severity: resource.Error, Invalid: true})
 	}
 	for i := range rules {
