@@ -36,8 +36,8 @@ var benchmarks = []benchmark{
 	{"removal", (*bench).removal},
 	{"webhook", (*bench).webhook},
 	{"fill", (*bench).fill},
+	{"teams", (*bench).teams}, // while every topic is alike
 	{"commit", (*bench).commit},
-	{"teams", (*bench).teams},
 	{"pages", (*bench).pages},
 	{"memory", (*bench).memory},
 	{"refs", (*bench).refs},

@@ -3,6 +3,8 @@ package registry
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 
@@ -90,12 +92,14 @@ func (r *reader) describe(ctx context.Context, want provider.Want, version sr.Su
 
 // level returns a subject's own.
 func (p *Provider) level(ctx context.Context, subject string) (resource.Value, error) {
-	own := p.client.Compatibility(ctx, subject)[0]
-	switch {
-	case isMissing(own.Err):
+	var own struct { // sr's own call starts a goroutine each time
+		Level sr.CompatibilityLevel `json:"compatibilityLevel"`
+	}
+	switch err := p.client.Do(ctx, http.MethodGet, "/config/"+url.PathEscape(subject), nil, &own); {
+	case isMissing(err):
 		return resource.Value{}, nil
-	case own.Err != nil || own.Level == 0 || own.Level == sr.CompatNone && p.listing.modeless:
-		return resource.Value{}, own.Err
+	case err != nil || own.Level == 0 || own.Level == sr.CompatNone && p.listing.modeless:
+		return resource.Value{}, err
 	}
 	return resource.Of(levelText(own.Level)), nil
 }

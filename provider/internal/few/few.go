@@ -1,19 +1,26 @@
 // Package few works on a few items at a time.
 package few
 
-import "golang.org/x/sync/errgroup"
+import (
+	"sync"
+	"sync/atomic"
+)
 
 // AtOnce is how many requests a provider has in flight. Servers gain little beyond it.
 const AtOnce = 8
 
-// Each does a job for every index.
+// Each does a job for every index. Its workers last, since a request grows a new goroutine's stack several times.
 func Each(count int, do func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(AtOnce)
-	for i := range count {
-		group.Go(func() error { do(i); return nil })
+	var workers sync.WaitGroup
+	var taken atomic.Int64
+	for range min(count, AtOnce) {
+		workers.Go(func() {
+			for i := int(taken.Add(1)); i <= count; i = int(taken.Add(1)) {
+				do(i - 1)
+			}
+		})
 	}
-	_ = group.Wait() // no job fails
+	workers.Wait()
 }
 
 // Map returns the results in order.
