@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -20,6 +22,8 @@ const (
 	growthFactor = 10
 	growthLimit  = 12
 	growthRounds = 3
+	// The percentages of garbage that Go allows by default, and that topicsync does once its heap is large.
+	defaultGarbage, binarysGarbage = 100, 15
 )
 
 // growthSamples is what the processes of one size took.
@@ -33,6 +37,7 @@ func (b *bench) growth(ctx context.Context) error {
 	sizes := []int{b.large, growthFactor * b.large}
 	samples := make([]growthSamples, len(sizes))
 	var measurements []func() (time.Duration, error)
+	var largest *repository
 	for i, size := range sizes {
 		b.progress.say("committing %s definitions", showCount(size))
 		repo, err := newRepository(ctx, filepath.Join(b.dir, fmt.Sprint("growth-", size)))
@@ -42,7 +47,8 @@ func (b *bench) growth(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		measurements = append(measurements, func() (time.Duration, error) { return b.sampleGrowth(ctx, repo, size, &samples[i]) })
+		largest = repo
+		measurements = append(measurements, func() (time.Duration, error) { return b.sampleGrowth(ctx, repo, size, defaultGarbage, &samples[i]) })
 	}
 	span := showCount(sizes[0]) + " to " + showCount(sizes[1])
 	if _, err := b.interleave(min(b.repeats, growthRounds), span, measurements...); err != nil {
@@ -52,10 +58,16 @@ func (b *bench) growth(ctx context.Context) error {
 	b.addRatio("Growth, "+span+": idle pass", samples[1].Idle, samples[0].Idle, growthLimit)
 	from, to := median(samples[0].peaks), median(samples[1].peaks)
 	b.add(ratio("Growth, "+span+": peak memory", showBytes(to), showBytes(from), float64(to)/float64(from), growthLimit))
+
+	var paced growthSamples
+	if _, err := b.sampleGrowth(ctx, largest, sizes[1], binarysGarbage, &paced); err != nil {
+		return err
+	}
+	b.add(figure{name: "Peak memory, " + showCount(sizes[1]) + " topics, collected as the binary does", measured: showBytes(paced.peaks[0]), target: "≤ 1000 MB", met: paced.peaks[0] <= 1e9})
 	return nil
 }
 
-func (b *bench) sampleGrowth(ctx context.Context, repo *repository, size int, all *growthSamples) (time.Duration, error) {
+func (b *bench) sampleGrowth(ctx context.Context, repo *repository, size, garbage int, all *growthSamples) (time.Duration, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return 0, err
@@ -69,7 +81,7 @@ func (b *bench) sampleGrowth(ctx context.Context, repo *repository, size int, al
 	if err := git(ctx, nil, "clone", "--quiet", "--bare", repo.dir, remote); err != nil {
 		return 0, err
 	}
-	used, output, err := b.execute(ctx, self, growthRole, remote, filepath.Join(dir, "cache"), strconv.Itoa(size))
+	used, output, err := b.execute(ctx, self, growthRole, remote, filepath.Join(dir, "cache"), strconv.Itoa(size), strconv.Itoa(garbage))
 	if err != nil {
 		return 0, err
 	}
@@ -79,13 +91,15 @@ func (b *bench) sampleGrowth(ctx context.Context, repo *repository, size int, al
 	return used.Time, err
 }
 
-// runInMemory takes a repository, a cache and the number of topics. It prints the
+// runInMemory takes a repository, a cache, the number of topics and the percentage of garbage. It prints the
 // time of a pass that clones and creates them all, and the mean of some idle ones.
 func runInMemory(args []string) error {
-	size, err := strconv.Atoi(args[2])
-	if err != nil {
+	size, errSize := strconv.Atoi(args[2])
+	garbage, errGarbage := strconv.Atoi(args[3])
+	if err := errors.Join(errSize, errGarbage); err != nil {
 		return err
 	}
+	debug.SetGCPercent(garbage)
 	mirror, err := gitsource.Open(gitsource.Config{URL: args[0], CacheDir: args[1]})
 	if err != nil {
 		return err

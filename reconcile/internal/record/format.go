@@ -94,6 +94,9 @@ func encodeLines[T any](lines []T) ([]byte, error) {
 		if err := encoder.Encode(&lines[i]); err != nil {
 			return nil, err
 		}
+		if sample := len(lines) / 8; i == sample { // doubling would hold up to three times as much
+			out.Grow(out.Len() * 8)
+		}
 	}
 	return out.Bytes(), nil
 }
