@@ -132,6 +132,8 @@ type controller struct {
 	reconciler *reconcile.Reconciler
 	git        *gitClient
 	dead, busy bool
+	// before, if set, runs at the start of each call.
+	before func(call string)
 	view
 }
 
@@ -225,6 +227,9 @@ func (c *controller) fault(what, call string) bool {
 
 // reach is the start of any call.
 func (c *controller) reach(call string) error {
+	if c.before != nil {
+		c.before(call)
+	}
 	if c.pause(); c.dead || c.fault("lost request", call) {
 		return errFault
 	}
