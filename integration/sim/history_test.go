@@ -69,6 +69,10 @@ func (w *world) mergeStale() {
 func (c *controller) checkStaleWrite(b *broker, at place, from, to resource.Value) {
 	traced := c.stale[fact{at, to}] && !c.rewritten && !c.everBroken[at.topic]
 	discards := at.field == retention && lowers(from, to) || at.field == resource.Exists && to == resource.Absent
-	asked := slices.Contains(c.restoring, at.topic)
+	// An open review of what was undone offers the same edit, and merging that is meant to write.
+	undone := slices.ContainsFunc(sorted(c.repo.tips), func(branch string) bool {
+		return strings.HasPrefix(branch, prefix+"/reverted/"+b.name+"/topic-"+at.topic+"-")
+	})
+	asked := slices.Contains(c.restoring, at.topic) || undone
 	c.require(!traced && (!discards || asked) || c.damaged(b), 12, "a stale proposal's merge wrote %v to %v", to, at)
 }

@@ -92,7 +92,7 @@ func (rs *Reviews) tendOpenShared(ctx context.Context, members []resource.Key, r
 			rs.sayEdited(slot, inert.Line("Drift on "+rs.Cluster+": many resources"), editedSharedFacts(len(staying), len(members)), "")
 		}
 		for _, s := range read {
-			if !alike(s) {
+			if !alike(s) || rs.Record.Get(s.Key).Proposal.Shown == nil {
 				rs.Notes[s.Key] = "A person has pushed to its review, so that is no longer updated."
 			}
 		}
@@ -103,6 +103,11 @@ func (rs *Reviews) tendOpenShared(ctx context.Context, members []resource.Key, r
 	case len(staying)+len(joining) == 0 && len(read) == len(members):
 		rs.end(slot, sharedEndedComment(read, r))
 	case len(staying)+len(joining) == 0:
+		for _, s := range read {
+			if len(rs.drift(s)) > 0 {
+				rs.Notes[s.Key] = "It gets a new review once the others in its shared one can be read."
+			}
+		}
 	case len(joining) > 0 || len(staying) < len(read) || !rs.knownToFit(r):
 		shown := rs.share(ctx, *r, members, slices.Concat(staying, joining), 1)
 		return slices.DeleteFunc(waiting, func(s Planned) bool { return shown[s.Key] })
