@@ -159,9 +159,9 @@ func (rs *Reviews) observeBranch(ctx context.Context, r *record.Review) {
 	case merged != "":
 		rs.noteMerged(r, merged)
 	case rs.Forge != nil || rs.Refs.Tips[r.Branch] != "":
-	case known:
+	case known && (r.Shared == "" || !r.Pending):
 		r.State = record.Rejected
-	default: // a force-push may have taken its merge away
+	default: // a force-push may have taken its merge away, or it may no longer have shown every member
 		r.State = record.Dismissed
 	}
 }

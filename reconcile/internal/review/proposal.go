@@ -18,6 +18,7 @@ func (rs *Reviews) drift(s Planned) resource.Values {
 	if item.Entry == nil || s.OnDrift() == resource.Ignore {
 		return values
 	}
+	awaiting := resource.Values{}
 	for name, seen := range item.Entry.Drift {
 		shown, isShown := resource.Value{}, false
 		if item.Proposal != nil {
@@ -27,6 +28,7 @@ func (rs *Reviews) drift(s Planned) resource.Values {
 		_, closed := item.Entry.Rejected[name]
 		switch {
 		case closed && s.Held != "":
+			awaiting[name] = seen.Value
 		case s.Live.Frozen[name]+s.Live.WhyUnread(name) != "" && isShown && item.Proposal.State == record.Open:
 			values[name] = shown
 		case left && (isShown || rs.ripe(seen.Since)):
@@ -34,6 +36,9 @@ func (rs *Reviews) drift(s Planned) resource.Values {
 		case left:
 			rs.Notes[s.Key] = "Its review waits for drift.proposeAfter."
 		}
+	}
+	if len(values) > 0 { // a new review takes the place of a close that a hold has kept waiting
+		maps.Copy(values, awaiting)
 	}
 	return values
 }
@@ -117,7 +122,14 @@ func (rs *Reviews) outlived(s Planned, r *record.Review, drift resource.Values) 
 			rs.tell(rs.proposalSlot(s.Key), outcomeSubject, dismissedComment(inert.Word(s.Name), rs.taken(r.Branch)))
 		}
 	case r.State == record.Dismissed && r.Shared == "" && r.Told != digest(dismissedComment(inert.Word(s.Name), true)) && rs.taken(r.Branch):
-		rs.comment(r.Number, outcomeSubject, "Someone had pushed to this branch, so closing it has restored nothing. The drift has changed since, and gets a new pull request.", func() {})
+		const text = "Someone had pushed to this branch, so closing it has restored nothing. The drift has changed since, and gets a new pull request."
+		if slot := rs.proposalSlot(s.Key); r.Told != digest(text) {
+			rs.comment(r.Number, outcomeSubject, text, func() {
+				if now := slot.get(); now != nil && now.State == record.Dismissed { // the new one waits its turn
+					slot.amend(func(r *record.Review) { r.Told = digest(text) })
+				}
+			})
+		}
 		return true
 	default:
 		return true
