@@ -60,6 +60,7 @@ type view struct {
 	readOnly, limited                             bool
 	forgeCalls, brokerCalls, quickReads, attempts int
 	restoring                                     []string
+	jumpsAtStart                                  int
 	lastFetch                                     map[string]string
 	damageAtStart                                 map[string]int
 	// passes holds the branches as each cluster's pass fetched them.

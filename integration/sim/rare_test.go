@@ -120,7 +120,7 @@ func (s story) closeBeforeJoining() {
 }
 
 func TestPromisesHoldInSchedulesThatOnceBrokeThem(t *testing.T) {
-	for _, seed := range []uint64{7156, 7568, 14438, 17393, 21825, 22499, 25089, 25551, 25644, 36903} {
+	for _, seed := range []uint64{7156, 7568, 14438, 17393, 21825, 22499, 25089, 25551, 25644, 36903, 40885, 60727} {
 		if w := simulate(seed); w.breach != "" {
 			t.Errorf("%s\nRepeat it with: go test ./integration/sim -run Promises -seed %d -schedules 1", w.breach, seed)
 		}

@@ -151,7 +151,7 @@ func (c *controller) start() *reconcile.Reconciler {
 		}
 		c.reconciler = reconcile.New(cfg)
 	}
-	c.view = view{damageAtStart: maps.Clone(c.damage), received: map[place]bool{}}
+	c.view = view{jumpsAtStart: c.counts["clock jump"], damageAtStart: maps.Clone(c.damage), received: map[place]bool{}}
 	return c.reconciler
 }
 

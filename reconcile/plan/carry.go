@@ -13,6 +13,10 @@ import (
 func (p *planner) compare() {
 	// Accepting rests on Git alone, so it comes first: the resource may be gone, or the field ignored.
 	for _, name := range slices.Sorted(maps.Keys(p.entry.Offered)) {
+		// Our own write is recorded before the merge is, or it would undo that.
+		if _, sent := p.entry.Intent[name]; sent && name != resource.Exists && p.Live.Found && p.tracks(name) {
+			p.catchUp(p.kind.Field(name))
+		}
 		if f := p.gather(p.kind.Field(name)); name != resource.Exists && decide(f.fieldState) == accept {
 			p.accept(f)
 		}

@@ -24,10 +24,13 @@ func (rs *Reviews) drift(s Planned) resource.Values {
 		if item.Proposal != nil {
 			shown, isShown = item.Proposal.Shown[name]
 		}
-		left := slices.ContainsFunc(s.Step.Diffs, func(diff plan.Diff) bool { return diff.Field == name && diff.Outcome == plan.Drift })
+		has := func(outcome plan.Outcome) bool {
+			return slices.ContainsFunc(s.Step.Diffs, func(diff plan.Diff) bool { return diff.Field == name && diff.Outcome == outcome })
+		}
+		left := has(plan.Drift)
 		_, closed := item.Entry.Rejected[name]
 		switch {
-		case closed && s.Held != "":
+		case closed && (s.Held != "" || has(plan.Block)):
 			awaiting[name] = seen.Value
 		case s.Live.Frozen[name]+s.Live.WhyUnread(name) != "" && isShown && item.Proposal.State == record.Open:
 			values[name] = shown
@@ -37,7 +40,7 @@ func (rs *Reviews) drift(s Planned) resource.Values {
 			rs.Notes[s.Key] = "Its review waits for drift.proposeAfter."
 		}
 	}
-	if len(values) > 0 { // a new review takes the place of a close that a hold has kept waiting
+	if len(values) > 0 { // a new review takes the place of a close that has yet to take effect
 		maps.Copy(values, awaiting)
 	}
 	return values
