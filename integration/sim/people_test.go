@@ -318,7 +318,7 @@ func (w *world) merge(branch string, pr *pull) {
 	if !w.mergesCleanly(head, base, files) || w.merged[tip] {
 		return
 	}
-	w.merged[tip] = true
+	w.merged[tip], w.merged[ours] = true, true
 	parents := []string{tip}[:w.rng.IntN(2)]
 	if !slices.Contains(w.repo.line(head), base) {
 		parents = nil // a true merge would also bring back what a force-push took away

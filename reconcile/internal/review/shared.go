@@ -195,7 +195,13 @@ func (rs *Reviews) share(ctx context.Context, r record.Review, members []resourc
 	slot := rs.sharedSlot(everyone)
 	slot.set(&r)
 	rs.show(ctx, slot, c, func() {
-		rs.sharedSlot(slices.DeleteFunc(slices.Clone(everyone), func(key resource.Key) bool { return shown[key] })).set(nil)
+		leaving := slices.DeleteFunc(slices.Clone(everyone), func(key resource.Key) bool { return shown[key] })
+		rs.sharedSlot(leaving).set(nil)
+		for _, key := range leaving {
+			if s, read := rs.planned(key); read && len(rs.drift(s)) > 0 {
+				rs.Notes[key] = "It has left a shared review, and gets its own in the next pass."
+			}
+		}
 	})
 	return shown
 }
