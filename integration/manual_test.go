@@ -20,7 +20,10 @@ func TestGettingStartedWorksWordForWord(t *testing.T) {
 	var script strings.Builder
 	// The first block is the reader's own addresses.
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(page), -1)[1:] {
-		script.WriteString(block[1])
+		if script.WriteString(block[1]); strings.Contains(block[1], "git push") {
+			// Gitea takes a repository for empty until it has worked through the first push. No reader types that fast.
+			script.WriteString("for try in $(seq 300); do topicsync doctor >/dev/null && break; sleep 1; done\n")
+		}
 	}
 	owner, name := s.Gitea.Reviewer, s.ID+"-empty"
 	s.Must(s.Gitea.API(t.Context(), owner, http.MethodPost, "/user/repos", map[string]any{"name": name, "private": true}, nil))
