@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 //go:embed blocked.md
@@ -20,8 +21,12 @@ type Entry struct {
 
 var marks = regexp.MustCompile(`\*\*|\[|\]\([^)]*\)`)
 
-// Blocked returns the entries, by their anchors.
-func Blocked() map[string]Entry {
+// Blocked returns the entries, by their anchors. They are shared, and must not be modified.
+func Blocked() map[string]Entry { return parsed() }
+
+var parsed = sync.OnceValue(parse)
+
+func parse() map[string]Entry {
 	entries := map[string]Entry{}
 	for _, section := range strings.Split(strings.ReplaceAll(blocked, "\r", ""), "\n## ")[1:] {
 		blocks := strings.Split(strings.TrimSpace(section), "\n\n")
