@@ -58,7 +58,7 @@ func (p *Provider) Apply(ctx context.Context, changes []provider.Change, proceed
 	}
 	for _, stage := range stages {
 		due := slices.DeleteFunc(slices.Clone(attempts), func(a *attempt) bool { return a.Kind != stage.kind || a.Deletes() != stage.deletes })
-		few.Map(due, func(a *attempt) bool { a.run(ctx); return true })
+		few.Each(len(due), func(i int) { due[i].run(ctx) })
 	}
 	results := make([]provider.Result, len(attempts))
 	for i, a := range attempts {

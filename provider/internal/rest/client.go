@@ -84,20 +84,16 @@ func (c *Client) Close() {
 // Get decodes the answer at an escaped path. An empty answer
 // leaves into alone, and numbers in an untyped one are json.Numbers.
 func (c *Client) Get(ctx context.Context, path string, into any) error {
-	return c.read(ctx, http.MethodGet, path, nil, into)
+	return c.AskWith(ctx, http.MethodGet, path, nil, into)
 }
 
 // Ask is Get for a question that has to be posted, though it changes nothing.
 func (c *Client) Ask(ctx context.Context, path string, body, into any) error {
-	return c.read(ctx, http.MethodPost, path, body, into)
+	return c.AskWith(ctx, http.MethodPost, path, body, into)
 }
 
 // AskWith is Ask for a service that takes the question by another method.
 func (c *Client) AskWith(ctx context.Context, method, path string, body, into any) error {
-	return c.read(ctx, method, path, body, into)
-}
-
-func (c *Client) read(ctx context.Context, method, path string, body, into any) error {
 	answer, err := c.call(ctx, method, path, body)
 	if err != nil || len(answer) == 0 {
 		return err
