@@ -99,3 +99,17 @@ func (c *controller) stop() (usage, error) {
 	}
 	return c.usage()
 }
+
+// idleRounds times the controller's next idle passes, and the floor after each.
+func (b *bench) idleRounds(c *controller, timeFloor func() (time.Duration, error)) (passes, floors []time.Duration, _ error) {
+	for round := range b.repeats {
+		b.progress.say("round %d of %d", round+1, b.repeats)
+		pass, errPass := c.nextIdle()
+		took, errFloor := timeFloor()
+		if err := errors.Join(errPass, errFloor); err != nil {
+			return nil, nil, err
+		}
+		passes, floors = append(passes, pass.Took), append(floors, took)
+	}
+	return passes, floors, nil
+}

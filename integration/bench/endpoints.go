@@ -67,16 +67,8 @@ func (b *bench) endpointsIdle(ctx context.Context) error {
 	}
 	var passes, floors []time.Duration
 	_, err = s.runController(ctx, func(c *controller) error {
-		for round := range b.repeats {
-			b.progress.say("round %d of %d", round+1, b.repeats)
-			pass, errPass := c.nextIdle()
-			took, errFloor := replay()
-			if err := errors.Join(errPass, errFloor); err != nil {
-				return err
-			}
-			passes, floors = append(passes, pass.Took), append(floors, took)
-		}
-		return nil
+		passes, floors, err = b.idleRounds(c, replay)
+		return err
 	})
 	if err == nil {
 		b.addRatio("Idle pass of run, "+showCount(b.small)+" subjects and "+showCount(connectorCount)+" connectors", passes, floors, 1.25)

@@ -50,16 +50,8 @@ func (b *bench) pulsarIdle(ctx context.Context) error {
 	}
 	var passes, floors []time.Duration
 	err = s.follow(ctx, s.server.URL, max(4*warm, time.Second), func(c *controller) error {
-		for round := range b.repeats {
-			b.progress.say("round %d of %d", round+1, b.repeats)
-			pass, errPass := c.nextIdle()
-			took, errFloor := s.replay(ctx, requests)
-			if err := errors.Join(errPass, errFloor); err != nil {
-				return err
-			}
-			passes, floors = append(passes, pass.Took), append(floors, took)
-		}
-		return nil
+		passes, floors, err = b.idleRounds(c, func() (time.Duration, error) { return s.replay(ctx, requests) })
+		return err
 	})
 	if err != nil {
 		return err
